@@ -1,0 +1,1 @@
+"""A local voice assistant daemon for the Linux desktop."""

@@ -1,0 +1,55 @@
+"""Finds the command's module, parses its arguments and turns failures into sentences."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from voiced.errors import VoicedError
+from voiced.text import printable
+
+# command: (module, summary). A module is imported only when its command runs.
+COMMANDS = {
+    "run": ("run", "run the daemon in the foreground (the default)"),
+    "press": ("control", "the key went down"),
+    "release": ("control", "the key went up"),
+    "toggle": ("control", "start listening, or stop and answer"),
+    "stop": ("control", "stop listening or speaking"),
+    "reset": ("control", "start a new conversation"),
+    "mute": ("control", "close the microphone"),
+    "unmute": ("control", "open the microphone"),
+    "status": ("status", "show the daemon's state"),
+    "watch": ("watch", "follow the conversation live"),
+    "replay": ("replay", "answer recordings, with no sound card"),
+    "ask": ("ask", "ask in writing"),
+    "say": ("say", "speak a text"),
+    "transcribe": ("transcribe", "print what is said in recordings"),
+    "doctor": ("doctor", "check the set-up"),
+    "stats": ("stats", "show latency and cache history"),
+    "bench": ("bench", "measure this machine"),
+    "models": ("models", "list, pull, verify or remove models"),
+    "devices": ("devices", "list sound devices"),
+    "config": ("config", "show or edit the configuration"),
+    "service": ("service", "install or uninstall the systemd user service"),
+}
+
+
+def dispatch(argv: list[str]) -> int:
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
+        argv = ["run", *argv]
+    parser = argparse.ArgumentParser(prog="voiced", description="A local voice assistant.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == argv[0]:
+            module = import_module(f"voiced.cli.{module_name}")
+            command.add_argument("--config", type=Path, metavar="FILE", help="settings to use")
+            module.add_arguments(command)
+    args = parser.parse_args(argv)
+    try:
+        return int(module.run(args) or 0)
+    except VoicedError as error:
+        print(f"voiced: {printable(str(error))}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        return 130

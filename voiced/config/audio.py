@@ -1,0 +1,6 @@
+from voiced.config.section import Section
+
+
+class AudioSettings(Section):
+    input: str | None = None
+    output: str | None = None

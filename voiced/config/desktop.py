@@ -1,0 +1,5 @@
+from voiced.config.section import Section
+
+
+class DesktopSettings(Section):
+    notifications: bool = True

@@ -1,0 +1,91 @@
+"""One stream of typed events. Logs, statistics, `watch` and tests only subscribe to it."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+log = logging.getLogger(__name__)
+
+State = Literal["starting", "idle", "listening", "thinking", "speaking", "muted"]
+CacheOutcome = Literal["hit", "miss", "cold", "unknown"]
+
+
+@dataclass(frozen=True)
+class Event:
+    def as_json(self) -> dict[str, Any]:
+        return {"event": type(self).__name__, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class StateChanged(Event):
+    state: State
+
+
+@dataclass(frozen=True)
+class Level(Event):
+    """The microphone's level, about ten times a second."""
+
+    db: float
+
+
+@dataclass(frozen=True)
+class Transcript(Event):
+    """What the user said in a turn that is being answered."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Token(Event):
+    """More of the reply, as the model wrote it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class TurnEnded(Event):
+    """`stages` holds milliseconds, in pipeline order, that add up to `latency_ms`."""
+
+    transcript: str
+    reply: str
+    latency_ms: float | None  # None if nothing was heard
+    first_token_ms: float | None
+    stages: dict[str, float]
+    interrupted: bool = False
+    model: str = ""
+    cache: CacheOutcome = "unknown"
+    cache_cause: str = ""
+
+
+@dataclass(frozen=True)
+class Failure(Event):
+    """Something the user should know about, in one sentence with its remedy."""
+
+    message: str
+
+
+Subscriber = Callable[[Event], None]
+
+
+class Bus:
+    """Hands each event to every subscriber at once, on the event loop. Subscribers never block."""
+
+    def __init__(self) -> None:
+        self._subscribers: list[Subscriber] = []
+
+    def publish(self, event: Event) -> None:
+        for subscriber in tuple(self._subscribers):
+            try:
+                subscriber(event)
+            except Exception:  # an observer must not break the turn it observes
+                log.exception("A subscriber failed on %s", type(event).__name__)
+
+    @contextmanager
+    def subscribed(self, subscriber: Subscriber) -> Iterator[None]:
+        self._subscribers.append(subscriber)
+        try:
+            yield
+        finally:
+            self._subscribers.remove(subscriber)

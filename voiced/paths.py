@@ -1,0 +1,30 @@
+"""Where voiced keeps its files."""
+
+from pathlib import Path
+
+from platformdirs import PlatformDirs
+
+_DIRS = PlatformDirs("voiced")
+
+
+def config_file() -> Path:
+    return _DIRS.user_config_path / "config.toml"
+
+
+def cache_dir() -> Path:
+    """Models and snapshots: anything here can be made again."""
+    return _DIRS.user_cache_path
+
+
+def state_dir() -> Path:
+    """Conversation and statistics, for their owner alone."""
+    folder = _DIRS.user_state_path
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def bundled(name: str) -> Path:
+    """A folder that lies at the top of a checkout and inside the package in a wheel."""
+    package = Path(__file__).parent
+    root = package / "bundled" if (package / "bundled").is_dir() else package.parent
+    return root / name

@@ -1,0 +1,35 @@
+"""The forms in which sound passes between the parts: mono float32, from -1 to 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+
+RATE = 16_000  # of everything that is listened to
+FRAME_S = 0.01
+FRAME_SAMPLES = 160
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """Ten milliseconds from the microphone."""
+
+    samples: Samples
+    at: float  # when its last sample was captured, on the event loop's clock
+    deaf: bool = False  # it may hold our own voice, so it is no evidence of the user's
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """A stretch of a spoken reply. Those of one reply join without a seam."""
+
+    samples: Samples
+    rate: int
+    text_end: int  # how many characters of the reply have been heard once this has played
+
+
+def level_db(samples: Samples) -> float:
+    """Root-mean-square level, in decibels below full scale."""
+    return float(10 * np.log10(np.dot(samples, samples) / max(len(samples), 1) + 1e-10))
