@@ -1,0 +1,46 @@
+"""press, release, toggle, stop, reset, mute and unmute.
+
+A desktop runs these as a key moves, and the reply waits for `release`. Importing `socket`,
+`json` or `typing` would take several times as long as all that is done here.
+"""
+
+import _socket
+import time
+
+from voiced.desktop.address import LostDaemonError, connect
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+
+KEYS = ("press", "release", "toggle")
+COMMANDS = (*KEYS, "stop", "reset", "mute", "unmute")
+
+# Processor time beyond this was spent by a script that then replaced itself with this command.
+LONGEST_START = 0.05
+
+
+def add_arguments(parser: "argparse.ArgumentParser") -> None:
+    """These commands take none."""
+
+
+def run(args: "argparse.Namespace") -> None:
+    send(args.command)
+
+
+def send(command: str) -> None:
+    started = time.monotonic() - min(time.process_time(), LONGEST_START)
+    at = f', "at": {started}' if command in KEYS else ""
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        connect(connection)
+        connection.sendall(f'{{"command": "{command}"{at}}}\n'.encode())
+        answer = connection.recv(65536)
+    except OSError:
+        raise LostDaemonError from None
+    finally:
+        connection.close()
+    if answer != b"{}\n":
+        from voiced.desktop.client import decode
+
+        decode(answer)
