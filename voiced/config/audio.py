@@ -1,6 +1,18 @@
+from typing import Literal
+
+from pydantic import Field
+
 from voiced.config.section import Section
 
 
 class AudioSettings(Section):
-    input: str | None = None
-    output: str | None = None
+    input: str | None = Field(None, min_length=1, max_length=256)
+    """The microphone: part of a name from `voiced devices`. Absent: the desktop's default."""
+    output: str | None = Field(None, min_length=1, max_length=256)
+    """The speaker: part of a name from `voiced devices`. Absent: the desktop's default."""
+    microphone: Literal["auto", "always", "on-key"] = "auto"
+    """When the microphone is open in push-to-talk mode. Auto is on-key for Bluetooth headsets."""
+    echo: Literal["cancel", "half-duplex", "off"] = "cancel"
+    """In open and wake mode: cancel our own voice, stop listening while speaking, or do neither."""
+    buffer_ms: int = Field(40, ge=20, le=500)
+    """Sound queued at the speaker. More survives a busier machine; less stops sooner."""

@@ -1,0 +1,51 @@
+"""Streams of sound from one rate or channel count to another."""
+
+import av
+import numpy as np
+
+from voiced.pcm import Samples
+
+NOTHING: Samples = np.zeros(0, np.float32)
+
+
+class Resampler:
+    """FFmpeg's resampler, which holds back under a millisecond where others hold back tens."""
+
+    def __init__(self, from_rate: int, to_rate: int) -> None:
+        self.from_rate = from_rate
+        self._resampler = av.AudioResampler("flt", "mono", to_rate)
+
+    def __call__(self, samples: Samples) -> Samples:
+        if not len(samples):
+            return NOTHING
+        row = np.ascontiguousarray(samples, np.float32)[None]
+        frame = av.AudioFrame.from_ndarray(row, format="flt", layout="mono")
+        frame.sample_rate = self.from_rate
+        return self._convert(frame)
+
+    def flush(self) -> Samples:
+        return self._convert(None)
+
+    def _convert(self, frame: av.AudioFrame | None) -> Samples:
+        parts = [part.to_ndarray()[0] for part in self._resampler.resample(frame)]
+        return np.concatenate([NOTHING, *parts], dtype=np.float32)
+
+
+class Downmix:
+    """Averages channels, so that a dead one does not halve the sound nor an inverted one cancel it."""
+
+    def __init__(self, channels: int) -> None:
+        self._covariance = np.zeros((channels, channels))
+
+    def __call__(self, interleaved: Samples) -> Samples:
+        if len(self._covariance) == 1:
+            return interleaved
+        columns = interleaved.reshape(-1, len(self._covariance))
+        self._covariance += np.einsum("ti,tj->ij", columns, columns)  # BLAS would wake its pool
+        power = self._covariance.diagonal()
+        loudest = power.argmax()
+        inverted = self._covariance[loudest] < -0.5 * np.sqrt(power * power[loudest])
+        live = np.count_nonzero(power >= power[loudest] / 100)
+        weights = (np.where(inverted, -1, 1) / live).astype(np.float32)
+        mono: Samples = np.einsum("ti,i->t", columns, weights)
+        return mono

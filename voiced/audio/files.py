@@ -1,0 +1,147 @@
+"""Recordings in, as 16 kHz mono whatever their format; replies out, as WAV."""
+
+import wave
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO, Literal, Self
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from voiced.audio.convert import NOTHING, Downmix, Resampler
+from voiced.errors import VoicedError
+from voiced.pcm import RATE, Samples
+
+# FFmpeg gets an open file, no protocols, and no format that refers to other files.
+_CONFINED = {
+    "protocol_whitelist": "none",
+    "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,ogg,w64,wav,wv",
+}
+_RATES = range(1_000, 768_001)
+_UNKNOWN_SIZE = 0x7FFF_0000  # recorders that write to a pipe declare this much or more
+_LONGEST_OGG_PAGE = 65_307
+
+
+class _CutOffError(Exception):
+    pass
+
+
+def read(path: Path | str) -> Samples:
+    return np.concatenate([NOTHING, *blocks(path)])
+
+
+def blocks(path: Path | str) -> Iterator[Samples]:
+    """The recording about a second at a time, so that its length costs no memory."""
+    try:
+        with Path(path).open("rb") as file:
+            if not file.peek(1):
+                raise VoicedError(f"{path} is empty; record it again.")
+            if file.seekable() and _ends_early(file):
+                raise _CutOffError
+            with av.open(file, "r", options=_CONFINED, metadata_errors="ignore") as container:
+                yield from _decode(container, path)
+    except _CutOffError:
+        raise VoicedError(f"{path} is cut off or damaged; copy or record it again.") from None
+    except av.FFmpegError:
+        raise VoicedError(
+            f"{path} is not a recording, or is cut off; use a whole WAV, FLAC, Ogg, MP3 or M4A file."
+        ) from None
+    except OSError as error:
+        raise VoicedError(f"Cannot read {path}: {error.strerror}; check the path.") from None
+
+
+def _ends_early(file: BinaryIO) -> bool:
+    """For the two formats whose length FFmpeg takes from what is left of the file."""
+    head, size = file.read(8), file.seek(0, 2)
+    file.seek(max(0, size - _LONGEST_OGG_PAGE))
+    tail = file.read()
+    file.seek(0)
+    if head[:4] in (b"RIFF", b"RIFX"):
+        order: Literal["little", "big"] = "little" if head[:4] == b"RIFF" else "big"
+        return size < int.from_bytes(head[4:], order) < _UNKNOWN_SIZE
+    if head[:4] == b"OggS":
+        page = tail[tail.rfind(b"OggS\0") :]
+        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    return False
+
+
+def _decode(container: InputContainer, path: Path | str) -> Iterator[Samples]:
+    if not container.streams.audio:
+        raise VoicedError(f"{path} has no sound track; use a recording.")
+    stream, seconds = container.streams.audio[0], 0.0
+    # Files joined end to end may change their form on the way.
+    for (rate, channels, _), frames in groupby(_frames(container), _form):
+        if rate not in _RATES:
+            raise VoicedError(f"{path} claims {rate} samples a second; save it at 8 to 192 kHz.")
+        downmix, resample = Downmix(channels), Resampler(rate, RATE)
+        for second in _seconds(frames, rate):
+            samples = resample(downmix(np.nan_to_num(second, posinf=0, neginf=0)))
+            seconds += len(samples) / RATE
+            yield samples
+        yield resample.flush()
+    if not seconds:
+        raise VoicedError(f"{path} holds no sound; record it again.")
+    # Without a header, an MP3 or AAC file's length is FFmpeg's guess from the bit rate.
+    guessed = container.format.name in ("mp3", "aac") and not stream.start_time
+    stated_s = (stream.duration or 0) * (stream.time_base or 0)
+    if not guessed and container.format.name != "wav" and seconds < stated_s * 0.98 - 0.2:
+        raise _CutOffError
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """Decoded frames. A stray packet, such as a tag, is skipped; a real loss shows in the length."""
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            continue
+
+
+def _form(frame: av.AudioFrame) -> tuple[int, int, str]:
+    return frame.sample_rate, frame.layout.nb_channels, frame.format.name
+
+
+def _seconds(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[Samples]:
+    to_float = av.AudioResampler("flt", frame_size=rate)
+    for frame in frames:
+        frame.pts = None
+        yield from (np.asarray(out.to_ndarray()[0], np.float32) for out in to_float.resample(frame))
+    yield from (np.asarray(out.to_ndarray()[0], np.float32) for out in to_float.resample(None))
+
+
+class WavWriter:
+    """A 16-bit mono WAV file that is whole after every `write`."""
+
+    def __init__(self, path: Path, rate: int) -> None:
+        self._path = path
+        with self._reporting():
+            self._file = path.open("wb")
+        self._wav = wave.Wave_write(self._file)
+        self._wav.setparams((1, 2, rate, 0, "NONE", ""))
+
+    def write(self, samples: Samples) -> None:
+        with self._reporting():
+            self._wav.writeframes((samples.clip(-1, 1) * 32767).round().astype(np.int16).tobytes())
+            self._file.flush()
+
+    def close(self) -> None:
+        with self._reporting(), self._file:
+            self._wav.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise VoicedError(
+                f"Cannot write {self._path}: {error.strerror}; choose another file."
+            ) from None

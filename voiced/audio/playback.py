@@ -1,0 +1,104 @@
+"""The event loop's side of a mixer: a handle for each playback."""
+
+import asyncio
+from collections.abc import Callable
+from itertools import count
+
+from voiced.audio.convert import NOTHING, Resampler
+from voiced.audio.mixer import Order, Progress, Verb
+from voiced.errors import VoicedError
+from voiced.pcm import Samples, Sound
+
+
+class Playback:
+    """See `ports.Playback`."""
+
+    def __init__(self, rate: int, send: Callable[[Verb, Samples | None], None]) -> None:
+        self._rate, self._send = rate, send
+        self._resampler: Resampler | None = None
+        self._begun, self._ended = asyncio.Event(), asyncio.Event()
+        self._first_at: float | None = None
+        self._last_at = 0.0
+        self._fault: str | None = None
+        self._stopped = False
+        self.played_s = 0.0
+
+    def write(self, sound: Sound) -> None:
+        if self._resampler is None or self._resampler.from_rate != sound.rate:
+            self._flush()
+            self._resampler = Resampler(sound.rate, self._rate)
+        self._order("write", self._resampler(sound.samples))
+
+    async def started(self) -> float:
+        """Returns as soon as the time is known. If nothing ever sounds, it is the time of the end."""
+        await self._begun.wait()
+        if self._first_at is None and self._fault:
+            raise VoicedError(self._fault)
+        return self._last_at if self._first_at is None else self._first_at
+
+    async def drain(self) -> None:
+        self._flush()
+        self._order("finish")
+        await self._ended.wait()
+        if self._fault:
+            raise VoicedError(self._fault)
+        await asyncio.sleep(self._last_at - asyncio.get_running_loop().time())
+
+    def pause(self) -> None:
+        self._order("pause")
+
+    def resume(self) -> None:
+        self._order("resume")
+
+    def stop(self) -> None:
+        self._order("stop")
+        self._stopped = True
+
+    def advance(self, progress: Progress) -> None:
+        self.played_s += progress.length / self._rate
+        self._last_at = progress.at + progress.length / self._rate
+        if progress.length and self._first_at is None:
+            self._first_at = progress.at
+        self._begun.set()
+        if progress.last:
+            self._ended.set()
+
+    def fail(self, fault: str) -> None:
+        self._fault = None if self._stopped else fault
+        self._begun.set()
+        self._ended.set()
+
+    def _flush(self) -> None:
+        if self._resampler:
+            self._order("write", self._resampler.flush())
+            self._resampler = None
+
+    def _order(self, verb: Verb, samples: Samples | None = None) -> None:
+        if not self._stopped and not self._ended.is_set():
+            self._send(verb, samples)
+
+
+class Playbacks:
+    """Those that one mixer has yet to finish."""
+
+    def __init__(self, send: Callable[[Order], None]) -> None:
+        self._send = send
+        self._numbers = count()
+        self._open: dict[int, Playback] = {}
+
+    def new(self, rate: int) -> Playback:
+        track = next(self._numbers)
+        playback = Playback(rate, lambda verb, samples: self._send(Order(track, verb, samples)))
+        self._open[track] = playback
+        self._send(Order(track, "write", NOTHING))  # lets the device wake before there is sound
+        return playback
+
+    def advance(self, news: list[Progress]) -> None:
+        for progress in news:
+            self._open[progress.track].advance(progress)
+            if progress.last:
+                del self._open[progress.track]
+
+    def fail(self, fault: str) -> None:
+        while self._open:
+            self._open.popitem()[1].fail(fault)
