@@ -1,0 +1,71 @@
+"""Ollama's own API, which unlike its /v1 honours `keep_alive` and `num_ctx`."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import asdict
+
+from voiced.config.llm import LlmSettings
+from voiced.llm.backend import Prompt, Usage
+from voiced.llm.wire import Json, Wire
+
+DEFAULT_CONTEXT = 4096
+NANO = 1e-9
+
+
+class Ollama:
+    def __init__(self, wire: Wire, model: str, settings: LlmSettings) -> None:
+        self.name = f"Ollama at {wire.url}"
+        self.model = model
+        self.context_tokens = settings.context_tokens or DEFAULT_CONTEXT
+        self._wire = wire
+        self._settings = settings
+
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
+        body = self._body(prompt, num_predict=max_tokens)
+        async with aclosing(self._wire.events("/api/chat", body)) as events:
+            async for event in events:
+                if text := event.get("message", {}).get("content"):
+                    yield text
+                if event.get("done"):
+                    yield Usage(
+                        prompt_tokens=event.get("prompt_eval_count"),
+                        read_seconds=event.get("prompt_eval_duration", 0) * NANO or None,
+                        load_seconds=event.get("load_duration", 0) * NANO,
+                    )
+                    return
+        raise self._wire.unfinished()
+
+    async def is_loaded(self) -> bool:
+        names = (self.model.lower(), f"{self.model.lower()}:latest")
+        for entry in (await self._wire.call("/api/ps")).get("models") or ():
+            if entry["name"].lower() in names:
+                self.context_tokens = entry.get("context_length") or self.context_tokens
+                return True
+        return False
+
+    async def load(self) -> None:
+        await self._wire.call("/api/chat", self._body(()))
+        await self.is_loaded()  # learns the context size that the server chose
+
+    async def unload(self) -> None:
+        await self._wire.call("/api/chat", self._body(()) | {"keep_alive": 0})
+
+    async def restore(self, head: Prompt) -> bool:
+        return False
+
+    async def save(self, head: Prompt) -> None:
+        """Ollama offers no snapshots."""
+
+    def _body(self, prompt: Prompt, **options: int) -> Json:
+        """Every request is built here, because one with other load options reloads the model."""
+        if self._settings.context_tokens:
+            options["num_ctx"] = self._settings.context_tokens
+        return {
+            "model": self.model,
+            "messages": [asdict(message) for message in prompt],
+            "keep_alive": round(self._settings.keep_alive_minutes * 60),
+            "think": False,
+            "truncate": False,
+            "shift": False,
+            "options": {"temperature": self._settings.temperature, **options},
+        }

@@ -1,0 +1,198 @@
+"""HTTP to one server: time limits, retries, and failures put into words."""
+
+import asyncio
+import email.utils
+import ipaddress
+import json
+import re
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any
+
+import httpx
+
+from voiced.errors import VoicedError
+from voiced.llm.backend import ContextFullError, UnreachableError
+from voiced.text import printable
+
+Json = dict[str, Any]
+
+CONNECT_SECONDS = 3.0
+FIRST_WORD_FACTOR = 4  # loading and reading come before the first word
+RETRY_SECONDS = 10.0  # nobody waits longer than this for a spoken answer
+_BUSY = (429, 502, 503, 504, 529)
+_TOO_LONG = re.compile(r"exceed.*context|context[ _](length|size|window)", re.IGNORECASE)
+_PRIVATE_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
+_SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # where mesh VPNs put their peers
+
+
+class BrokenStreamError(VoicedError):
+    """The server began a reply and did not finish it."""
+
+
+def is_private(url: str) -> bool:
+    """Whether the address is this machine's or its network's, judged without a name look-up."""
+    host = httpx.URL(url).host
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return "." not in host or host.endswith(_PRIVATE_NAMES)
+    return address.is_private or address in _SHARED_ADDRESSES
+
+
+class Wire:
+    """Redirects are not followed, so the key goes to this address and no other."""
+
+    def __init__(self, url: str, key: str | None, stall_seconds: float) -> None:
+        self.url = url
+        self._key = key
+        self._stall_seconds = stall_seconds
+        self._client = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            trust_env=not is_private(url),
+            timeout=httpx.Timeout(stall_seconds * FIRST_WORD_FACTOR, connect=CONNECT_SECONDS),
+            limits=httpx.Limits(keepalive_expiry=0 if url.startswith("http:") else 120),
+        )
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def probe(self, path: str) -> Json | None:
+        """The object at `path`, or None if the server offers none."""
+        with self._explained():
+            response = await self._client.get(self.url + path, timeout=CONNECT_SECONDS)
+        if response.status_code == 503:
+            raise UnreachableError(f"The server at {self.url} is still loading; try again soon.")
+        with suppress(ValueError):
+            if response.is_success and isinstance(found := response.json(), dict):
+                return found
+        return None
+
+    async def call(self, path: str, body: Json | None = None) -> Json:
+        """POST `body`, or GET without one."""
+        async with self._request(path, body) as response:
+            return self._parse(await response.aread())
+
+    async def events(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
+        """The objects of a streamed answer, sent as JSON lines or as server-sent events."""
+        async with self._request(path, body) as response:
+            framed = "text/event-stream" in response.headers.get("content-type", "")
+            lines = _lines(response)
+            limit = self._stall_seconds * FIRST_WORD_FACTOR
+            deadline = time.monotonic() + limit
+            while True:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    line = await anext(lines, None)
+                if line is None:
+                    return
+                if not line or (framed and not line.startswith((b"data:", b"error:"))):
+                    continue  # comments keep a connection open, and are no progress
+                data = line.partition(b":")[2].strip() if framed else line
+                if data == b"[DONE]":
+                    yield {"done": True}
+                    continue
+                event = self._parse(data)
+                if event.get("error") or line.startswith(b"error:"):
+                    raise self._failed(data.decode(errors="replace"))
+                yield event
+                deadline = time.monotonic() + self._stall_seconds
+
+    def unfinished(self) -> BrokenStreamError:
+        return BrokenStreamError(f"The server at {self.url} broke off its reply; see its log.")
+
+    @asynccontextmanager
+    async def _request(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
+        method = "GET" if body is None else "POST"
+        waited = 0.0
+        while True:
+            with self._explained():
+                async with self._client.stream(method, self.url + path, json=body) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    await response.aread()
+            pause = max(_retry_after(response.headers), min(waited, 1.0), 0.1)
+            waited += pause
+            if not _is_busy(response) or waited > RETRY_SECONDS:
+                raise self._refused(response)
+            await asyncio.sleep(pause)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise UnreachableError(
+                f"No language model server answers at {self.url} ({str(error) or 'timed out'}); "
+                "start it or correct llm.url."
+            ) from None
+        except (httpx.TimeoutException, TimeoutError):
+            raise VoicedError(
+                f"The server at {self.url} has stalled; restart it or raise llm.timeout_seconds."
+            ) from None
+        except httpx.RequestError:
+            raise self.unfinished() from None
+
+    def _parse(self, data: bytes) -> Json:
+        with suppress(ValueError):
+            if isinstance(parsed := json.loads(data), dict):
+                return parsed
+        raise VoicedError(f"{self.url} does not answer like a language model; correct llm.url.")
+
+    def _failed(self, body: str) -> VoicedError:
+        if _TOO_LONG.search(body):
+            return ContextFullError()
+        return BrokenStreamError(
+            f"The server at {self.url} failed ({self._reason(body)}); see its log."
+        )
+
+    def _refused(self, response: httpx.Response) -> VoicedError:
+        status, server = response.status_code, f"The server at {self.url}"
+        reason = self._reason(response.text) or response.reason_phrase
+        if status in (401, 403):
+            return VoicedError(
+                f"{server} wants a valid API key; set VOICED_LLM__API_KEY or llm.api_key_file."
+            )
+        if status == 402 or "insufficient_quota" in response.text:
+            return VoicedError(f"{server} says that the account is out of credit; top it up.")
+        if status in _BUSY:
+            wait = _retry_after(response.headers)
+            when = f"in {wait:.0f} seconds" if wait > 1 else "soon"
+            return VoicedError(f"{server} is busy ({reason}); try again {when}.")
+        if status >= 500 or _TOO_LONG.search(response.text):
+            return self._failed(response.text)
+        return VoicedError(f"{server} refused ({status}: {reason}); check llm.url and llm.model.")
+
+    def _reason(self, body: str) -> str:
+        """The server's own words: short, harmless in a terminal and without our key."""
+        try:
+            found = json.loads(body)
+        except ValueError:
+            return ""
+        for field in ("error", "message"):
+            found = found.get(field, found) if isinstance(found, dict) else found
+        words = str(found).replace(self._key, "[key]") if self._key else str(found)
+        return " ".join(printable(words).split())[:200].rstrip(".")
+
+
+async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
+    """Unlike `aiter_lines`, this does not cut at U+2028 and its kin inside a JSON string."""
+    rest = b""
+    async for piece in response.aiter_bytes():
+        *lines, rest = (rest + piece).split(b"\n")
+        for line in lines:
+            yield line.strip()
+    yield rest.strip()
+
+
+def _is_busy(response: httpx.Response) -> bool:
+    return response.status_code in _BUSY and "insufficient_quota" not in response.text
+
+
+def _retry_after(headers: httpx.Headers) -> float:
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * scale
+    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
+    return email.utils.mktime_tz(date) - time.time() if date else 0.0
