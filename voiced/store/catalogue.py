@@ -1,0 +1,102 @@
+"""What a model's name stands for: its sources, in order of merit."""
+
+import difflib
+import hashlib
+import os
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal, get_args
+
+from voiced import paths
+from voiced.errors import UsageError
+
+Role = Literal["whisper", "voice", "chat"]
+ROLES: tuple[Role, ...] = get_args(Role)
+DEFAULT_CHAT = "default"
+
+_VOICES = "rhasspy/piper-voices"
+_VOICE = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+_REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/((?:\w[\w.-]*/)*\w[\w.-]*\.(?:gguf|onnx)))?")
+_OTHER_NAMES = {
+    "whisper": "a hub repository or a folder",
+    "voice": "any Piper voice's full name or an .onnx file",
+    "chat": "a hub repository or a .gguf file",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A hub repository, perhaps with one file in it, or an absolute path."""
+
+    location: str
+    file: str = ""
+    megabytes: int | None = None
+    licence: str | None = None
+    languages: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.location}/{self.file}" if self.file else self.location
+
+    @property
+    def is_local(self) -> bool:
+        return self.location.startswith("/")
+
+    @property
+    def key(self) -> str:
+        """A folder's name that is readable, short and this source's alone."""
+        digest = hashlib.sha256(os.fsencode(str(self))).hexdigest()
+        return f"{Path(str(self)).name[:50]}-{digest[:8]}"
+
+
+@cache
+def entries(role: Role) -> dict[str, list[Source]]:
+    text = (paths.bundled("models") / f"{role}.toml").read_text(encoding="utf-8")
+    return {
+        name: [
+            Source(
+                row.get("repository", _VOICES),
+                _voice_path(name) if role == "voice" else row.get("file", ""),
+                row.get("megabytes"),
+                row.get("licence"),
+                tuple(row["languages"]),
+            )
+            for row in rows
+        ]
+        for name, rows in tomllib.loads(text).items()
+    }
+
+
+def sources(role: Role, name: str) -> list[Source]:
+    known = entries(role)
+    if name in known:
+        return known[name]
+    if role == "voice" and (file := _voice_path(name)):
+        return [Source(_VOICES, file)]
+    path = os.path.expanduser(name)  # noqa: PTH111 (Path's own raises on an unknown user)
+    if os.path.exists(path):  # noqa: PTH110 (and this one on a name that is too long)
+        return [Source(str(Path(path).absolute()))]
+    is_file = name.endswith((".gguf", ".onnx"))
+    if (match := _REPOSITORY.fullmatch(name)) and bool(match[2]) == is_file:
+        return [Source(match[1], match[2] or "")]
+    if is_file or "/" in name:
+        raise UsageError(f"The {role} model {path} does not exist; check the path.")
+    close = difflib.get_close_matches(name, known, n=1)
+    remedy = f"did you mean {close[0]!r}?" if close else None
+    remedy = remedy or f"use a name from `voiced models list`, {_OTHER_NAMES[role]}."
+    raise UsageError(f"There is no {role} model called {name!r}; {remedy}")
+
+
+def voice_for_language(code: str) -> str | None:
+    """The catalogue's first voice for one of Whisper's language codes."""
+    voices = entries("voice").items()
+    return next((name for name, (source,) in voices if code in source.languages), None)
+
+
+def _voice_path(name: str) -> str:
+    if not (match := _VOICE.fullmatch(name)):
+        return ""
+    locale, language, speaker, quality = match.groups()
+    return f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
