@@ -1,9 +1,27 @@
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
 
 from voiced.config.section import Section
 
+DEFAULT_VOICE = "en_US-ljspeech-medium"
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)]
+_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+
 
 class SpeakSettings(Section):
-    voice: str = "en_US-ljspeech-medium"
+    voice: _Text = DEFAULT_VOICE
+    """Piper: a catalogue name or the path of an .onnx file."""
+    voices: dict[_Phrase, _Text] = Field(default_factory=dict, max_length=20)
+    """A voice for each language code, in place of the catalogue's choice."""
+    rate: float = Field(1.0, ge=0.5, le=2.0)
+    """Speaking pace; 1 is the voice's own."""
+    volume: float = Field(1.0, ge=0.0, le=2.0)
+    """Loudness; 1 is normal."""
+    pronounce: dict[_Phrase, _Phrase] = Field(default_factory=dict, max_length=2000)
+    """Words or phrases, and what to say in their place."""
     first_chunk: Literal["clause", "sentence"] = "clause"
+    """Start with the first words, or wait for the whole first sentence."""
     cues: bool = True
+    """Short tones for listening and failure."""

@@ -1,0 +1,103 @@
+"""Groups words into chunks: a few to start with, then sentences."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from voiced.config.speak import SpeakSettings
+from voiced.speak.languages import UNSPACED
+from voiced.speak.script import Script
+from voiced.speak.words import FULL_STOPS, Chunk, Word, size
+
+COMMA_S = 0.12
+FULL_STOP_S = 0.3
+
+# Sizes are in letters.
+FIRST_SIZE = 36
+LONGEST_SIZE = 240
+_INTERJECTION_SIZE = 14
+_CONTEXT_WORDS = 3
+
+
+class Chunker:
+    def __init__(self, settings: SpeakSettings, languages: Sequence[str]) -> None:
+        self.script = Script([*languages, *settings.voices], settings.pronounce)
+        self._whole_first_sentence = settings.first_chunk == "sentence"
+        self._waiting: list[Word] = []
+        self._said: list[Word] = []  # the last words of the sentence under way
+        self._started = False
+
+    @property
+    def waiting(self) -> list[Word]:
+        """The words that are ready to be said, as far as one chunk and its context can reach."""
+        room = LONGEST_SIZE + FIRST_SIZE - size(self._waiting)
+        while room > 0 and (word := self.script.next_word()):
+            room -= word.size if word.text else 0
+            self._add(word)
+        if self._waiting and self.script.scanner.finished:
+            self._add(replace(self._waiting[-1], text="", mark="."))
+        return self._waiting
+
+    def cut(self, at_least: float = math.inf, at_most: float = LONGEST_SIZE) -> Chunk | None:
+        """The next chunk. A sentence is left unfinished only for `at_least` letters or more."""
+        words = self.waiting
+        if self._started:
+            count = _count(words, at_least, min(at_most, LONGEST_SIZE))
+        elif self._whole_first_sentence:
+            count = _count(words, math.inf, LONGEST_SIZE)
+        else:
+            count = _count(words, at_least, FIRST_SIZE, first=True)
+        return self._take(count) if count else None
+
+    def _add(self, word: Word) -> None:
+        if not word.text and self._waiting:
+            last = self._waiting[-1]
+            if last.mark not in FULL_STOPS:
+                self._waiting[-1] = replace(last, mark=word.mark, end=word.end)
+        elif word.text or (self._said and not self._said[-1].mark):
+            self._waiting.append(word)  # a mark stands alone if its word has been said
+
+    def _take(self, count: int) -> Chunk:
+        words, self._waiting = self._waiting[:count], self._waiting[count:]
+        language, mark = words[0].language, words[-1].mark
+        sentence = [*self._said, *words]
+        after: list[Word] = []
+        pause_s = COMMA_S if mark else 0.0
+        if mark in FULL_STOPS:
+            pause_s = FULL_STOP_S if size(sentence) > _INTERJECTION_SIZE else COMMA_S
+        else:
+            after = self._waiting[: _count(self._waiting[:2], 0, math.inf, spare=False)]
+        before = self._said[-_CONTEXT_WORDS:]
+        self._said = [] if mark in FULL_STOPS else sentence[-_INTERJECTION_SIZE:]
+        self._started = True
+        return Chunk(
+            words,
+            before=[word for word in before if word.text and word.language == language],
+            after=[word for word in after if word.language == language],
+            pause_s=pause_s,
+        )
+
+
+def _count(
+    words: list[Word], at_least: float, at_most: float, first: bool = False, spare: bool = True
+) -> int:
+    """How many of the words make a chunk; 0 to wait for more."""
+    total = clause = 0
+    for index, word in enumerate(words):
+        if word.language != words[0].language:
+            return index
+        total += word.size
+        if index and total > at_most:
+            return clause or index
+        if word.mark in FULL_STOPS or not word.text or (word.mark and first):
+            return index + 1
+        if word.mark:
+            clause = index + 1
+    if not words or at_least == math.inf:
+        return 0
+    if clause:
+        return clause
+    # The last word serves better as context, and an ideograph's reading depends on the next.
+    if spare and (words[0].language in UNSPACED or total - words[-1].size > max(at_least, 8)):
+        words = words[:-1]
+    return len(words) if size(words) >= at_least else 0

@@ -1,0 +1,64 @@
+"""Matches patterns against a text that is still arriving."""
+
+from collections import deque
+
+import regex
+
+Match = regex.Match[str]
+
+_BEHIND = 40  # characters kept for patterns that look behind
+
+
+class Undecided(Exception):  # noqa: N818 (it is no error)
+    """The answer depends on text that has not come yet."""
+
+
+class Pattern:
+    """A regular expression. It must match a bounded length, so that waiting for it is cheap."""
+
+    def __init__(self, source: str) -> None:
+        self.whole = regex.compile(source)
+        # This never matches, so it tries every path, and is partial if one runs out of text.
+        self.unfinished = regex.compile(rf"(?:{source})(?<=\Z\A.)")
+
+
+class Scanner:
+    """Gives the same matches however the text is cut into tokens."""
+
+    def __init__(self) -> None:
+        self.closed = False
+        self._unread: deque[str] = deque()
+        self._text = ""
+        self._at = 0
+        self._dropped = 0
+
+    @property
+    def position(self) -> int:
+        return self._dropped + self._at
+
+    @property
+    def finished(self) -> bool:
+        return self.closed and not self._unread and self._at == len(self._text)
+
+    def feed(self, token: str) -> None:
+        self._unread.append(token)
+
+    def peek(self, pattern: Pattern) -> Match | None:
+        """The match at the present position, once no further text could change it."""
+        while (self._unread or not self.closed) and (
+            self._at == len(self._text)
+            or pattern.unfinished.match(self._text, self._at, partial=True)
+        ):
+            self._read()
+        return pattern.whole.match(self._text, self._at)
+
+    def advance(self, count: int) -> None:
+        self._at += count
+
+    def _read(self) -> None:
+        if not self._unread:
+            raise Undecided
+        used = max(self._at - _BEHIND, 0)
+        self._text = self._text[used:] + self._unread.popleft()
+        self._dropped += used
+        self._at -= used
