@@ -19,8 +19,12 @@ def _anchored(path: Path, info: ValidationInfo) -> Path:
 
 
 def _anchored_if_path(name: str, info: ValidationInfo) -> str:
-    is_path = name.startswith(("~", "./", "../")) or name.endswith((".onnx", ".gguf"))
-    return str(_anchored(Path(name), info).absolute()) if is_path else name
+    path = _anchored(Path(name), info).absolute()
+    # These might as well be a hub repository, or a server's name for a model.
+    might_be_path = "/" in name or name.endswith((".onnx", ".gguf"))
+    if name.startswith(("~", "./", "../")) or (might_be_path and os.path.exists(path)):  # noqa: PTH110
+        return str(path)
+    return name
 
 
 ConfigPath = Annotated[Path, AfterValidator(_anchored)]

@@ -5,7 +5,8 @@ import hashlib
 import os
 import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
@@ -33,9 +34,9 @@ class Source:
 
     location: str
     file: str = ""
-    megabytes: int | None = None
-    licence: str | None = None
-    languages: tuple[str, ...] = ()
+    megabytes: int | None = field(default=None, compare=False)
+    licence: str | None = field(default=None, compare=False)
+    languages: tuple[str, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return f"{self.location}/{self.file}" if self.file else self.location
@@ -58,7 +59,7 @@ def entries(role: Role) -> dict[str, list[Source]]:
         name: [
             Source(
                 row.get("repository", _VOICES),
-                _voice_path(name) if role == "voice" else row.get("file", ""),
+                voice_path(name) if role == "voice" else row.get("file", ""),
                 row.get("megabytes"),
                 row.get("licence"),
                 tuple(row["languages"]),
@@ -73,20 +74,23 @@ def sources(role: Role, name: str) -> list[Source]:
     known = entries(role)
     if name in known:
         return known[name]
-    if role == "voice" and (file := _voice_path(name)):
+    if role == "voice" and (file := voice_path(name)):
         return [Source(_VOICES, file)]
     path = os.path.expanduser(name)  # noqa: PTH111 (Path's own raises on an unknown user)
-    if os.path.exists(path):  # noqa: PTH110 (and this one on a name that is too long)
+    if name and os.path.exists(path):  # noqa: PTH110 (and this one on a name that is too long)
         return [Source(str(Path(path).absolute()))]
     is_file = name.endswith((".gguf", ".onnx"))
     if (match := _REPOSITORY.fullmatch(name)) and bool(match[2]) == is_file:
         return [Source(match[1], match[2] or "")]
     if is_file or "/" in name:
         raise UsageError(f"The {role} model {path} does not exist; check the path.")
-    close = difflib.get_close_matches(name, known, n=1)
-    remedy = f"did you mean {close[0]!r}?" if close else None
-    remedy = remedy or f"use a name from `voiced models list`, {_OTHER_NAMES[role]}."
+    remedy = suggestion(name, [role]) or f"use a name from `voiced models`, {_OTHER_NAMES[role]}."
     raise UsageError(f"There is no {role} model called {name!r}; {remedy}")
+
+
+def suggestion(name: str, roles: Iterable[Role]) -> str | None:
+    close = difflib.get_close_matches(name, [known for role in roles for known in entries(role)])
+    return f"did you mean {close[0]!r}?" if close else None
 
 
 def voice_for_language(code: str) -> str | None:
@@ -95,7 +99,8 @@ def voice_for_language(code: str) -> str | None:
     return next((name for name, (source,) in voices if code in source.languages), None)
 
 
-def _voice_path(name: str) -> str:
+def voice_path(name: str) -> str:
+    """Where Piper's repository keeps a voice; empty if this is no voice's name."""
     if not (match := _VOICE.fullmatch(name)):
         return ""
     locale, language, speaker, quality = match.groups()

@@ -11,7 +11,6 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 import httpx
-from huggingface_hub import get_token
 
 from voiced.errors import VoicedError
 from voiced.store import progress
@@ -48,7 +47,7 @@ class Repository:
         self._hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
         if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "true", "yes"):
             raise VoicedError(f"{name} is not stored yet; unset HF_HUB_OFFLINE to download it.")
-        token = get_token()
+        token = os.environ.get("HF_TOKEN", "").strip()
         self._client = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else {},
             follow_redirects=True,
@@ -125,9 +124,10 @@ class Repository:
         return response.raise_for_status()
 
     def _unreachable(self, error: httpx.HTTPError) -> VoicedError:
-        is_status = isinstance(error, httpx.HTTPStatusError)
-        cause = f"status {error.response.status_code}" if is_status else str(error)  # type: ignore[attr-defined]
+        cause = str(error) or "timed out"
+        if isinstance(error, httpx.HTTPStatusError):
+            cause = f"status {error.response.status_code}"
         return VoicedError(
-            f"Could not download {self._name} from {self._hub} ({cause or 'timed out'}); "
+            f"Could not download {self._name} from {self._hub} ({cause}); "
             "check the network and try again, which keeps what has arrived."
         )

@@ -49,13 +49,11 @@ def install(role: Role, name: str) -> Path:
     )
 
 
-def remove(slot: Slot) -> bool:
-    """Delete the stored copy and any unfinished download. Says whether there was either."""
-    folders = [folder for folder in (slot.folder, slot.workshop) if folder.exists()]
-    for folder in folders:
-        with _locked(slot):
+def remove(slot: Slot) -> None:
+    """Delete the stored copy and any unfinished download, but never a user's own files."""
+    with _locked(slot):
+        for folder in filter(Path.exists, (slot.folder, slot.workshop)):
             shutil.rmtree(folder)
-    return bool(folders)
 
 
 @contextmanager

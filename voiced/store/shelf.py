@@ -58,6 +58,9 @@ class Slot:
         whole = all(_size(self.folder / name) == size for name, size in manifest.sizes.items())
         return self.folder / manifest.entry if whole else None
 
+    def megabytes(self) -> int:
+        return round(sum(file.stat().st_size for file in self.folder.iterdir()) / 1e6)
+
     def damaged_files(self) -> list[str]:
         if (manifest := self.manifest()) is None:
             return [_MANIFEST]

@@ -1,0 +1,82 @@
+"""Reads the configuration file, then lays the VOICED_SECTION__KEY variables over it."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, get_origin
+
+from pydantic import ValidationError
+
+from voiced import paths
+from voiced.config import keys
+from voiced.config.mistakes import explain
+from voiced.config.settings import Settings
+from voiced.errors import UsageError
+
+_PREFIX = "VOICED_"
+_MAX_CHARACTERS = 4_000_000
+
+
+def load(file: Path | None = None) -> Settings:
+    """The default file may be absent; one that was asked for may not."""
+    if file is None and not paths.config_file().exists():
+        return _with_variables(Settings())
+    file = file or paths.config_file()
+    return _with_variables(parse(read(file), file))
+
+
+def read(file: Path) -> str:
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(_MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file} ({error.strerror}); check the path.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{file} is not UTF-8 text; save it as UTF-8.") from error
+    if len(text) > _MAX_CHARACTERS:
+        raise UsageError(f"{file} is over 4 MB; is it really the configuration file?")
+    return text
+
+
+def parse(text: str, file: Path) -> Settings:
+    """The settings that the file would give if it held this text."""
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f'{file} is not valid TOML: {error}; write key = "value".') from error
+    return _validated(table, str(file), file.absolute().parent)
+
+
+def _validated(table: dict[str, Any], origin: str, folder: Path) -> Settings:
+    try:
+        return Settings.model_validate(table, context={"folder": folder})
+    except ValidationError as error:
+        raise UsageError(f"In {origin}, {explain(Settings, error)}") from None
+
+
+def _with_variables(settings: Settings) -> Settings:
+    table = settings.model_dump(exclude_unset=True)
+    for name, text in os.environ.items():
+        *sections, last = key = name.removeprefix(_PREFIX).lower().split("__")
+        if name.startswith(_PREFIX) and sections and (kinds := keys.kinds_at(Settings, key)):
+            inner = table
+            for section in sections:
+                if not isinstance(inner.get(section), dict):
+                    inner[section] = {}
+                inner = inner[section]
+            inner[last] = _value(name, text, kinds)
+    return _validated(table, f"the {_PREFIX} variables", Path())
+
+
+def _value(name: str, text: str, kinds: list[Any]) -> object:
+    """Lists and tables are JSON, and an empty value clears a setting that may be absent."""
+    if not text and type(None) in kinds:
+        return None
+    is_compound = any(get_origin(k) in (list, tuple, dict) or keys.is_section(k) for k in kinds)
+    if is_compound and text.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            raise UsageError(f'{name} is not valid JSON; write a list as ["a", "b"].') from error
+    return text

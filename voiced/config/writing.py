@@ -1,0 +1,86 @@
+"""Writes configuration files: the commented template, and changes that keep a user's comments."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import tomlkit
+from pydantic_core import to_jsonable_python
+
+from voiced import paths
+from voiced.config import keys, loading
+from voiced.config.section import Section
+from voiced.config.settings import Settings
+from voiced.errors import VoicedError
+
+_INTRODUCTION = "# Settings for voiced, each with its default. To change one, remove its #."
+
+
+def template() -> str:
+    return "\n".join([_INTRODUCTION, *_template_lines(Settings(), ())]) + "\n"
+
+
+def record(file: Path | None, section: str, **values: object) -> None:
+    """Set keys of a section, which may be dotted, in the file or else the default one.
+
+    None removes a key. Nothing is written unless the result is a valid configuration.
+    """
+    file = file or paths.config_file()
+    text = loading.read(file) if file.exists() else template()
+    loading.parse(text, file)
+    table: Any = (document := tomlkit.parse(text))
+    for name in section.split("."):
+        table = table.setdefault(name, {})
+    for key, value in values.items():
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = to_jsonable_python(value)
+    text = tomlkit.dumps(document)
+    loading.parse(text, file)
+    save(file, text)
+
+
+def save(file: Path, text: str) -> None:
+    """All or nothing. A link stays a link, and a new file is private, as it may get a key."""
+    target = file.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            with draft.open("w", encoding="utf-8") as stream:
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream)
+            draft.chmod(target.stat().st_mode if target.exists() else 0o600)
+            draft.replace(target)
+    except OSError as error:
+        raise VoicedError(
+            f"Cannot write {file} ({error.strerror}); check its folder's permissions and space."
+        ) from error
+
+
+def _template_lines(section: Section, table: tuple[str, ...]) -> Iterator[str]:
+    values = dict(section)
+    inner = {name: value for name, value in values.items() if isinstance(value, Section)}
+    for name, field in type(section).model_fields.items():
+        if name in inner:
+            continue
+        yield ""
+        yield from (f"## {line}" for line in (field.description or "").splitlines())
+        kinds = keys.kinds_at(field.annotation, ())
+        if choices := [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]:
+            yield f"## One of: {', '.join(map(_as_toml, choices))}"
+        yield f"# {name} = {'...' if values[name] is None else _as_toml(values[name])}"
+    for name, value in inner.items():
+        yield f"\n[{keys.dotted((*table, name))}]"
+        yield from _template_lines(value, (*table, name))
+
+
+def _as_toml(value: object) -> str:
+    # Inside an array, a table is written on one line.
+    array = tomlkit.array()
+    array.append(to_jsonable_python(value, exclude_none=True))
+    return array.as_string()[1:-1]
