@@ -30,7 +30,7 @@ def ask(text: str, silent: bool, on_token: Callable[[str], None]) -> TurnEnded:
 
 
 def follow(*only: str) -> Iterator[Message]:
-    """Events for ever, all or the named kinds. A `Status` comes first, and as daemons come or go."""
+    """Events for ever, all or the named kinds, and a `Status` whenever a daemon comes or goes."""
     stopped = False
     while True:
         with suppress(NoDaemonError, LostDaemonError):

@@ -1,0 +1,95 @@
+"""The doctor's checks of the hotkey and the service."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+from voiced.config.desktop import DesktopSettings
+from voiced.desktop import client, hotkeys, service
+from voiced.desktop.hotkeys import bindings, portal
+from voiced.desktop.hotkeys.chord import Chord
+from voiced.errors import UsageError, VoicedError
+from voiced.findings import Finding
+
+PROBE_TIMEOUT = 10.0
+
+
+async def checks(settings: DesktopSettings) -> AsyncIterator[Finding]:
+    status = {}
+    try:
+        status = await asyncio.to_thread(client.request, "status")
+        yield Finding("daemon", True, status["state"])
+    except client.NoDaemonError:
+        yield Finding("daemon", True, "not running")
+    except VoicedError as error:
+        yield Finding("daemon", False, str(error), "Restart it: `systemctl --user restart voiced`.")
+    yield await _hotkey(settings, status.get("hotkey"))
+    yield await asyncio.to_thread(_service)
+
+
+async def _hotkey(settings: DesktopSettings, in_daemon: str | None) -> Finding:
+    if hotkeys.is_off(settings):
+        return Finding("hotkey", True, "turned off")
+    try:
+        # A running daemon holds the key, so a probe would find it taken.
+        description = in_daemon or await _probe(settings)
+    except VoicedError as error:
+        description = f"{hotkeys.NONE}: {error}"
+    if not description.startswith(hotkeys.NONE):
+        return Finding("hotkey", True, description)
+    remedy = 'Correct desktop.hotkey, or set it to "none".'
+    with suppress(UsageError):
+        remedy = (
+            'Bind the key in your desktop instead, and set desktop.hotkey to "none".\n'
+            + bindings.instructions(Chord.parse(settings.hotkey))
+        )
+    return Finding("hotkey", False, description.removeprefix(f"{hotkeys.NONE}: "), remedy)
+
+
+async def _probe(settings: DesktopSettings) -> str:
+    if hotkeys.way(settings) == "portal":
+        Chord.parse(settings.hotkey).keysym()
+        await portal.probe()
+        return f"{settings.hotkey} (portal)"
+    probe = _Probe()
+    hearing = asyncio.create_task(hotkeys.hear(settings, probe))
+    outcomes: list[asyncio.Future[Any]] = [hearing, probe.description]
+    done, _ = await asyncio.wait(outcomes, timeout=PROBE_TIMEOUT, return_when="FIRST_COMPLETED")
+    hearing.cancel()
+    if not done:
+        raise VoicedError("The display does not answer.")
+    return str(done.pop().result())
+
+
+class _Probe:
+    def __init__(self) -> None:
+        self.description: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+    def ready(self, description: str) -> None:
+        self.description.set_result(description)
+
+    def moved(self, down: bool) -> None:
+        """A probe starts no turn."""
+
+
+def _service() -> Finding:
+    install = "Run `voiced service install`."
+    if not service.unit_file().exists():
+        return Finding(
+            "service", True, "not installed; `voiced service install` starts it at login"
+        )
+    try:
+        shown = service.systemctl("show", "--property=ActiveState,UnitFileState", service.UNIT)
+    except VoicedError as error:
+        return Finding("service", False, str(error), install)
+    unit = dict(line.split("=", 1) for line in shown.splitlines())
+    detail = f"{unit['UnitFileState']}, {unit['ActiveState']}"
+    if unit["UnitFileState"] != "enabled":
+        return Finding("service", False, detail, install)
+    if not service.entry_file().exists():
+        return Finding("service", False, "the desktop entry is missing", install)
+    if unit["ActiveState"] in ("failed", "inactive"):
+        remedy = "See why in `journalctl --user -u voiced`, then `systemctl --user restart voiced`."
+        return Finding("service", False, detail, remedy)
+    return Finding("service", True, detail)

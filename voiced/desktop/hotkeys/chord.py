@@ -1,0 +1,42 @@
+"""A key with its modifiers, and what each way of hearing it has in common."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from Xlib import XK
+
+from voiced.errors import UsageError
+
+
+class Listener(Protocol):
+    def ready(self, description: str) -> None: ...
+
+    def moved(self, down: bool) -> None: ...
+
+
+@dataclass(frozen=True)
+class Chord:
+    modifiers: tuple[str, ...]
+    key: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        *modifiers, key = text.lower().split("+")
+        return cls(tuple(dict.fromkeys(modifiers)), key)
+
+    def __str__(self) -> str:
+        return "+".join((*self.modifiers, self.key))
+
+    def keysym(self) -> tuple[str, int]:
+        """The key's name as XKB spells it, and its number."""
+        XK.load_keysym_group("xf86")
+        # In sorted order "a" follows "A" and so wins, as it should: shift is a modifier.
+        names = sorted(name for name in vars(XK) if name.startswith("XK_"))
+        spelt = {name[3:].replace("XF86_", "XF86"): getattr(XK, name) for name in names}
+        known = {name.lower(): (name, number) for name, number in spelt.items()}
+        if self.key not in known:
+            raise UsageError(
+                f"No key is called {self.key!r}; set desktop.hotkey to a name that `xev` or `wev` "
+                "shows, such as F9 or Pause."
+            )
+        return known[self.key]

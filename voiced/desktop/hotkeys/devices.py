@@ -1,0 +1,105 @@
+"""The hotkey straight from input devices (evdev): keyboards, pedals and headset buttons."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.errors import UsageError, VoicedError
+
+FOLDER = Path("/dev/input")
+RESCAN_INTERVAL = 1.0
+
+_MODIFIERS = {"ctrl": "CTRL", "alt": "ALT", "shift": "SHIFT", "super": "META"}
+_UP, _DOWN = 0, 1  # 2 is autorepeat
+
+
+async def hear(chord: Chord, device_name: str, listener: Listener) -> None:
+    try:
+        import evdev
+    except ImportError:
+        raise UsageError("evdev is not installed; install voiced with its `evdev` extra.") from None
+    keys = _Keys(evdev, chord, listener)
+    readers: dict[asyncio.Task[None], Any] = {}
+    try:
+        while True:
+            nodes = _nodes()
+            known = {device.path for device in readers.values()}
+            for device in await asyncio.to_thread(keys.open, nodes.keys() - known, device_name):
+                readers[asyncio.create_task(keys.read(device))] = device
+            if not readers:
+                raise VoicedError(
+                    f"No readable input device has {chord.key}; plug it in, check "
+                    "desktop.hotkey_device, or let a udev rule give you access."
+                )
+            names = ", ".join(sorted({device.name for device in readers.values()}))
+            listener.ready(f"{chord} (evdev: {names})")
+            while nodes == _nodes() and not any(reader.done() for reader in readers):
+                await asyncio.sleep(RESCAN_INTERVAL)
+            readers = {reader: device for reader, device in readers.items() if not reader.done()}
+    finally:
+        for reader in readers:
+            reader.cancel()
+
+
+def _nodes() -> dict[str, int]:
+    """Device files with their change times, which move when udev grants access."""
+    nodes = {}
+    for node in FOLDER.glob("event*"):
+        with suppress(OSError):
+            nodes[str(node)] = node.stat().st_ctime_ns
+    return nodes
+
+
+class _Keys:
+    def __init__(self, evdev: Any, chord: Chord, listener: Listener) -> None:
+        self._evdev = evdev
+        self._listener = listener
+        codes = evdev.ecodes.ecodes
+        name = chord.key.upper()
+        self._code = codes.get(name if name.startswith(("KEY_", "BTN_")) else f"KEY_{name}")
+        if self._code is None:
+            raise UsageError(
+                f"No key is called {chord.key!r}; set desktop.hotkey to a name that `evtest` "
+                "shows, such as KEY_F9 or BTN_0."
+            )
+        self._modifiers = [
+            {codes[f"KEY_{side}{_MODIFIERS[modifier]}"] for side in ("LEFT", "RIGHT")}
+            for modifier in chord.modifiers
+        ]
+
+    def open(self, paths: set[str], name: str) -> list[Any]:
+        devices = []
+        for path in paths:
+            with suppress(OSError):
+                device = self._evdev.InputDevice(path, readonly=True)
+                keys = device.capabilities().get(self._evdev.ecodes.EV_KEY, ())
+                if self._code in keys and name.casefold() in device.name.casefold():
+                    devices.append(device)
+                else:
+                    device.close()
+        return devices
+
+    async def read(self, device: Any) -> None:
+        """Until the device is unplugged."""
+        held: set[int] = set()
+        try:
+            with suppress(OSError):
+                while True:
+                    for event in await device.async_read():
+                        if event.type == self._evdev.ecodes.EV_KEY:
+                            self._moved(event.code, event.value, held)
+        finally:
+            device.close()
+            self._moved(self._code, _UP, held)
+
+    def _moved(self, code: int, value: int, held: set[int]) -> None:
+        if value == _DOWN:
+            held.add(code)
+            if code == self._code and all(either & held for either in self._modifiers):
+                self._listener.moved(True)
+        elif value == _UP and code in held:
+            held.remove(code)
+            if code == self._code:
+                self._listener.moved(False)
