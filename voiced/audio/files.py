@@ -78,9 +78,8 @@ def _decode(container: InputContainer, path: Path | str) -> Iterator[Samples]:
             raise VoicedError(f"{path} claims {rate} samples a second; save it at 8 to 192 kHz.")
         downmix, resample = Downmix(channels), Resampler(rate, RATE)
         for second in _seconds(frames, rate):
-            samples = resample(downmix(np.nan_to_num(second, posinf=0, neginf=0)))
-            seconds += len(samples) / RATE
-            yield samples
+            seconds += len(second) / channels / rate
+            yield resample(downmix(np.nan_to_num(second, posinf=0, neginf=0)))
         yield resample.flush()
     if not seconds:
         raise VoicedError(f"{path} holds no sound; record it again.")

@@ -1,0 +1,73 @@
+"""Inside a driver: feeds the speaker from a mixer."""
+
+import threading
+import time
+from collections import deque
+from statistics import median
+from typing import Any
+
+from voiced.audio.mixer import Mixer, Order
+from voiced.audio.stream import STALLED_S, Port, within
+from voiced.audio.wire import Job, Played
+from voiced.pcm import Samples
+
+_PERIOD_S = 0.005
+_SILENT_FILL_S = 0.01  # running dry in silence is not heard, and a reply has to queue behind this
+_LINGER_S = 1.0
+
+
+class Output:
+    def __init__(self, port: Port, job: Job) -> None:
+        self._port, self._job = port, job
+        self._mixer = Mixer(port.device.rate)
+        self._ordered = threading.Condition()
+        self._full_leads: deque[float] = deque(maxlen=9)
+        self._returned_at = 0.0
+
+    def run(self) -> None:
+        stream, closely, needed_at = None, False, 0.0
+        within(0)
+        while True:
+            message = self._port.receive(_LINGER_S if stream else None)
+            if isinstance(message, Order):
+                with self._ordered:
+                    self._mixer.obey(message)
+                    self._ordered.notify()
+            elif message:
+                closely = message.closely
+            if closely or not self._mixer.empty:
+                needed_at = time.monotonic()
+                if not stream:
+                    self._full_leads.clear()
+                    stream = self._port.open(
+                        _PERIOD_S, self._job.buffer_s, dtype="float32", callback=self._fill
+                    )
+            elif stream and time.monotonic() - needed_at >= _LINGER_S + self._job.buffer_s:
+                stream.close()
+                stream = None
+                within(0)
+
+    def _fill(self, out: Samples, length: int, times: Any, status: Any) -> None:
+        now = time.monotonic()
+        within(STALLED_S)
+        lead = max(0.0, times.outputBufferDacTime - times.currentTime)
+        if status.output_underflow:
+            self._full_leads.clear()
+        elif now - self._returned_at > _PERIOD_S / 2:  # PortAudio had to wait for room
+            self._full_leads.append(lead)
+        with self._ordered:
+            self._ordered.wait_for(lambda: self._mixer.has_work, self._time_to_spare(lead))
+            block, news = self._mixer.render(length, now + lead)
+        out[:] = block[:, None]
+        if self._job.report_played:
+            self._port.send(Played(block.tobytes(), now + lead))
+        if news:
+            self._port.send(news)
+        self._returned_at = time.monotonic()
+
+    def _time_to_spare(self, lead: float) -> float:
+        """How long silence can wait. The buffer is kept nearly empty until there is sound for it."""
+        if len(self._full_leads) != self._full_leads.maxlen:
+            return 0
+        fill = self._job.buffer_s - _PERIOD_S - (median(self._full_leads) - lead)
+        return max(0, min(fill - _SILENT_FILL_S, 2 * _PERIOD_S))

@@ -1,0 +1,49 @@
+"""The daemon's side of the speaker."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from voiced.audio.convert import Resampler
+from voiced.audio.echo import EchoGuard
+from voiced.audio.link import Link
+from voiced.audio.mixer import Progress
+from voiced.audio.playback import Playback, Playbacks
+from voiced.audio.wire import Adjusted, Device, Job, Played, Wish
+from voiced.pcm import RATE
+
+
+class Speaker:
+    def __init__(self, job: Job, echo: EchoGuard, complain: Callable[[str], None]) -> None:
+        self.link = Link(job, self, complain)
+        self._echo = echo
+        self._playbacks = Playbacks(self.link.send)
+        self._resample = Resampler(RATE, RATE)
+        self._closely = False
+
+    def play(self) -> Playback:
+        device = self.link.device
+        playback = self._playbacks.new(device.rate if device else RATE)
+        if not device:
+            self._playbacks.fail(self.link.fault)
+        return playback
+
+    def attend(self, closely: bool) -> None:
+        self._closely = closely
+        self.link.send(Wish(open=True, closely=closely))
+
+    def connected(self, device: Device) -> None:
+        self._resample = Resampler(device.rate, RATE)
+        self._echo.forget()
+        self.attend(self._closely)
+
+    def received(self, message: list[Progress] | Played | Adjusted) -> None:
+        if isinstance(message, Played):
+            self._echo.played(self._resample(np.frombuffer(message.pcm, np.float32)), message.at)
+        elif isinstance(message, Adjusted):
+            self._echo.forget()
+        else:
+            self._playbacks.advance(message)
+
+    def lost(self, fault: str) -> None:
+        self._playbacks.fail(fault)
