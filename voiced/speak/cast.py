@@ -1,4 +1,4 @@
-"""Chooses and loads a voice for each language."""
+"""A voice for each language."""
 
 import logging
 import re
@@ -9,36 +9,49 @@ from voiced import store
 from voiced.config.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.errors import VoicedError
 from voiced.speak import piper
+from voiced.speak.espeak import EspeakVoice
 from voiced.speak.languages import is_latin
-from voiced.speak.voice import Voice
+from voiced.speak.voice import Take, Voice
+from voiced.speak.words import Chunk, Word
 
 log = logging.getLogger(__name__)
 
 
-def chosen_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str]:
-    """The voices that the user named, by language."""
+def voice_names(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str | None]:
+    """The Piper voice for each language that is to be spoken, where there is one."""
+    chosen = _chosen(settings, languages)
+    wanted = [*languages, *chosen]
+    if not any(map(is_latin, wanted)):
+        wanted.append("en")  # for the names and terms that every language borrows
+    return {code: chosen.get(code) or store.voice_for_language(code) for code in wanted}
+
+
+def _chosen(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str]:
     if settings.voice == DEFAULT_VOICE:
-        return settings.voices
+        return ({"en": DEFAULT_VOICE} if "en" in languages else {}) | settings.voices
     own = re.split("[_-]", Path(settings.voice).name)[0]
     return {own if own in languages else languages[0]: settings.voice} | settings.voices
 
 
-def load_voices(
-    settings: SpeakSettings, languages: Sequence[str], stream: bool
-) -> dict[str, Voice]:
-    """A Piper voice for each language that has one. Blocks, and may download."""
-    chosen = chosen_voices(settings, languages)
-    wanted = [*languages, *chosen]
-    if not any(map(is_latin, wanted)):
-        wanted.append("en")  # for the names and terms that every language borrows
-    voices = {}
-    for language in dict.fromkeys(wanted):
-        usual = DEFAULT_VOICE if language == "en" else store.voice_for_language(language)
-        try:
-            if name := chosen.get(language, usual):
-                voices[language] = piper.load(store.voice_file(name), stream)
-        except VoicedError as error:
-            if language in chosen or language == languages[0] == "en":
-                raise
-            log.warning("espeak-ng will speak '%s'. %s", language, error)
-    return voices
+class Cast:
+    def __init__(self, settings: SpeakSettings, languages: Sequence[str], stream: bool) -> None:
+        self._names = voice_names(settings, languages)
+        self._required = _chosen(settings, languages).keys()
+        self._stream = stream
+        self._voices: dict[str, Voice] = {}
+
+    def voice(self, language: str) -> Voice:
+        return self._voices.get(language) or EspeakVoice()
+
+    def load(self) -> list[str]:
+        """Loads and warms the voices, and gives their languages. Blocks, and may download."""
+        for language, name in self._names.items():
+            try:
+                if name:
+                    self._voices[language] = piper.load(store.voice_file(name), self._stream)
+            except VoicedError as error:
+                if language in self._required:
+                    raise
+                log.warning("espeak-ng will speak '%s'. %s", language, error)
+            list(self.voice(language).render(Chunk([Word("1", 0, language, ".")]), 1.0, Take()))
+        return list(self._names)

@@ -52,8 +52,11 @@ class Scanner:
             self._read()
         return pattern.whole.match(self._text, self._at)
 
-    def advance(self, count: int) -> None:
-        self._at += count
+    def take(self, pattern: Pattern) -> Match | None:
+        """Like `peek`, and moves past the match."""
+        if found := self.peek(pattern):
+            self._at = found.end()
+        return found
 
     def _read(self) -> None:
         if not self._unread:

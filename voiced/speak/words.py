@@ -40,6 +40,11 @@ class Chunk:
     def mark(self) -> str:
         return self.words[-1].mark
 
+    @property
+    def runs_on(self) -> bool:
+        """Whether it follows the chunk before it in one breath."""
+        return bool(self.before and not self.before[-1].mark and self.words[0].text)
+
 
 def size(words: Sequence[Word]) -> int:
     return sum(word.size for word in words)

@@ -1,0 +1,133 @@
+"""One reply on its way from tokens to sound."""
+
+import asyncio
+import math
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import aclosing, suppress
+
+from voiced.errors import VoicedError
+from voiced.pcm import Sound
+from voiced.speak.cast import Cast
+from voiced.speak.chunker import LONGEST_SIZE, Chunker
+from voiced.speak.pace import Pace
+from voiced.speak.tape import Tape
+from voiced.speak.voice import Take
+from voiced.speak.words import Chunk, size
+
+LONGEST_LEAD_S = 2.0  # no further piece is started beyond this
+_SHORTEST_WAIT_S = 0.01
+
+
+class Reply:
+    def __init__(
+        self,
+        chunker: Chunker,
+        cast: Cast,
+        pace: Pace,
+        thread: Executor,
+        played_s: Callable[[], float],
+    ) -> None:
+        self._chunker = chunker
+        self._cast = cast
+        self._pace = pace
+        self._thread = thread
+        self._played_s = played_s
+        self._loop = asyncio.get_running_loop()
+        self._news = asyncio.Event()
+        self._take = Take()
+        self._tape = Tape()
+
+    async def sounds(
+        self, tokens: AsyncIterator[str], rate: Callable[[], float]
+    ) -> AsyncGenerator[Sound]:
+        reading = asyncio.create_task(self._read(tokens))
+        failure = None
+        try:
+            while chunk := await self._next_chunk(reading):
+                try:
+                    async with aclosing(self._say(chunk, rate())) as sounds:
+                        async for sound in sounds:
+                            yield sound
+                except VoicedError as error:  # one word without a voice must not cost the rest
+                    failure = error
+            for sound in self._break_off():
+                yield sound
+            await reading
+            if failure:
+                raise failure
+        finally:
+            self._take.abandon()
+            reading.cancel()
+            await asyncio.gather(reading, return_exceptions=True)
+
+    @property
+    def _lead_s(self) -> float:
+        return self._tape.length_s - self._played_s()
+
+    async def _read(self, tokens: AsyncIterator[str]) -> None:
+        scanner = self._chunker.script.scanner
+        previous = None
+        try:
+            async for token in tokens:
+                now = self._loop.time()
+                if previous is not None:
+                    self._pace.note_token(now - previous)
+                previous = now
+                scanner.feed(token)
+                self._news.set()
+            scanner.closed = True
+        finally:
+            self._news.set()
+
+    async def _next_chunk(self, reading: asyncio.Task[None]) -> Chunk | None:
+        """Waits for a whole sentence, or for the last moment to go on with a part of one."""
+        while True:
+            self._news.clear()
+            words, lead_s = self._chunker.waiting, self._lead_s
+            slack_s = self._pace.slack_s(lead_s, size(words))
+            at_least = at_most = float(LONGEST_SIZE)  # whole clauses
+            if words and self._cast.voice(words[0].language).joins:
+                at_least, at_most = self._pace.at_least(lead_s), self._pace.at_most(lead_s)
+            if reading.done():
+                at_least = 0
+            elif slack_s > 0:
+                at_least = math.inf
+            chunk = self._chunker.cut(at_least, at_most)
+            if chunk or reading.done():
+                return chunk
+            patience_s = max(slack_s, _SHORTEST_WAIT_S) if words and slack_s > 0 else None
+            with suppress(TimeoutError):
+                async with asyncio.timeout(patience_s):
+                    await self._news.wait()
+
+    async def _say(self, chunk: Chunk, rate: float) -> AsyncGenerator[Sound]:
+        if not chunk.runs_on:
+            for sound in self._break_off():
+                yield sound
+        if chunk.words[0].text:
+            pieces = self._cast.voice(chunk.language).render(chunk, rate, self._take)
+            await self._wait_for_room()
+            began = self._loop.time()
+            piece = await self._loop.run_in_executor(self._thread, next, pieces, None)
+            self._pace.note_synthesis(size(chunk.words), self._loop.time() - began)
+            while piece is not None:
+                for sound in self._tape.add(piece):
+                    yield sound
+                await self._wait_for_room()
+                piece = await self._loop.run_in_executor(self._thread, next, pieces, None)
+        if chunk.mark:
+            for sound in self._break_off():
+                yield sound
+            for sound in self._tape.pause(chunk.pause_s, chunk.words[-1].end):
+                yield sound
+
+    def _break_off(self) -> Iterator[Sound]:
+        """Lets a voice that was ready to run on die away."""
+        if seam := self._take.seam:
+            self._take.seam = None
+            yield from self._tape.fade_out(seam.overlap)
+
+    async def _wait_for_room(self) -> None:
+        while (excess_s := self._lead_s - LONGEST_LEAD_S) > 0:  # noqa: ASYNC110 (nothing signals)
+            await asyncio.sleep(max(excess_s, 5 * _SHORTEST_WAIT_S))

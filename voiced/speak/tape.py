@@ -1,0 +1,56 @@
+"""Lays a reply's sounds end to end, and gives every pause its length."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from voiced.pcm import RATE, Samples, Sound
+from voiced.speak.chunker import COMMA_S
+
+_QUIET = 0.008  # peak level
+_BLOCK = 64  # samples
+
+
+class Tape:
+    def __init__(self) -> None:
+        self.length_s = 0.0
+        self._rate = RATE
+        self._text_end = 0
+        self._quiet_s = 0.0  # at its end
+
+    def add(self, sounds: Iterable[Sound]) -> Iterator[Sound]:
+        """The sounds without silence before the first word, or beyond a comma's length."""
+        for sound in sounds:
+            self._rate = sound.rate
+            self._text_end = max(self._text_end, sound.text_end)
+            if len(samples := self._shorten(sound.samples)):
+                yield self._append(samples)
+
+    def fade_out(self, samples: Samples) -> Iterator[Sound]:
+        faded = samples * np.linspace(1, 0, len(samples), dtype=np.float32)
+        return self.add([Sound(faded, self._rate, 0)])
+
+    def pause(self, pause_s: float, text_end: int) -> Iterator[Sound]:
+        """The silence that is still missing; always a little, to carry `text_end`."""
+        if self.length_s:
+            count = max(round((pause_s - self._quiet_s) * self._rate), 1)
+            self._quiet_s += count / self._rate
+            self._text_end = text_end
+            yield self._append(np.zeros(count, np.float32))
+
+    def _shorten(self, samples: Samples) -> Samples:
+        kept: list[Samples] = []
+        for start in range(0, len(samples), _BLOCK):
+            block = samples[start : start + _BLOCK]
+            if np.abs(block).max() > _QUIET:
+                self._quiet_s = 0.0
+            elif (self.length_s or kept) and self._quiet_s < COMMA_S:
+                self._quiet_s += len(block) / self._rate
+            else:
+                continue
+            kept.append(block)
+        return np.concatenate([samples[:0], *kept])
+
+    def _append(self, samples: Samples) -> Sound:
+        self.length_s += len(samples) / self._rate
+        return Sound(samples, self._rate, self._text_end)
