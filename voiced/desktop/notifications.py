@@ -23,7 +23,9 @@ async def notify_failures(bus: Bus) -> NoReturn:
 
     def collect(event: Event) -> None:
         if isinstance(event, Failure) and not waiting.full():
-            waiting.put_nowait(printable(event.message)[:MAX_CHARACTERS])
+            # File names can hold bytes that are no text, and D-Bus carries only UTF-8.
+            text = printable(event.message).encode(errors="replace").decode()
+            waiting.put_nowait(text[:MAX_CHARACTERS])
 
     with bus.subscribed(collect):
         while True:

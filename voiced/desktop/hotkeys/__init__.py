@@ -34,9 +34,10 @@ async def listen(
 
     `describe` is told what is in force, for `status`: "f9 (X11 grab)", "none" or "none: why".
     """
-    describe(NONE)
     if is_off(settings):
+        describe(NONE)
         return
+    describe(f"{NONE}: The desktop has not granted it yet.")
     key = _Key(controls, describe)
     while True:
         try:

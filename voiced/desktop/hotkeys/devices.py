@@ -35,8 +35,11 @@ async def hear(chord: Chord, device_name: str, listener: Listener) -> None:
                 )
             names = ", ".join(sorted({device.name for device in readers.values()}))
             listener.ready(f"{chord} (evdev: {names})")
-            while nodes == _nodes() and not any(reader.done() for reader in readers):
-                await asyncio.sleep(RESCAN_INTERVAL)
+            unplugged: set[asyncio.Task[None]] = set()
+            while not unplugged and nodes == _nodes():
+                unplugged, _ = await asyncio.wait(
+                    readers, timeout=RESCAN_INTERVAL, return_when=asyncio.FIRST_COMPLETED
+                )
             readers = {reader: device for reader, device in readers.items() if not reader.done()}
     finally:
         for reader in readers:

@@ -74,7 +74,7 @@ class _Portal:
 
     async def watch_connection(self) -> None:
         with suppress(Exception):
-            await self._connection.wait_for_disconnect()
+            await self._connection.wait_for_disconnect()  # type: ignore[no-untyped-call]
         self._signals.put_nowait(None)
 
     async def introduce(self) -> None:

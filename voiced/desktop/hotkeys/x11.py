@@ -6,7 +6,6 @@ import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from Xlib import X, error
@@ -34,7 +33,7 @@ async def hear(chord: Chord, listener: Listener) -> None:
             grab = await loop.run_in_executor(thread, _Grab, display, chord)
             listener.ready(f"{chord} (X11 grab)")
             await loop.run_in_executor(
-                thread, grab.follow, partial(loop.call_soon_threadsafe, listener.moved)
+                thread, grab.follow, lambda down: loop.call_soon_threadsafe(listener.moved, down)
             )
         finally:
             with suppress(OSError):

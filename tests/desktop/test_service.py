@@ -1,0 +1,80 @@
+import configparser
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.desktop_session import require
+from voiced.config.desktop import DesktopSettings
+from voiced.desktop import service
+from voiced.desktop.checks import checks
+from voiced.errors import UsageError, VoicedError
+
+
+@pytest.fixture
+def systemctl(tmp_path, monkeypatch):
+    """Stands in for the real one, which would change the user's own services."""
+    script = tmp_path / "systemctl"
+    script.write_text('#!/bin/sh\necho "$*" >> "$0.log"\ncat "$0.answer"\n')
+    script.chmod(0o755)
+    script.with_suffix(".answer").touch()
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    return script
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", ["plain", "my 程序", "100%h $HOME", 'it\'s "a\\b" `c`'])
+def test_systemd_and_the_desktop_accept_the_files(folder, tmp_path):
+    require("systemd-analyze", "desktop-file-validate")
+    program = tmp_path / folder / "voiced"
+    program.parent.mkdir()
+    program.touch(0o755)
+    service.lay_down(program, program.with_name("my.toml"))
+    for check in (
+        ["systemd-analyze", "--user", "verify", service.unit_file()],
+        ["desktop-file-validate", service.entry_file()],
+    ):
+        done = subprocess.run(check, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert "voiced" not in done.stdout + done.stderr
+
+
+def test_the_unit_names_the_program_and_the_settings(monkeypatch):
+    monkeypatch.chdir("/")
+    service.lay_down(Path("/my tools/voiced"), Path("50% $off.toml"))
+    unit = configparser.ConfigParser(interpolation=None)
+    unit.read(service.unit_file())
+    assert unit["Service"]["ExecStart"] == '"/my tools/voiced" run --config "/50%% $$off.toml"'
+    assert unit["Service"]["RestartPreventExitStatus"] == str(UsageError.exit_status)
+
+
+def test_a_path_cannot_add_lines_to_the_unit():
+    with pytest.raises(UsageError, match="unprintable"):
+        service.lay_down(Path("/bin/voiced"), Path("a\nb"))
+    assert not service.unit_file().exists()
+
+
+def test_uninstalling_stops_the_service_and_leaves_no_file(systemctl):
+    service.lay_down(Path("/bin/voiced"), None)
+    assert service.uninstall()
+    assert "--user disable --now voiced.service" in systemctl.with_suffix(".log").read_text()
+    assert not service.uninstall()
+
+
+def test_without_systemd_enabling_says_what_to_do(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(VoicedError, match="have your desktop start"):
+        service.enable()
+
+
+@pytest.mark.parametrize(
+    ("enabled", "active", "remedy"),
+    [("enabled", "active", ""), ("enabled", "failed", "See why"), ("disabled", "active", "Run")],
+)
+async def test_the_doctor_reads_the_services_state(systemctl, enabled, active, remedy):
+    service.lay_down(Path("/bin/voiced"), None)
+    systemctl.with_suffix(".answer").write_text(f"ActiveState={active}\nUnitFileState={enabled}\n")
+    *_, finding = [found async for found in checks(DesktopSettings(hotkey="none"))]
+    assert finding.ok == (not remedy)
+    assert finding.remedy.startswith(remedy)

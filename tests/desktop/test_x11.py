@@ -1,0 +1,83 @@
+import asyncio
+import os
+
+import pytest
+
+from tests.support.controls import until
+from tests.support.desktop_session import UserManager, xdotool, xvfb
+from voiced.config.desktop import DesktopSettings
+from voiced.desktop.checks import checks
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def display(monkeypatch):
+    with xvfb() as name:
+        monkeypatch.setenv("DISPLAY", name)
+        yield name
+
+
+async def test_a_hold_is_one_press_and_one_release_despite_autorepeat(display, hotkey, controls):
+    await hotkey().says("ctrl+alt+space (X11 grab)")
+    await xdotool(display, "key", "space", "ctrl+space", "keydown", "ctrl+alt+space")
+    await asyncio.sleep(1.2)  # Xvfb repeats after 0.66 s
+    await xdotool(display, "keyup", "ctrl", "keyup", "alt", "key", "a", "keyup", "space")
+    await until(lambda: "release" in controls.calls)
+    assert controls.calls == ["press", "release"]
+
+
+async def test_lock_keys_make_no_difference(display, hotkey, controls):
+    await hotkey(hotkey="Super + F9").says("X11 grab")
+    for lock in ("Num_Lock", "Caps_Lock", "Num_Lock"):
+        await xdotool(display, "key", lock, "super+F9")
+    await until(lambda: len(controls.calls) >= 6)
+    assert controls.calls == ["press", "release"] * 3
+
+
+async def test_a_taken_key_is_reported_and_grabbed_once_free(display, hotkey, controls):
+    first = hotkey(hotkey="XF86AudioPlay")
+    await first.says("X11 grab")
+    second = hotkey(hotkey="XF86AudioPlay")
+    await second.says("Another program has taken")
+    first.task.cancel()
+    await second.says("X11 grab")
+    await xdotool(display, "key", "XF86AudioPlay")
+    await until(lambda: controls.calls == ["press", "release"])
+
+
+async def test_an_unknown_key_is_one_failure(display, hotkey, controls):
+    events = []
+    with controls.bus.subscribed(events.append):
+        await hotkey(hotkey="spaec").task
+    (failure,) = events
+    assert "No key is called 'spaec'" in failure.message
+
+
+async def test_a_service_follows_displays_as_they_come_and_go(
+    bus_address, hotkey, controls, monkeypatch
+):
+    monkeypatch.setenv("SYSTEMD_EXEC_PID", str(os.getpid()))
+    async with UserManager().on(bus_address) as manager:
+        key = hotkey(hotkey="F9")
+        for _ in range(2):
+            await key.says("no graphical session")
+            with xvfb() as display:
+                manager.environment = [f"DISPLAY={display}", "OTHER=a=b"]
+                await key.says("X11 grab")
+                await xdotool(display, "keydown", "F9")
+                await until(lambda: controls.calls[-1:] == ["press"])
+                manager.environment = []
+        await key.says("no graphical session")
+    assert controls.calls == ["press", "release"] * 2
+
+
+async def test_the_doctor_tries_the_grab(display, hotkey):
+    async def finding():
+        return {found.subject: found async for found in checks(DesktopSettings())}["hotkey"]
+
+    assert (await finding()).ok
+    await hotkey().says("X11 grab")
+    taken = await finding()
+    assert not taken.ok
+    assert "has taken" in taken.detail
