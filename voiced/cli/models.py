@@ -94,7 +94,9 @@ def _roles(args: argparse.Namespace) -> tuple[Role, ...]:
 def _present(role: Role, name: str) -> list[Slot]:
     """The slots that hold anything of the model, even if its local source is gone."""
     slots = [slot for slot in shelf.filled_slots(role) if str(slot.source) == name]
-    slots = slots or [s for s in shelf.slots(role, name) if s.folder.exists() or s.workshop.exists()]
+    slots = slots or [
+        s for s in shelf.slots(role, name) if s.folder.exists() or s.workshop.exists()
+    ]
     if not slots:
         raise VoicedError(f"{name} is not stored; `voiced models list` shows what is.")
     return slots
@@ -111,7 +113,13 @@ def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[Slot]]]:
 
 
 def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
-    models: list[Model] = [("whisper", settings.listen.model), ("voice", settings.speak.voice)]
+    from voiced.speak.cast import voice_names
+
+    voices, llm = voice_names(settings.speak, settings.listen.languages), settings.llm
+    models: list[Model] = [("whisper", settings.listen.model)]
+    models += [("voice", name) for name in voices.values() if name]
+    if llm.backend == "embedded" or (llm.backend == "auto" and llm.url is None):
+        models.append(("chat", llm.model or catalogue.DEFAULT_CHAT))
     return [model for model in dict.fromkeys(models) if model[0] in _roles(args)]
 
 

@@ -4,13 +4,22 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, field_validator
 
 
 class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
     )
+
+    @field_validator("*")
+    @classmethod
+    def _anchor_paths(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, list | tuple):
+            return type(value)(cls._anchor_paths(item, info) for item in value)
+        if isinstance(value, dict):
+            return {key: cls._anchor_paths(item, info) for key, item in value.items()}
+        return _anchored(value, info) if isinstance(value, Path) else value
 
 
 def _anchored(path: Path, info: ValidationInfo) -> Path:
@@ -27,8 +36,7 @@ def _anchored_if_path(name: str, info: ValidationInfo) -> str:
     return name
 
 
-ConfigPath = Annotated[Path, AfterValidator(_anchored)]
-"""A path in which `~` expands, and which is relative to the configuration file."""
+ConfigPath = Annotated[Path, "`~` expands, and it is relative to the file, as is any Path here"]
 
 ModelName = Annotated[str, AfterValidator(_anchored_if_path)]
 """A model's name, or a path that is treated like a ConfigPath."""

@@ -78,7 +78,7 @@ def sources(role: Role, name: str) -> list[Source]:
         return [Source(_VOICES, file)]
     path = os.path.expanduser(name)  # noqa: PTH111 (Path's own raises on an unknown user)
     if name and os.path.exists(path):  # noqa: PTH110 (and this one on a name that is too long)
-        return [Source(str(Path(path).absolute()))]
+        return [Source(os.path.abspath(path))]  # noqa: PTH100 (keeps links, drops each `..`)
     is_file = name.endswith((".gguf", ".onnx"))
     if (match := _REPOSITORY.fullmatch(name)) and bool(match[2]) == is_file:
         return [Source(match[1], match[2] or "")]

@@ -15,7 +15,8 @@ Weights = NDArray[np.float32]
 class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        shards = [safe_open(file, "numpy") for file in sorted(folder.glob("*.safetensors"))]
+        files = sorted(folder.glob("*.safetensors"))
+        shards: list[Any] = [safe_open(file, "numpy") for file in files]
         self._shard_of = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118
         self.config = self.json("config.json")
 
@@ -23,14 +24,15 @@ class Checkpoint:
     def names(self) -> list[str]:
         return list(self._shard_of)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._shard_of
-
     def __getitem__(self, name: str) -> Weights:
         return np.asarray(self._shard_of[name].get_tensor(name), dtype=np.float32)
 
     def json(self, name: str) -> Any:
-        return json.loads((self.folder / name).read_bytes())
+        return read_json(self.folder / name)
+
+
+def read_json(file: Path) -> Any:
+    return json.loads(file.read_bytes())
 
 
 def tokens_by_id(tokenizer: dict[str, Any]) -> dict[int, str]:

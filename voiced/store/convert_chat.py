@@ -6,35 +6,32 @@ from typing import Any
 
 import gguf
 
-from voiced.store.checkpoint import Checkpoint, Weights, tokens_by_id
+from voiced.store.checkpoint import Checkpoint, Weights, read_json, tokens_by_id
 
-_FILE = "model-q8_0.gguf"
 _Q8 = gguf.GGMLQuantizationType.Q8_0
+
+
+def check(original: Path) -> None:
+    """llama.cpp knows ways to split text by name, and the wrong name would garble it silently."""
+    config = read_json(original / "config.json")
+    splitter = read_json(original / "tokenizer.json").get("pre_tokenizer") or {}
+    steps = [step["type"] for step in splitter.get("pretokenizers", [])]
+    is_plain_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
+    if not is_plain_llama or steps != ["Digits", "ByteLevel"]:
+        raise ValueError("voiced converts only the SmolLM2 family")
 
 
 def convert(original: Path, target: Path) -> str:
     model = Checkpoint(original)
-    tokenizer = model.json("tokenizer.json")
-    if not _is_smollm(model.config, tokenizer):
-        raise ValueError("only the SmolLM2 family can be converted here")
-    with closing(gguf.GGUFWriter(target / _FILE, "llama")) as writer:
+    name = f"{target.name}-q8_0.gguf"
+    with closing(gguf.GGUFWriter(target / name, "llama")) as writer:
         _add_shape(writer, model.config)
-        _add_tokenizer(writer, model, tokenizer)
+        _add_tokenizer(writer, model)
         _add_tensors(writer, model)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
-    return _FILE
-
-
-def _is_smollm(config: dict[str, Any], tokenizer: dict[str, Any]) -> bool:
-    """llama.cpp knows ways to split text by name, and the wrong name would garble it silently."""
-    steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    return (
-        config.get("model_type") == "llama"
-        and not config.get("rope_scaling")
-        and [step["type"] for step in steps] == ["Digits", "ByteLevel"]
-    )
+    return name
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -52,7 +49,8 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, model: Checkpoint, tokenizer: dict[str, Any]) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, model: Checkpoint) -> None:
+    tokenizer = model.json("tokenizer.json")
     tokens = tokens_by_id(tokenizer)
     kinds = dict.fromkeys(tokens, gguf.TokenType.NORMAL)
     for added in tokenizer["added_tokens"]:

@@ -10,16 +10,19 @@ import numpy as np
 from ctranslate2.specs import WhisperSpec
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from voiced.store.checkpoint import Checkpoint, tokens_by_id
+from voiced.store.checkpoint import Checkpoint, read_json, tokens_by_id
 
 _SECONDS_PER_TIMESTAMP = 0.02
+
+
+def check(original: Path) -> None:
+    if (kind := read_json(original / "config.json").get("model_type")) != "whisper":
+        raise ValueError(f"its type is {kind}, not whisper")
 
 
 def convert(original: Path, target: Path) -> str:
     model = Checkpoint(original)
     config = model.config
-    if config.get("model_type") != "whisper":
-        raise ValueError(f"its type is {config.get('model_type')}, not whisper")
     spec = WhisperSpec(
         config["encoder_layers"],
         config["encoder_attention_heads"],
@@ -48,9 +51,9 @@ def _set_encoder(spec: Any, model: Checkpoint) -> None:
 
 
 def _set_decoder(spec: Any, model: Checkpoint) -> None:
-    embeddings = model["model.decoder.embed_tokens.weight"]
-    spec.embeddings.weight = embeddings
-    spec.projection.weight = model["proj_out.weight"] if "proj_out.weight" in model else embeddings
+    spec.embeddings.weight = spec.projection.weight = model["model.decoder.embed_tokens.weight"]
+    if "proj_out.weight" in model.names:
+        spec.projection.weight = model["proj_out.weight"]
     _set_stack(spec, model, "model.decoder")
     for index, layer in enumerate(spec.layer):
         name = f"model.decoder.layers.{index}.encoder_attn"
@@ -94,7 +97,7 @@ def _write_tokenizer(model: Checkpoint, file: Path) -> None:
         return
     # Many fine-tunes carry the tokenizer only in its older form of three files.
     merges = (model.folder / "merges.txt").read_text(encoding="utf-8").splitlines()
-    pairs = [tuple(line.split(" ")) for line in merges if not line.startswith("#version")]
+    pairs = [line.partition(" ")[::2] for line in merges if not line.startswith("#version")]
     added = model.json("added_tokens.json")
     tokenizer = Tokenizer(models.BPE(model.json("vocab.json") | added, pairs))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -105,7 +108,7 @@ def _write_tokenizer(model: Checkpoint, file: Path) -> None:
 
 def _vocabulary(tokenizer: Path, size: int) -> list[str]:
     """Older tokenizers stop before the timestamps, which end the vocabulary."""
-    known = tokens_by_id(json.loads(tokenizer.read_bytes()))
+    known = tokens_by_id(read_json(tokenizer))
     stamps = [f"<|{step * _SECONDS_PER_TIMESTAMP:.2f}|>" for step in range(size - len(known))]
     return [known[index] for index in range(len(known))] + stamps
 

@@ -48,17 +48,24 @@ class Repository:
         if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "true", "yes"):
             raise VoicedError(f"{name} is not stored yet; unset HF_HUB_OFFLINE to download it.")
         token = os.environ.get("HF_TOKEN", "").strip()
-        self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            follow_redirects=True,
-            timeout=httpx.Timeout(60, connect=10),
-        )
+        try:
+            self._client = httpx.Client(
+                base_url=self._hub,
+                headers={"Authorization": f"Bearer {token}"} if token else {},
+                follow_redirects=True,
+                timeout=httpx.Timeout(60, connect=10),
+            )
+        except (httpx.InvalidURL, ImportError, OSError, ValueError) as error:
+            raise VoicedError(
+                f"Cannot download {name}; check HF_ENDPOINT, HF_TOKEN and SSL_CERT_FILE, "
+                "and that any proxy variable names an http:// proxy."
+            ) from error
 
     def close(self) -> None:
         self._client.close()
 
     def files(self, folder: str) -> list[HubFile]:
-        url = f"{self._hub}/api/models/{self._name}/tree/main/{quote(folder)}".rstrip("/")
+        url = f"/api/models/{self._name}/tree/main/{quote(folder)}".rstrip("/")
         try:
             rows = self._checked(self._client.get(url)).json()
             return [
@@ -102,7 +109,7 @@ class Repository:
         return None
 
     def _append(self, file: HubFile, part: Path) -> None:
-        url = f"{self._hub}/{self._name}/resolve/main/{quote(file.path)}"
+        url = f"/{self._name}/resolve/main/{quote(file.path)}"
         headers = {"Accept-Encoding": "identity"}
         if have := part.stat().st_size:
             headers["Range"] = f"bytes={have}-"

@@ -5,8 +5,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from fnmatch import fnmatch
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
@@ -21,11 +23,11 @@ from voiced.store.shelf import Slot
 _WHISPER_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
 _READY_WHISPER = (*_WHISPER_FILES, "model.bin", "vocabulary.*")
 _WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors")
+_OLDER_TOKENIZER = ("vocab.json", "merges.txt", "added_tokens.json")
 _ORIGINALS = {
-    "whisper": (*_WHISPER_FILES, *_WEIGHTS, "generation_config.json", "*vocab.json", "merges.txt",
-                "added_tokens.json"),
+    "whisper": (*_WEIGHTS, *_WHISPER_FILES, *_OLDER_TOKENIZER, "generation_config.json"),
     "chat": (*_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "*.jinja"),
-}  # fmt: skip
+}
 # Where a repository offers several, the first of these is a good trade of speed and quality.
 _GGUF_CHOICES = ("*q4_k_m.gguf", "*q4_0.gguf", "*q8_0.gguf", "*.gguf")
 
@@ -88,7 +90,8 @@ def _fill(slot: Slot) -> Path:
         else:
             entry = _download(slot, gathered)
         if entry is None:
-            path = slot.fill(converted, _convert(slot, gathered, converted))
+            target = converted / Path(slot.source.location).name
+            path = slot.fill(target, _convert(slot, gathered, target))
         else:
             path = slot.fill(gathered, entry)
     finally:
@@ -103,16 +106,27 @@ def _download(slot: Slot, gathered: Path) -> str | None:
         files, entry = _choose(slot, repository.files(slot.source.file.rpartition("/")[0]))
         progress.say(f"downloading {slot.source} ({sum(f.size for f in files) / 1e6:.0f} MB)")
         _empty(gathered)
-        for file in files:
-            # A link, so that the download outlives a failure of any later step.
-            (gathered / file.name).hardlink_to(repository.download(file, slot.workshop))
+        weights = _matching(files, *_WEIGHTS)
+        _gather(repository, [file for file in files if file not in weights], gathered)
+        if weights:
+            with _converter(slot) as converter:
+                converter.check(gathered)  # before gigabytes arrive for nothing
+            _gather(repository, weights, gathered)
     return entry
 
 
-def _choose(slot: Slot, files: list[HubFile]) -> tuple[list[HubFile], str | None]:
-    def matching(*patterns: str) -> list[HubFile]:
-        return [file for file in files if any(fnmatch(file.name.lower(), p) for p in patterns)]
+def _gather(repository: Repository, files: list[HubFile], gathered: Path) -> None:
+    for file in files:
+        # A link, so that the download outlives a failure of any later step.
+        (gathered / file.name).hardlink_to(repository.download(file, gathered.parent))
 
+
+def _matching(files: list[HubFile], *patterns: str) -> list[HubFile]:
+    return [file for file in files if any(fnmatch(file.name.lower(), p) for p in patterns)]
+
+
+def _choose(slot: Slot, files: list[HubFile]) -> tuple[list[HubFile], str | None]:
+    matching = partial(_matching, files)
     if wanted := slot.source.file:
         names = [wanted, f"{wanted}.json"] if slot.role == "voice" else [wanted]
         if len(chosen := [file for file in files if file.path in names]) < len(names):
@@ -133,8 +147,16 @@ def _choose(slot: Slot, files: list[HubFile]) -> tuple[list[HubFile], str | None
 def _convert(slot: Slot, original: Path, target: Path) -> str:
     progress.say(f"converting {slot.source}, which is needed only once")
     _empty(target)
+    with _converter(slot) as converter:
+        converter.check(original)
+        return str(converter.convert(original, target))
+
+
+@contextmanager
+def _converter(slot: Slot) -> Iterator[ModuleType]:
+    """The role's converter, with its failures put into words."""
     try:
-        return str(import_module(f"voiced.store.convert_{slot.role}").convert(original, target))
+        yield import_module(f"voiced.store.convert_{slot.role}")
     except (FileNotFoundError, KeyError, SafetensorError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         ready = "CTranslate2" if slot.role == "whisper" else "GGUF"

@@ -14,8 +14,8 @@ _WORTH_SHOWING = 5_000_000
 
 # One display for all threads, since several models may be on their way at once.
 _bars = Progress(
-    TextColumn("{task.description}", markup=False),
-    BarColumn(),
+    TextColumn("{task.description:.36}", markup=False),
+    BarColumn(bar_width=20),
     DownloadColumn(),
     TimeRemainingColumn(),
     console=Console(stderr=True),
