@@ -1,6 +1,7 @@
 """`voiced models`: list, pull, verify and remove."""
 
 import argparse
+import asyncio
 from collections.abc import Iterator
 
 from voiced import store
@@ -113,12 +114,15 @@ def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[Slot]]]:
 
 
 def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
+    from voiced.llm.choice import choose
     from voiced.speak.cast import voice_names
 
     voices, llm = voice_names(settings.speak, settings.listen.languages), settings.llm
     models: list[Model] = [("whisper", settings.listen.model)]
     models += [("voice", name) for name in voices.values() if name]
-    if llm.backend == "embedded" or (llm.backend == "auto" and llm.url is None):
+    # With `url` there is no need to trouble that server; without, a running Ollama may come first.
+    may_embed = llm.backend == "embedded" or (llm.backend == "auto" and llm.url is None)
+    if may_embed and asyncio.run(choose(llm))["backend"] == "embedded":
         models.append(("chat", llm.model or catalogue.DEFAULT_CHAT))
     return [model for model in dict.fromkeys(models) if model[0] in _roles(args)]
 
