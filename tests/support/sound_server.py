@@ -23,7 +23,7 @@ AUDIBLE = 0.01
 _RAW = ["--raw", "--format=float32le", f"--rate={RATE}", "--channels=1"]
 _PROGRAMS = {
     "pulseaudio": ["pulseaudio"],
-    "pipewire": ["pipewire", "pipewire-pulse", "wireplumber"],
+    "pipewire": ["pipewire", "pipewire-pulse", "wireplumber", "dbus-daemon"],
 }
 
 
@@ -94,8 +94,8 @@ class SoundServer:
             "PATH": os.environ["PATH"],
             "HOME": str(self._folder),
             "XDG_RUNTIME_DIR": str(self._folder),
-            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
-            "DBUS_SYSTEM_BUS_ADDRESS": "disabled:",
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self._folder}/bus",
+            "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={self._folder}/bus",
         }
 
     def __enter__(self):
@@ -127,6 +127,9 @@ class SoundServer:
                 protocol,
             )
         else:
+            (self._folder / "bus").unlink(missing_ok=True)
+            self._spawn("dbus-daemon", "--session", f"--address=unix:path={self._folder}/bus")
+            wait_until((self._folder / "bus").exists)
             self._spawn("pipewire")
             wait_until(lambda: self._succeeds("pw-cli", "info", "0"))
             self._spawn("wireplumber", *self._routing_only())
@@ -164,8 +167,9 @@ class SoundServer:
         self.start()
 
     def signal(self, number):
-        """Signal the server itself: SIGSTOP makes it hang."""
-        self._processes[0].send_signal(number)
+        """SIGSTOP makes the server hang."""
+        for process in self._processes:
+            process.send_signal(number)
 
     def pactl(self, *args):
         return subprocess.check_output(["pactl", *args], env=self._env, text=True).strip()

@@ -9,7 +9,7 @@ import numpy as np
 from voiced.audio.stream import STALLED_S, Port, within
 from voiced.audio.wire import Captured, Wish
 
-_CLOSE_PERIOD_S, _IDLE_PERIOD_S = 0.005, 0.1
+_CLOSE_PERIOD_S, _IDLE_PERIOD_S = 0.01, 0.1
 _BUFFER_S = 0.6
 _OVERLAP_S = 0.02  # of two streams, to find where one continues the other
 _DOUBT_S = 0.12  # how far their times may disagree

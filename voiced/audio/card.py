@@ -95,6 +95,11 @@ class SoundCard:
         return self._microphone.link.device
 
     @property
+    def input_fault(self) -> str:
+        """Why no frames come, if none do."""
+        return self._microphone.link.fault
+
+    @property
     def output(self) -> Device | None:
         return self._speaker.link.device
 

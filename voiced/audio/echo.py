@@ -9,7 +9,7 @@ from voiced.audio.doubletalk import DoubleTalk
 from voiced.pcm import FRAME_SAMPLES, RATE, Frame, Samples
 
 TAIL_S = 0.5  # delay that the device does not report, and the room's ringing
-_EARLY_S = 0.02  # the canceller must get a sound before its echo, whatever the clocks' error
+_EARLY_S = 0.01  # the canceller must get a sound before its echo, whatever the clocks' error
 _SLIP = round(0.015 * RATE)
 _KEPT = 4 * RATE
 

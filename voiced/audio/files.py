@@ -1,8 +1,10 @@
 """Recordings in, as 16 kHz mono whatever their format; replies out, as WAV."""
 
+import struct
 import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
@@ -41,7 +43,7 @@ def blocks(path: Path | str) -> Iterator[Samples]:
                 raise VoicedError(f"{path} is empty; record it again.")
             if file.seekable() and _ends_early(file):
                 raise _CutOffError
-            with av.open(file, "r", options=_CONFINED, metadata_errors="ignore") as container:
+            with _open(file) as container:
                 yield from _decode(container, path)
     except _CutOffError:
         raise VoicedError(f"{path} is cut off or damaged; copy or record it again.") from None
@@ -51,6 +53,29 @@ def blocks(path: Path | str) -> Iterator[Samples]:
         ) from None
     except OSError as error:
         raise VoicedError(f"Cannot read {path}: {error.strerror}; check the path.") from None
+
+
+def _open(file: BufferedReader) -> InputContainer:
+    name, options = _big_endian_wav(file.peek()) or (None, _CONFINED)
+    return av.open(file, "r", name, options, metadata_errors="ignore")
+
+
+def _big_endian_wav(head: bytes) -> tuple[str, dict[str, str]] | None:
+    """FFmpeg refuses or misreads most of these, but takes their bare samples in a named format."""
+    form, data = head.find(b"fmt ") + 8, head.find(b"data") + 8
+    if head[:4] != b"RIFX" or not 8 <= form <= data - 24:
+        return None
+    tag, channels, rate, _, size, _ = struct.unpack_from(">HHIIHH", head, form)
+    floating = tag == 3 or (tag == 0xFFFE and 3 in head[form + 24 : form + 28])
+    bits = size * 8 // max(channels, 1)
+    name = f"{'f' if floating else 's'}{bits}be"
+    if tag not in (1, 3, 0xFFFE) or name not in av.formats_available:
+        return None
+    return name, {
+        "sample_rate": f"{rate}",
+        "ch_layout": f"{channels}C",
+        "skip_initial_bytes": f"{data}",
+    }
 
 
 def _ends_early(file: BinaryIO) -> bool:

@@ -6,7 +6,7 @@ from collections import deque
 from statistics import median
 from typing import Any
 
-from voiced.audio.mixer import Mixer, Order
+from voiced.audio.mixer import Mixer, Order, Progress
 from voiced.audio.stream import STALLED_S, Port, within
 from voiced.audio.wire import Job, Played
 from voiced.pcm import Samples
@@ -14,6 +14,7 @@ from voiced.pcm import Samples
 _PERIOD_S = 0.005
 _SILENT_FILL_S = 0.01  # running dry in silence is not heard, and a reply has to queue behind this
 _LINGER_S = 1.0
+_BLOCKS_A_REPORT = 4
 
 
 class Output:
@@ -22,7 +23,11 @@ class Output:
         self._mixer = Mixer(port.device.rate)
         self._ordered = threading.Condition()
         self._full_leads: deque[float] = deque(maxlen=9)
-        self._returned_at = 0.0
+        self._returned_at = self._sounded_at = 0.0
+        self._sounding: set[int] = set()
+        self._news: list[Progress] = []
+        self._blocks: list[bytes] = []
+        self._unreported = 0
 
     def run(self) -> None:
         stream, closely, needed_at = None, False, 0.0
@@ -59,11 +64,26 @@ class Output:
             self._ordered.wait_for(lambda: self._mixer.has_work, self._time_to_spare(lead))
             block, news = self._mixer.render(length, now + lead)
         out[:] = block[:, None]
-        if self._job.report_played:
-            self._port.send(Played(block.tobytes(), now + lead))
-        if news:
-            self._port.send(news)
+        self._report(block, news, now + lead)
         self._returned_at = time.monotonic()
+
+    def _report(self, block: Samples, news: list[Progress], at: float) -> None:
+        """A few blocks at a time, since each message takes the daemon's GIL from a model."""
+        tracks = {progress.track for progress in news if not progress.last}
+        changed, self._sounding = tracks != self._sounding or len(tracks) < len(news), tracks
+        self._news += news
+        if news:
+            self._sounded_at = at
+        if self._job.report_played and at < self._sounded_at + _LINGER_S:
+            self._blocks.append(block.tobytes())
+        self._unreported += 1
+        if changed or self._unreported == _BLOCKS_A_REPORT:
+            if self._blocks:
+                began = at - (len(self._blocks) - 1) * _PERIOD_S
+                self._port.send(Played(b"".join(self._blocks), began))
+            if self._news:
+                self._port.send(self._news)
+            self._blocks, self._news, self._unreported = [], [], 0
 
     def _time_to_spare(self, lead: float) -> float:
         """How long silence can wait. The buffer is kept nearly empty until there is sound for it."""
