@@ -62,7 +62,7 @@ class Capture:
             self._step(wish.closely)
 
     def _step(self, closely: bool) -> None:
-        # A server wakes us once a period, whether we read or not. Hardware does not, nor opens twice.
+        # A server wakes us once a period, whether we read or not. Hardware opens only once.
         idle = self._port.device.on_server and not closely
         period_s = _IDLE_PERIOD_S if idle else _CLOSE_PERIOD_S
         if not self._reader:

@@ -32,7 +32,7 @@ class Resampler:
 
 
 class Downmix:
-    """Averages channels, so that a dead one does not halve the sound nor an inverted one cancel it."""
+    """Averages channels, without a dead one halving the sound or an inverted one cancelling it."""
 
     def __init__(self, channels: int) -> None:
         self._covariance = np.zeros((channels, channels))

@@ -10,6 +10,8 @@ from voiced.errors import VoicedError
 
 SERVER_RATE = 48_000  # what sound servers mix at
 SERVER_VARIABLES: dict[Direction, str] = {"input": "PULSE_SOURCE", "output": "PULSE_SINK"}
+# Read once, since a driver goes on to set them.
+_SESSION_DEFAULTS = {direction: os.getenv(name) for direction, name in SERVER_VARIABLES.items()}
 
 
 def portaudio() -> Any:
@@ -49,7 +51,7 @@ def _on_server(direction: Direction, server: Any) -> list[Device]:
         found, default = server.source_list(), info.default_source_name
     else:
         found, default = server.sink_list(), info.default_sink_name
-    default = os.environ.get(SERVER_VARIABLES[direction], default)
+    default = _SESSION_DEFAULTS[direction] or default
     return [
         Device(
             direction,
@@ -63,8 +65,7 @@ def _on_server(direction: Direction, server: Any) -> list[Device]:
             on_server=True,
         )
         for device in found
-        if device.name != "auto_null"  # the stand-ins that a server keeps when it has no device
-        and device.name != "auto_null.monitor"
+        if not device.name.startswith("auto_null")  # a server's stand-in when it has no device
     ]
 
 

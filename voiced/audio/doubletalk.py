@@ -25,11 +25,12 @@ _PLAYING = 1e-5  # -50 dBFS
 _LAGS = 45
 _DECAY = 10 ** (-0.8 / 10)  # a room that rings for 0.75 s
 _LESSON, _FEWEST_LESSONS, _MOST_LESSONS = 10, 5, 15
-_MARGIN = 10 ** (12 / 10)
-_SHARE = 0.25  # of a frame's power that the echo must fail to explain
+_MARGIN = 10 ** (10 / 10)
+_SHARE = 0.03  # of a frame's power that the echo must fail to explain
 _LOUDEST, _KNOB = 12, 10
+_DROWNED = 10 ** (13 / 10)
 _ABOVE_NOISE = 10 ** (9 / 10)
-_CONFIRM, _HOLD = 3, 25
+_CONFIRM, _HOLD = 2, 25
 
 
 def _spectra(rows: NDArray[np.floating]) -> _Power:
@@ -111,12 +112,15 @@ class DoubleTalk:
             return cleaned, True
         if self._coupling.heard < 2 * self._noise:  # headphones, where cancelling only does harm
             return heard, False
-        unexplained = _unexplained(spectra[0], spectra[1], self._coupling.gain * self._envelope)
+        echo = self._coupling.gain * self._envelope
+        # An unsettled canceller can silence the user too, so it is left out where it is not needed.
+        drowned = spectra[0].sum() > _DROWNED * max(echo.sum(), self._noise)
+        unexplained = _unexplained(spectra[0], spectra[0 if drowned else 1], echo)
         user = unexplained > max(_SHARE * spectra[0].sum(), _ABOVE_NOISE * self._noise)
         self._run = self._run + 1 if user else 0
         confirmed = self._run >= _CONFIRM or (user and self._hold > 0)
         self._hold = _HOLD if confirmed else max(0, self._hold - 1)
-        return cleaned, not self._hold
+        return heard if drowned else cleaned, not self._hold
 
     def _measure_noise(self) -> float:
         """From the quietest moment, since the user was speaking for most of the time."""

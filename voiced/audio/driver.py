@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -29,7 +30,7 @@ def main() -> None:
     device = _wait_for_device(job, daemon)
     port = Port(device, daemon)
     port.send(device)
-    if device.on_server:
+    if "pulsectl" in sys.modules:  # else there is no libpulse, and will be no server
         threading.Thread(target=_watch, args=(job, port), daemon=True).start()
     try:
         (Capture(port) if job.direction == "input" else Output(port, job)).run()
@@ -60,10 +61,16 @@ def _find(job: Job) -> Device:
 
 
 def _watch(job: Job, port: Port) -> None:
-    """End the process once the server is gone, or would give us another device."""
+    """End the process once a server comes or goes, or would give us another device."""
     try:
+        while not port.device.on_server:
+            time.sleep(3 * _LOOK_AGAIN_S)
+            with devices.sound_server() as server:
+                if server:
+                    return
         with devices.sound_server() as server:
-            _follow(server, job, port)
+            if server:
+                _follow(server, job, port)
     finally:
         os._exit(0)
 

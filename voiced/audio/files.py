@@ -49,7 +49,7 @@ def blocks(path: Path | str) -> Iterator[Samples]:
         raise VoicedError(f"{path} is cut off or damaged; copy or record it again.") from None
     except av.FFmpegError:
         raise VoicedError(
-            f"{path} is not a recording, or is cut off; use a whole WAV, FLAC, Ogg, MP3 or M4A file."
+            f"{path} is not a recording, or is cut off; use a WAV, FLAC, Ogg, MP3 or M4A file."
         ) from None
     except OSError as error:
         raise VoicedError(f"Cannot read {path}: {error.strerror}; check the path.") from None
@@ -69,7 +69,8 @@ def _big_endian_wav(head: bytes) -> tuple[str, dict[str, str]] | None:
     floating = tag == 3 or (tag == 0xFFFE and 3 in head[form + 24 : form + 28])
     bits = size * 8 // max(channels, 1)
     name = f"{'f' if floating else 's'}{bits}be"
-    if tag not in (1, 3, 0xFFFE) or name not in av.formats_available:
+    name = {1: name, 3: name, 0xFFFE: name, 6: "alaw", 7: "mulaw"}.get(tag, "")
+    if name not in av.formats_available:
         return None
     return name, {
         "sample_rate": f"{rate}",
@@ -116,7 +117,7 @@ def _decode(container: InputContainer, path: Path | str) -> Iterator[Samples]:
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    """Decoded frames. A stray packet, such as a tag, is skipped; a real loss shows in the length."""
+    """Decoded frames. A stray packet, such as a tag, is skipped; a loss shows in the length."""
     for packet in container.demux(container.streams.audio[0]):
         try:
             yield from packet.decode()

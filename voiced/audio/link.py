@@ -14,7 +14,7 @@ from voiced.audio.wire import NOUNS, Device, Job
 
 log = logging.getLogger(__name__)
 
-_RETRY_S, _SLOWEST_RETRY_S = 0.1, 1.0
+_RETRY_S, _FAILING_RETRY_S, _SLOWEST_RETRY_S = 0.05, 1.0, 5.0
 _HEALTHY_S = 3.0  # a driver that lasted this long was not failing from the start
 
 
@@ -52,8 +52,8 @@ class Link:
                 self._owner.lost(self.fault)
             self.settled.set()
             delay = _RETRY_S if loop.time() - began > _HEALTHY_S else delay * 2
-            if delay > _SLOWEST_RETRY_S:
-                delay = _SLOWEST_RETRY_S
+            delay = min(delay, _SLOWEST_RETRY_S)
+            if delay > _FAILING_RETRY_S:
                 self._complain(self.fault)
             await asyncio.sleep(delay)
 
@@ -63,7 +63,7 @@ class Link:
             with theirs:
                 driver = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-m", "voiced.audio.driver"),
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=asyncio.subprocess.DEVNULL,
                     stderr=None if log.isEnabledFor(logging.DEBUG) else asyncio.subprocess.DEVNULL,
                     env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},

@@ -13,6 +13,7 @@ from voiced.pcm import Samples
 
 _PERIOD_S = 0.005
 _SILENT_FILL_S = 0.01  # running dry in silence is not heard, and a reply has to queue behind this
+_WAKING_S = 0.03  # the start of a new stream can be lost
 _LINGER_S = 1.0
 _BLOCKS_A_REPORT = 4
 
@@ -27,7 +28,7 @@ class Output:
         self._sounding: set[int] = set()
         self._news: list[Progress] = []
         self._blocks: list[bytes] = []
-        self._unreported = 0
+        self._unreported = self._waking = 0
 
     def run(self) -> None:
         stream, closely, needed_at = None, False, 0.0
@@ -44,6 +45,7 @@ class Output:
                 needed_at = time.monotonic()
                 if not stream:
                     self._full_leads.clear()
+                    self._waking = round(_WAKING_S / _PERIOD_S)
                     stream = self._port.open(
                         _PERIOD_S, self._job.buffer_s, dtype="float32", callback=self._fill
                     )
@@ -55,6 +57,10 @@ class Output:
     def _fill(self, out: Samples, length: int, times: Any, status: Any) -> None:
         now = time.monotonic()
         within(STALLED_S)
+        if self._waking:
+            self._waking -= 1
+            out.fill(0)
+            return
         lead = max(0.0, times.outputBufferDacTime - times.currentTime)
         if status.output_underflow:
             self._full_leads.clear()
@@ -86,7 +92,7 @@ class Output:
             self._blocks, self._news, self._unreported = [], [], 0
 
     def _time_to_spare(self, lead: float) -> float:
-        """How long silence can wait. The buffer is kept nearly empty until there is sound for it."""
+        """How long silence can wait. The buffer stays nearly empty until there is sound."""
         if len(self._full_leads) != self._full_leads.maxlen:
             return 0
         fill = self._job.buffer_s - _PERIOD_S - (median(self._full_leads) - lead)

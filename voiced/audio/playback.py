@@ -30,7 +30,7 @@ class Playback:
         self._order("write", self._resampler(sound.samples))
 
     async def started(self) -> float:
-        """Returns as soon as the time is known. If nothing ever sounds, it is the time of the end."""
+        """Returns as soon as the time is known. With no sound at all, that of the end."""
         await self._begun.wait()
         if self._first_at is None and self._fault:
             raise VoicedError(self._fault)

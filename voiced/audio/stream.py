@@ -17,7 +17,7 @@ STALLED_S = 2
 
 
 def within(seconds: int) -> None:
-    """Have the kernel end this process unless called again in time, even if it hangs in C. 0: never."""
+    """The kernel ends this process, even hung in C, unless this is called again. 0: never."""
     signal.alarm(seconds)
 
 
