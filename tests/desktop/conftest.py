@@ -69,3 +69,14 @@ def hotkey(controls, background, monkeypatch):
             await until(lambda: words in self.told[-1])
 
     return Hotkey
+
+
+@pytest.fixture
+def systemctl(tmp_path, monkeypatch):
+    """Stands in for the real one, which would change the user's own services."""
+    script = tmp_path / "systemctl"
+    script.write_text('#!/bin/sh\necho "$*" >> "$0.log"\ncat "$0.answer"\n')
+    script.chmod(0o755)
+    script.with_suffix(".answer").touch()
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    return script

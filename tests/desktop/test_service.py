@@ -1,5 +1,4 @@
 import configparser
-import os
 import subprocess
 from pathlib import Path
 
@@ -10,17 +9,6 @@ from voiced.config.desktop import DesktopSettings
 from voiced.desktop import service
 from voiced.desktop.checks import checks
 from voiced.errors import UsageError, VoicedError
-
-
-@pytest.fixture
-def systemctl(tmp_path, monkeypatch):
-    """Stands in for the real one, which would change the user's own services."""
-    script = tmp_path / "systemctl"
-    script.write_text('#!/bin/sh\necho "$*" >> "$0.log"\ncat "$0.answer"\n')
-    script.chmod(0o755)
-    script.with_suffix(".answer").touch()
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    return script
 
 
 @pytest.mark.slow
@@ -70,11 +58,16 @@ def test_without_systemd_enabling_says_what_to_do(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("enabled", "active", "remedy"),
-    [("enabled", "active", ""), ("enabled", "failed", "See why"), ("disabled", "active", "Run")],
+    [
+        ("enabled", "running", ""),
+        ("enabled", "failed", "See why"),
+        ("enabled", "auto-restart", "See why"),
+        ("disabled", "running", "Run"),
+    ],
 )
 async def test_the_doctor_reads_the_services_state(systemctl, enabled, active, remedy):
     service.lay_down(Path("/bin/voiced"), None)
-    systemctl.with_suffix(".answer").write_text(f"ActiveState={active}\nUnitFileState={enabled}\n")
+    systemctl.with_suffix(".answer").write_text(f"SubState={active}\nUnitFileState={enabled}\n")
     *_, finding = [found async for found in checks(DesktopSettings(hotkey="none"))]
     assert finding.ok == (not remedy)
     assert finding.remedy.startswith(remedy)

@@ -80,16 +80,16 @@ def _service() -> Finding:
             "service", True, "not installed; `voiced service install` starts it at login"
         )
     try:
-        shown = service.systemctl("show", "--property=ActiveState,UnitFileState", service.UNIT)
+        shown = service.systemctl("show", "--property=SubState,UnitFileState", service.UNIT)
     except VoicedError as error:
         return Finding("service", False, str(error), install)
     unit = dict(line.split("=", 1) for line in shown.splitlines())
-    detail = f"{unit['UnitFileState']}, {unit['ActiveState']}"
+    detail = f"{unit['UnitFileState']}, {unit['SubState']}"
     if unit["UnitFileState"] != "enabled":
         return Finding("service", False, detail, install)
     if not service.entry_file().exists():
         return Finding("service", False, "the desktop entry is missing", install)
-    if unit["ActiveState"] in ("failed", "inactive"):
+    if unit["SubState"].startswith(("failed", "dead", "auto-restart")):
         remedy = "See why in `journalctl --user -u voiced`, then `systemctl --user restart voiced`."
         return Finding("service", False, detail, remedy)
     return Finding("service", True, detail)

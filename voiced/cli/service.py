@@ -1,0 +1,51 @@
+"""voiced service: install or uninstall the systemd user service."""
+
+import argparse
+import asyncio
+import sys
+from pathlib import Path
+
+from voiced import paths, store
+from voiced.cli.doctor import speech_models
+from voiced.config import load
+from voiced.config.writing import record
+from voiced.desktop import service
+from voiced.desktop.journal import configure_logging
+from voiced.llm.choice import choose
+from voiced.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=("install", "uninstall"))
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.action == "install":
+        _install(args.config)
+    elif service.uninstall():
+        _tell("The service is removed. Models, settings and history are still there.")
+    else:
+        _tell("The service is not installed.")
+
+
+def _install(config: Path | None) -> None:
+    """Whatever is slow or left to chance is settled now, so that no login has to wait for it."""
+    configure_logging(verbose=False)
+    settings = load(config)
+    llm = settings.llm
+    pins = asyncio.run(choose(llm)) if llm.backend == "auto" and not llm.url else {}
+    for role, name in speech_models(settings):
+        store.obtain(role, name)
+    if pins.get("backend", llm.backend) == "embedded":
+        store.chat_file(llm.model)
+    if pins:
+        record(config, "llm", **pins)
+        _tell(f"Recorded the {pins['backend']} back end in {config or paths.config_file()}.")
+    service.lay_down(service.executable(), config)
+    _tell(f"Wrote {service.unit_file()} and {service.entry_file()}.")
+    service.enable()
+    _tell("voiced is starting, and will at every login. `voiced doctor` checks the set-up.")
+
+
+def _tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
