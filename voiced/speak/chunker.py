@@ -24,6 +24,7 @@ _CONTEXT_WORDS = 2
 class Chunker:
     def __init__(self, settings: SpeakSettings, languages: Sequence[str]) -> None:
         self.script = Script([*languages, *settings.voices], settings.pronounce)
+        self._settings, self._languages = settings, languages
         self._whole_first_sentence = settings.first_chunk == "sentence"
         self._waiting: list[Word] = []
         self._said: list[Word] = []  # the last words of the sentence under way
@@ -55,6 +56,12 @@ class Chunker:
         self.script.scanner.closed = True
         while chunk := self.cut(at_most=LONGEST_SIZE if self._started else FIRST_SIZE):
             yield chunk
+
+    def guess(self, text: str, at_least: float) -> Chunk | None:
+        """The first chunk of a reply that begins so, should a new word come next."""
+        trial = Chunker(self._settings, self._languages)
+        trial.script.scanner.feed(f"{text} x")
+        return trial.cut(at_least, FIRST_SIZE)
 
     def _add(self, word: Word) -> None:
         if not word.text and self._waiting:

@@ -8,6 +8,7 @@ import onnxruntime
 
 from voiced.paths import cache_dir
 
+MASK = "audible"  # a further input of the front half: 1 or 0 for each phoneme id
 _VOCODER_START = "/dec/conv_pre/Conv"
 _HALVES = ("front.onnx", "vocoder.onnx")
 THREADS = 1
@@ -26,7 +27,7 @@ def session(file: Path) -> Session:
 def load_halves(file: Path) -> tuple[Session, Session] | None:
     """The front half, which also gives durations, and the vocoder. None if it does not split."""
     stat = file.stat()
-    identity = (file.resolve(), stat.st_size, stat.st_mtime_ns, onnxruntime.__version__)
+    identity = (file.resolve(), stat.st_size, stat.st_mtime_ns, MASK, onnxruntime.__version__)
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     folder = cache_dir() / "split-voices" / digest
     try:
@@ -44,9 +45,15 @@ def _split(file: Path, folder: Path) -> bool:
     model = onnx.load(file)
     graph = model.graph
     latent = [node.input[0] for node in graph.node if node.name == _VOCODER_START]
-    durations = [node.output[0] for node in graph.node if node.op_type == "Ceil"]
-    if len(latent) != 1 or len(durations) != 1:
+    rounders = [node for node in graph.node if node.op_type == "Ceil"]
+    if len(latent) != 1 or len(rounders) != 1:
         return False
+    durations = list(rounders[0].output)
+    # A phoneme whose duration is masked shapes its neighbours, but costs no frames.
+    mask = onnx.helper.make_node("Mul", [rounders[0].input[0], MASK], ["masked"])
+    graph.node.insert(list(graph.node).index(rounders[0]), mask)
+    rounders[0].input[0] = "masked"
+    graph.input.append(onnx.helper.make_tensor_value_info(MASK, onnx.TensorProto.FLOAT, [None]))
     graph.value_info.extend(
         onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, None, None])
         for name in latent + durations

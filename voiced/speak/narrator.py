@@ -50,8 +50,9 @@ class Narrator:
 
         Cancelling or closing it stops the voice at once, and stops reading `tokens`.
         """
-        reply = Reply(self._chunker(language), self._cast, self._pace, self._thread, played_s)
-        async with aclosing(reply.sounds(tokens, lambda: self.rate)) as sounds:
+        chunker = self._chunker(language)
+        reply = Reply(chunker, self._cast, self._pace, self._thread, played_s, lambda: self.rate)
+        async with aclosing(reply.sounds(tokens)) as sounds:
             async for sound in sounds:
                 yield replace(sound, samples=np.clip(sound.samples * self.volume, -1, 1))
 

@@ -10,7 +10,7 @@ import numpy as np
 from voiced.speak.words import FULL_STOPS, Chunk, Word, written
 
 # Stands in for words that have not come yet, and is never heard.
-_FILLERS = {"en": "something", "zh": "东西"}
+_FILLERS = {"en": "today", "zh": "东西"}
 _FILLER = "data"
 
 

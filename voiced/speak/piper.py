@@ -13,14 +13,17 @@ from voiced.errors import VoicedError
 from voiced.paths import cache_dir
 from voiced.pcm import Samples, Sound
 from voiced.speak import phonemes
-from voiced.speak.halves import Session, load_halves, session
+from voiced.speak.halves import MASK, Session, load_halves, session
 from voiced.speak.voice import Seam, Take, Voice, split_at_words, spread
 from voiced.speak.words import FULL_STOPS, Chunk, written
 
 # In latent frames, of about 12 ms.
 CONTEXT = 10  # how far the vocoder looks to either side
+_GLANCE = 2  # the first piece looks no further ahead than this; a cross-fade hides the error
 _FIRST_PIECE = 10
 _LONGEST_PIECE = 100
+
+_NEIGHBOURS = 2  # phonemes on either side of a chunk that are given frames
 
 
 def load(file: Path, stream: bool = True) -> Voice:
@@ -67,7 +70,7 @@ class WholeVoice:
             symbols.pop()
         return [symbol for symbol in symbols if symbol in config.phoneme_id_map]
 
-    def _run(self, symbols: list[str], rate: float, take: Take) -> list[Samples]:
+    def _run(self, symbols: list[str], rate: float, take: Take, **more: Samples) -> list[Samples]:
         config = self._config
         ids = self._piper.phonemes_to_ids(symbols)
         scales = [config.noise_scale, config.length_scale / rate, config.noise_w_scale]
@@ -76,7 +79,7 @@ class WholeVoice:
             "input_lengths": np.array([len(ids)]),
             "scales": np.array(scales, np.float32),
         }
-        return list(self._model.run(None, inputs | self._speaker, take.options))
+        return list(self._model.run(None, inputs | self._speaker | more, take.options))
 
 
 class SplitVoice(WholeVoice):
@@ -99,25 +102,30 @@ class SplitVoice(WholeVoice):
             latent = np.concatenate([take.seam.latent, latent[..., bounds[0] :]], axis=2)
             bounds += take.seam.latent.shape[2] - bounds[0]
         start, end = int(bounds[0]), int(bounds[-1])
-        length = _FIRST_PIECE if self._stream else end
+        length, ahead = (_FIRST_PIECE, _GLANCE) if self._stream else (end, CONTEXT)
+        take.seam = None
         while start < end:
-            stop = end if end - start < 1.5 * length else start + length
-            samples = self._vocode(latent, start, stop + 1, take)
+            stop = end if end - start < 1.3 * length else start + length
+            samples = self._vocode(latent[..., : stop + 1 + ahead], start, stop + 1, take)
             if overlap is not None and len(overlap) == hop:
                 samples[:hop] += (overlap - samples[:hop]) * np.linspace(1, 0, hop)
             samples, overlap = np.split(samples, [(stop - start) * hop])
             take.seam = Seam(latent[..., max(stop - CONTEXT, 0) : stop], overlap)
             ends = (bounds[1:] - start) * hop
             yield split_at_words(samples, self._config.sample_rate, chunk.words, ends)
-            start, length = stop, min(3 * length, _LONGEST_PIECE)
+            start, length, ahead = stop, min(3 * length, _LONGEST_PIECE), CONTEXT
 
     def _frames(self, chunk: Chunk, rate: float, take: Take) -> tuple[Samples, NDArray[np.int64]]:
         """The latent frames, and the chunk's bounds among them."""
         said = phonemes.in_context(chunk, self._phonemize)
-        latent, durations = self._run(said.symbols, rate, take)
         # The ids are a start sign and then the symbols, each of them followed by padding.
         widths = [len(self._config.phoneme_id_map[symbol]) + 1 for symbol in said.symbols]
         symbol_starts = np.cumsum([2, *widths])
+        mask = np.zeros(symbol_starts[-1] + 1, np.float32)
+        first, last = said.bounds[0] - _NEIGHBOURS, said.bounds[-1] + _NEIGHBOURS
+        start = symbol_starts[first] if first > 0 else 0
+        mask[start : symbol_starts[last] if last < len(widths) else None] = 1
+        latent, durations = self._run(said.symbols, rate, take, **{MASK: mask})
         id_starts = np.cumsum([0, *durations.ravel()]).astype(np.int64)
         bounds = id_starts[symbol_starts[said.bounds]]
         if not chunk.before:
@@ -128,7 +136,7 @@ class SplitVoice(WholeVoice):
 
     def _vocode(self, latent: Samples, start: int, stop: int, take: Take) -> Samples:
         first = max(start - CONTEXT, 0)
-        inputs = {self._latent_name: latent[..., first : stop + CONTEXT]} | self._speaker
+        inputs = {self._latent_name: latent[..., first:]} | self._speaker
         samples: Samples = self._vocoder.run(None, inputs, take.options)[0].ravel()
         hop = self._config.hop_length
         return samples[(start - first) * hop : (stop - first) * hop]

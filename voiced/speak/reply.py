@@ -9,8 +9,9 @@ from contextlib import aclosing, suppress
 from voiced.errors import VoicedError
 from voiced.pcm import Sound
 from voiced.speak.cast import Cast
-from voiced.speak.chunker import LONGEST_SIZE, Chunker
+from voiced.speak.chunker import FIRST_SIZE, LONGEST_SIZE, Chunker
 from voiced.speak.pace import Pace
+from voiced.speak.rendering import Rendering
 from voiced.speak.tape import Tape
 from voiced.speak.voice import Take
 from voiced.speak.words import Chunk, size
@@ -27,36 +28,40 @@ class Reply:
         pace: Pace,
         thread: Executor,
         played_s: Callable[[], float],
+        rate: Callable[[], float],
     ) -> None:
         self._chunker = chunker
         self._cast = cast
         self._pace = pace
         self._thread = thread
         self._played_s = played_s
+        self._rate = rate
         self._loop = asyncio.get_running_loop()
         self._news = asyncio.Event()
         self._take = Take()
+        self._opening: str | None = ""  # the reply's text, while its first chunk can be guessed
+        self._guess: Rendering | None = None
         self._tape = Tape()
 
-    async def sounds(
-        self, tokens: AsyncIterator[str], rate: Callable[[], float]
-    ) -> AsyncGenerator[Sound]:
+    async def sounds(self, tokens: AsyncIterator[str]) -> AsyncGenerator[Sound]:
         reading = asyncio.create_task(self._read(tokens))
         failure = None
         try:
             while chunk := await self._next_chunk(reading):
                 try:
-                    async with aclosing(self._say(chunk, rate())) as sounds:
+                    async with aclosing(self._say(chunk)) as sounds:
                         async for sound in sounds:
                             yield sound
                 except VoicedError as error:  # one word without a voice must not cost the rest
                     failure = error
+            self._drop_guess()
             for sound in self._break_off():
                 yield sound
             await reading
             if failure:
                 raise failure
         finally:
+            self._drop_guess()
             self._take.abandon()
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
@@ -75,6 +80,9 @@ class Reply:
                     self._pace.note_token(now - previous)
                 previous = now
                 scanner.feed(token)
+                if self._opening is not None:
+                    text = self._opening + token
+                    self._opening = text if len(text) < FIRST_SIZE else None
                 self._news.set()
             scanner.closed = True
         finally:
@@ -95,32 +103,54 @@ class Reply:
                 at_least = math.inf
             chunk = self._chunker.cut(at_least, at_most)
             if chunk or reading.done():
+                self._opening = None
                 return chunk
+            if self._opening:
+                self._start_guess(self._chunker.guess(self._opening, self._pace.at_least(0)))
             patience_s = max(slack_s, _SHORTEST_WAIT_S) if words and slack_s > 0 else None
             with suppress(TimeoutError):
                 async with asyncio.timeout(patience_s):
                     await self._news.wait()
 
-    async def _say(self, chunk: Chunk, rate: float) -> AsyncGenerator[Sound]:
-        if not chunk.runs_on:
+    async def _say(self, chunk: Chunk) -> AsyncGenerator[Sound]:
+        if self._tape.length_s and not chunk.runs_on:
             for sound in self._break_off():
                 yield sound
         if chunk.words[0].text:
-            pieces = self._cast.voice(chunk.language).render(chunk, rate, self._take)
             await self._wait_for_room()
-            began = self._loop.time()
-            piece = await self._loop.run_in_executor(self._thread, next, pieces, None)
-            self._pace.note_synthesis(size(chunk.words), self._loop.time() - began)
+            if self._guess and self._guess.chunk != chunk:
+                self._drop_guess()
+            rendering, self._guess = self._guess or self._start(chunk), None
+            piece = await rendering.first
+            self._pace.note_synthesis(size(chunk.words), rendering.took_s)
             while piece is not None:
                 for sound in self._tape.add(piece):
                     yield sound
                 await self._wait_for_room()
-                piece = await self._loop.run_in_executor(self._thread, next, pieces, None)
+                piece = await rendering.next_piece()
         if chunk.mark:
             for sound in self._break_off():
                 yield sound
             for sound in self._tape.pause(chunk.pause_s, chunk.words[-1].end):
                 yield sound
+
+    def _start(self, chunk: Chunk) -> Rendering:
+        voice = self._cast.voice(chunk.language)
+        return Rendering(chunk, voice.render(chunk, self._rate(), self._take), self._thread)
+
+    def _start_guess(self, chunk: Chunk | None) -> None:
+        """Renders the first word while the token that will show it complete is on its way."""
+        if self._guess and self._guess.chunk == chunk:
+            return
+        self._drop_guess()
+        if chunk and self._cast.voice(chunk.language).joins:
+            self._guess = self._start(chunk)
+
+    def _drop_guess(self) -> None:
+        if self._guess:
+            self._guess.drop()
+            self._take.abandon()
+            self._guess, self._take = None, Take()
 
     def _break_off(self) -> Iterator[Sound]:
         """Lets a voice that was ready to run on die away."""
