@@ -1,13 +1,12 @@
 """The language model: where it runs, what it is told and how it is kept warm."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, field_validator
 
-from voiced.config.section import Section
+from voiced.config.section import ConfigPath, ModelName, Section
 
 SYSTEM_PROMPT = (
     "You are a voice assistant. Everything you write is read aloud, so answer in a few short, "
@@ -20,25 +19,23 @@ _VARYING = re.compile(
     re.IGNORECASE,
 )
 
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-
 
 class LlmSettings(Section):
     backend: Literal["auto", "embedded", "ollama", "openai"] = "auto"
     """The kind of server; "auto" probes `url`, or else prefers a running Ollama to "embedded"."""
     url: str | None = None
     """The address of an Ollama or OpenAI-compatible server."""
-    model: str | None = Field(None, min_length=1)
+    model: ModelName | None = Field(None, min_length=1)
     """The server's name for the model; for the embedded server a catalogue name or .gguf path."""
     api_key: SecretStr | None = None
     """The key for `url`; give it as VOICED_LLM__API_KEY."""
-    api_key_file: UserPath | None = None
+    api_key_file: ConfigPath | None = None
     """A file that holds the key for `url`."""
     metered: bool | None = None
     """Whether requests cost money; by default, true outside loopback and private addresses."""
     system_prompt: str = Field(SYSTEM_PROMPT, max_length=1_000_000)
     """The model's standing instructions."""
-    context_files: tuple[UserPath, ...] = Field((), max_length=100)
+    context_files: tuple[ConfigPath, ...] = Field((), max_length=100)
     """Text files that the model always has before it."""
     temperature: float = Field(0.7, ge=0, le=2)
     """How freely the model picks its words."""

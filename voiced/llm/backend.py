@@ -44,6 +44,8 @@ class Backend(Protocol):
     name: str
     model: str
     context_tokens: int
+    metered: bool
+    pins: dict[str, str]  # the settings that choose this back end and model again
 
     def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
         """The reply's text, then one Usage. Closing the generator closes the connection."""
@@ -62,3 +64,6 @@ class Backend(Protocol):
 
     async def save(self, head: Prompt) -> None:
         """Keep the cache, which holds `head`, as a snapshot, where the server allows it."""
+
+    async def aclose(self) -> None:
+        """Let go of connections and processes."""

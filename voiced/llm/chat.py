@@ -1,91 +1,89 @@
-"""A conversation with a language model."""
+"""A conversation with a language model: all that the rest of voiced uses of this package."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, contextmanager, suppress
+from contextlib import AbstractContextManager, AsyncExitStack
 from typing import Self
 
 from voiced.config.llm import LlmSettings
 from voiced.config.speed import SpeedSettings
-from voiced.errors import UsageError, VoicedError
-from voiced.events import Bus, CacheOutcome
-from voiced.llm.backend import Backend, Message, Prompt
-from voiced.llm.ollama import Ollama
-from voiced.llm.thoughts import ThoughtFilter
-from voiced.llm.wire import Wire
+from voiced.events import Bus
+from voiced.llm.choice import choose
+from voiced.llm.history import Conversation, Exchange, HistoryFile
+from voiced.llm.keeper import Keeper
+from voiced.llm.memory import Memory
+from voiced.llm.reply import Reply
+from voiced.llm.wire import is_private
 
-
-class Reply:
-    def __init__(self, backend: Backend, prompt: Prompt, max_tokens: int) -> None:
-        self.model = backend.model
-        self.sent_at: float | None = None
-        self.first_token_at: float | None = None
-        self.cache: CacheOutcome = "unknown"
-        self.cache_cause = ""
-        self.fresh_tokens: int | None = None
-        self._stream = backend.stream(prompt, max_tokens)
-
-    async def __aiter__(self) -> AsyncIterator[str]:
-        loop, thoughts = asyncio.get_running_loop(), ThoughtFilter()
-        self.sent_at = loop.time()
-        async with aclosing(self._stream) as stream:
-            async for item in stream:
-                if text := thoughts.feed(item) if isinstance(item, str) else thoughts.flush():
-                    self.first_token_at = self.first_token_at or loop.time()
-                    yield text
+__all__ = ["Chat", "Reply", "choose"]
 
 
 class Chat:
+    """Entering chooses the back end and warms it.
+
+    A resident chat is the daemon's: it stores its history, keeps the model loaded, follows the
+    context files, and waits in the background for a server that is not there yet.
+    """
+
     def __init__(
         self, settings: LlmSettings, speed: SpeedSettings, bus: Bus, *, resident: bool
     ) -> None:
-        if not (settings.url and settings.model):
-            raise UsageError("No language model is chosen; set llm.url and llm.model.")
-        self._settings, self._speed = settings, speed
-        self._wire = Wire(settings.url, None, settings.timeout_seconds)
-        self._backend = Ollama(self._wire, settings.model, settings)
-        self._messages = [Message("system", settings.system_prompt)]
-        self._warming: asyncio.Task[None] | None = None
-        self.description = f"{settings.model} on {self._backend.name}"
-        self.metered = bool(settings.metered)
+        self._settings, self._speed, self._bus, self._resident = settings, speed, bus, resident
+        self._file = HistoryFile() if resident else None
+        self._memory = Memory(settings, self._file)
 
     async def __aenter__(self) -> Self:
-        await self._read(".")
+        async with AsyncExitStack() as stack:
+            if self._file:
+                stack.push_async_callback(self._file.aclose)
+            stack.push_async_callback(self._memory.model.aclose)
+            self._memory.open()
+            self._keeper = Keeper(
+                self._memory, self._settings, self._speed, self._bus, self._resident
+            )
+            await self._keeper.start()
+            task = asyncio.create_task(self._keeper.run())
+            stack.push_async_callback(asyncio.wait, [task])
+            stack.callback(task.cancel)
+            self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._warming:
-            self._warming.cancel()
-        await self._wire.aclose()
+        await self._stack.aclose()
+
+    @property
+    def description(self) -> str:
+        return self._memory.model.description
+
+    @property
+    def metered(self) -> bool:
+        if backend := self._memory.model.backend:
+            return backend.metered
+        url, metered = self._settings.url, self._settings.metered
+        return bool(url and not is_private(url)) if metered is None else metered
 
     def reply(self, text: str) -> Reply:
-        prompt = [*self._messages, Message("user", text)]
-        return Reply(self._backend, prompt, self._settings.max_tokens)
+        """The answer to `text`. It leaves no trace in history, so it may be a guess."""
+        return Reply(_encodable(text), self._memory, self._keeper, self._settings.max_tokens)
 
     def record(self, user_text: str, reply_text: str, *, interrupted: bool = False) -> None:
-        mark = " [interrupted]" if interrupted else ""
-        self._messages += [Message("user", user_text), Message("assistant", reply_text + mark)]
-        if self._speed.rewarm:
-            self._warm(".")
+        """Add a turn to history. If it was interrupted, `reply_text` is the part that was heard."""
+        self._memory.add(Exchange(_encodable(user_text), _encodable(reply_text), interrupted))
+        self._keeper.conversation_changed()
 
     def prefill(self, partial_text: str) -> None:
-        if self._speed.prefill and (self._warming is None or self._warming.done()):
-            self._warm(partial_text)
+        """Let the server read the start of the next message, where that is free and pays."""
+        if self._speed.prefill:
+            self._keeper.prefill(_encodable(partial_text).strip())
 
-    @contextmanager
-    def attending(self) -> Iterator[None]:
-        yield
+    def attending(self) -> AbstractContextManager[None]:
+        """Hold this through a turn: a cold model loads, and work that can wait does."""
+        return self._keeper.attending()
 
     def reset(self) -> None:
-        del self._messages[1:]
+        self._memory.become(Conversation())
+        self._keeper.conversation_changed()
 
-    def _warm(self, text: str) -> None:
-        async def quietly() -> None:
-            with suppress(VoicedError):
-                await self._read(text)
 
-        self._warming = asyncio.create_task(quietly())
-
-    async def _read(self, text: str) -> None:
-        async for _ in self._backend.stream([*self._messages, Message("user", text)], 1):
-            pass
+def _encodable(text: str) -> str:
+    """Stray bytes on a command line arrive as lone surrogates, which JSON cannot carry."""
+    return text.encode(errors="replace").decode()

@@ -12,11 +12,18 @@ DEFAULT_CONTEXT = 4096
 NANO = 1e-9
 
 
+def is_named(entry: Json, model: str) -> bool:
+    """Whether an entry of /api/tags or /api/ps is this model."""
+    return entry["name"].lower() in (model.lower(), f"{model.lower()}:latest")
+
+
 class Ollama:
-    def __init__(self, wire: Wire, model: str, settings: LlmSettings) -> None:
+    def __init__(self, wire: Wire, model: str, settings: LlmSettings, *, metered: bool) -> None:
         self.name = f"Ollama at {wire.url}"
         self.model = model
         self.context_tokens = settings.context_tokens or DEFAULT_CONTEXT
+        self.metered = metered
+        self.pins = {"backend": "ollama", "url": wire.url, "model": model}
         self._wire = wire
         self._settings = settings
 
@@ -36,9 +43,8 @@ class Ollama:
         raise self._wire.unfinished()
 
     async def is_loaded(self) -> bool:
-        names = (self.model.lower(), f"{self.model.lower()}:latest")
         for entry in (await self._wire.call("/api/ps")).get("models") or ():
-            if entry["name"].lower() in names:
+            if is_named(entry, self.model):
                 self.context_tokens = entry.get("context_length") or self.context_tokens
                 return True
         return False
@@ -55,6 +61,9 @@ class Ollama:
 
     async def save(self, head: Prompt) -> None:
         """Ollama offers no snapshots."""
+
+    async def aclose(self) -> None:
+        await self._wire.aclose()
 
     def _body(self, prompt: Prompt, **options: int) -> Json:
         """Every request is built here, because one with other load options reloads the model."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import email.utils
+import functools
 import ipaddress
 import json
 import re
@@ -41,6 +42,9 @@ def is_private(url: str) -> bool:
     return address.is_private or address in _SHARED_ADDRESSES
 
 
+_tls_context = functools.cache(httpx.create_ssl_context)  # making one takes tens of milliseconds
+
+
 class Wire:
     """Redirects are not followed, so the key goes to this address and no other."""
 
@@ -50,8 +54,10 @@ class Wire:
         self._stall_seconds = stall_seconds
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else None,
+            verify=_tls_context(),
             trust_env=not is_private(url),
             timeout=httpx.Timeout(stall_seconds * FIRST_WORD_FACTOR, connect=CONNECT_SECONDS),
+            # llama-server drops a reused connection now and then; only TLS makes a new one dear.
             limits=httpx.Limits(keepalive_expiry=0 if url.startswith("http:") else 120),
         )
 
@@ -79,10 +85,10 @@ class Wire:
         async with self._request(path, body) as response:
             framed = "text/event-stream" in response.headers.get("content-type", "")
             lines = _lines(response)
-            limit = self._stall_seconds * FIRST_WORD_FACTOR
-            deadline = time.monotonic() + limit
+            now = asyncio.get_running_loop().time
+            deadline = now() + self._stall_seconds * FIRST_WORD_FACTOR
             while True:
-                async with asyncio.timeout(deadline - time.monotonic()):
+                async with asyncio.timeout_at(deadline):
                     line = await anext(lines, None)
                 if line is None:
                     return
@@ -96,7 +102,7 @@ class Wire:
                 if event.get("error") or line.startswith(b"error:"):
                     raise self._failed(data.decode(errors="replace"))
                 yield event
-                deadline = time.monotonic() + self._stall_seconds
+                deadline = now() + self._stall_seconds
 
     def unfinished(self) -> BrokenStreamError:
         return BrokenStreamError(f"The server at {self.url} broke off its reply; see its log.")

@@ -1,0 +1,103 @@
+"""What `voiced doctor` finds out about the language model."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from voiced import store
+from voiced.config.llm import LlmSettings
+from voiced.errors import VoicedError
+from voiced.findings import Finding
+from voiced.llm.backend import Backend, Message, Usage
+from voiced.llm.choice import connect
+from voiced.llm.embedded import Embedded
+from voiced.llm.llama import LlamaServer
+from voiced.llm.memory import Memory
+from voiced.llm.ollama import Ollama
+from voiced.llm.prompt import Head
+from voiced.llm.warming import GUESS_DOUBT
+
+_PREFIX = "This sentence is here only so that the server has something to read. " * 24
+_LLAMA_REMEDY = "Start llama-server without --no-cache-prompt, and with --swa-full."
+_OTHER_REMEDY = (
+    "Turn on the server's prefix caching, turn off speculative decoding, or choose a model "
+    "that is not hybrid or sliding-window."
+)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    seconds: float
+    usage: Usage
+
+
+async def checks(settings: LlmSettings) -> AsyncIterator[Finding]:
+    try:
+        async with aclosing(await connect(settings)) as backend:
+            async for finding in _examine(backend, settings):
+                yield finding
+    except VoicedError as error:
+        cause, _, remedy = str(error).rpartition("; ")
+        yield Finding("language model", False, f"{cause}.", remedy[:1].upper() + remedy[1:])
+
+
+async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Finding]:
+    head = Head.read(settings)
+    if isinstance(backend, Embedded) and not store.is_stored("chat", settings.model):
+        raise VoicedError("The embedded server's model is not here; run `voiced models pull`.")
+    if backend.metered:
+        detail = f"{backend.model} on {backend.name} is metered, so its cache was not probed."
+        yield Finding("language model", True, detail)
+        return
+    first_load = await _seconds_to_load(backend)
+    memory = Memory(settings, None)
+    memory.model.backend = backend
+    memory.check_size(head, doubt=GUESS_DOUBT)
+    size = f"with a context of {backend.context_tokens} tokens"
+    yield Finding("language model", True, f"{backend.model} on {backend.name}, {size}.")
+    yield await probe_cache(backend)
+    if isinstance(backend, Ollama | Embedded):
+        await backend.unload()
+        seconds = max(first_load, await _seconds_to_load(backend))
+        # The probe has displaced a running daemon's prefix. An unload makes it warm up again.
+        await backend.unload()
+        detail = f"Loading the model takes {seconds:.1f} s; the daemon keeps it loaded."
+        yield Finding("cold load", True, detail)
+
+
+async def probe_cache(backend: Backend) -> Finding:
+    """Send the same prefix three times and a changed one once."""
+    prefix, changed_prefix = (f"{secrets.token_hex(4)} {_PREFIX}" for _ in range(2))
+    _, *repeats = [await _read(backend, prefix, question) for question in ("One", "Two", "Three")]
+    changed = await _read(backend, changed_prefix, "Four")
+    best = min(repeats, key=lambda reading: reading.seconds)
+    times = f"a repeated prompt took {best.seconds * 1000:.0f} ms "
+    times += f"and a changed one {changed.seconds * 1000:.0f} ms"
+    if best.usage.fresh_tokens is not None and best.usage.prompt_tokens:
+        reuses = best.usage.fresh_tokens < best.usage.prompt_tokens / 2
+    else:
+        reuses = _reading_time(best) < _reading_time(changed) / 2
+    if reuses:
+        return Finding("prompt cache", True, f"This server reuses prompts: {times}.")
+    remedy = _LLAMA_REMEDY if isinstance(backend, LlamaServer) else _OTHER_REMEDY
+    return Finding("prompt cache", False, f"This server reads every prompt anew: {times}.", remedy)
+
+
+def _reading_time(reading: _Reading) -> float:
+    return reading.usage.read_seconds or reading.seconds
+
+
+async def _read(backend: Backend, prefix: str, question: str) -> _Reading:
+    now = asyncio.get_running_loop().time
+    start, prompt = now(), (Message("system", prefix), Message("user", question))
+    (usage,) = [item async for item in backend.stream(prompt, 1) if isinstance(item, Usage)]
+    return _Reading(now() - start, usage)
+
+
+async def _seconds_to_load(backend: Backend) -> float:
+    now = asyncio.get_running_loop().time
+    start = now()
+    await backend.load()
+    return now() - start

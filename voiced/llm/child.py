@@ -1,0 +1,69 @@
+"""The embedded server's process: one JSON line of options in, one with its address out.
+
+The options come on standard input, where no process list shows the key, and the end of that input
+means that the parent is gone.
+"""
+
+import json
+import os
+import sys
+import threading
+from typing import Any
+
+import psutil
+import xllamacpp
+
+CPU_BATCH = 64  # a batch cannot be cancelled, so it is the longest that a turn waits for stale work
+GPU_BATCH = 512
+
+
+def main() -> None:
+    options = json.loads(sys.stdin.readline())
+    answer = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # llama.cpp prints to both
+    watcher = threading.Thread(target=_end_with_parent, daemon=True)
+    watcher.start()
+    gpu = _gpu()
+    server = xllamacpp.Server(_parameters(options, on_gpu=gpu is not None))
+    print(json.dumps({"url": server.listening_address, "device": gpu or "CPU"}), file=answer)
+    answer.close()
+    watcher.join()
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def _gpu() -> str | None:
+    kinds = xllamacpp.ggml_backend_dev_type
+    processors = (kinds.GGML_BACKEND_DEVICE_TYPE_CPU, kinds.GGML_BACKEND_DEVICE_TYPE_ACCEL)
+    found = (device for device in xllamacpp.get_device_info() if device["type"] not in processors)
+    return next((device["description"] for device in found), None)
+
+
+def _parameters(options: dict[str, Any], *, on_gpu: bool) -> xllamacpp.CommonParams:
+    params = xllamacpp.CommonParams()
+    params.model.path = options["model"]
+    params.hostnames = ["127.0.0.1"]
+    params.api_keys = [options["key"]]
+    params.ui = False
+    params.offline = True
+    params.verbosity = 1  # errors only
+    params.n_ctx = options["context_tokens"]
+    params.n_batch = params.n_ubatch = GPU_BATCH if on_gpu else CPU_BATCH
+    params.n_parallel = 1
+    params.swa_full = True  # lets sliding-window models rewind to any point
+    params.cache_ram_mib = 0  # copying the cache aside would delay the turn that displaces it
+    kv_type = xllamacpp.ggml_type[f"GGML_TYPE_{options['kv_cache'].upper()}"]
+    params.cache_type_k = params.cache_type_v = kv_type
+    params.slot_save_path = options["snapshots"]
+    cores = min(psutil.cpu_count(logical=False) or sys.maxsize, len(os.sched_getaffinity(0)))
+    for cpu in (params.cpuparams, params.cpuparams_batch):
+        cpu.n_threads = cores
+        cpu.poll = 0
+    return params
+
+
+if __name__ == "__main__":
+    main()

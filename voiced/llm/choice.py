@@ -1,0 +1,156 @@
+"""Which server and model to talk to."""
+
+import ipaddress
+import os
+import re
+from contextlib import AsyncExitStack, aclosing, suppress
+from urllib.parse import quote, urlsplit
+
+from voiced.config.llm import LlmSettings
+from voiced.errors import UsageError, VoicedError
+from voiced.llm.backend import Backend
+from voiced.llm.embedded import Embedded
+from voiced.llm.llama import LlamaServer
+from voiced.llm.ollama import Ollama, is_named
+from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi
+from voiced.llm.wire import Json, Wire, is_private
+
+OLLAMA_PORT = 11434
+LARGEST_ON_CPU = 2.6e9  # bytes; all are read for every token, so this bounds the pace
+LARGEST_ON_GPU = 10e9
+LOCAL_CONTEXT, CLOUD_CONTEXT = 4096, 32_768  # assumed of a server that does not say
+_NOT_FOR_TALK = re.compile(r"embed|code|guard|ocr|rerank|[:-](base|text)\b|-r1|qwq", re.IGNORECASE)
+
+
+async def choose(settings: LlmSettings) -> dict[str, str]:
+    """The `llm` settings that pin today's automatic choice. Nothing is loaded or downloaded."""
+    async with aclosing(await connect(settings)) as backend:
+        return backend.pins
+
+
+async def connect(settings: LlmSettings) -> Backend:
+    if settings.backend == "embedded":
+        return Embedded(settings)
+    if settings.url:
+        return await _server_at(settings.url, _api_key(settings), settings)
+    if settings.backend == "openai":
+        raise UsageError('llm.backend is "openai", but there is no address; set llm.url.')
+    url = ollama_url(os.environ.get("OLLAMA_HOST", ""))
+    if settings.backend == "ollama":
+        return await _server_at(url, None, settings)
+    if _is_loopback(url) and not (settings.model or "").endswith(".gguf"):
+        with suppress(VoicedError):
+            return await _server_at(url, None, settings.model_copy(update={"backend": "ollama"}))
+    return Embedded(settings)
+
+
+def ollama_url(host: str) -> str:
+    """The address that Ollama's own client makes of OLLAMA_HOST."""
+    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
+    with suppress(ValueError):
+        rest = f"[{ipaddress.IPv6Address(rest)}]"
+    try:
+        parts = urlsplit(f"//{rest}")
+        port = parts.port or {"http": 80, "https": 443}.get(scheme, OLLAMA_PORT)
+    except ValueError:
+        raise UsageError("OLLAMA_HOST is not an address; correct or unset it.") from None
+    name = parts.hostname or "0.0.0.0"
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(name, name)
+    name = f"[{name}]" if ":" in name else name
+    return f"{scheme or 'http'}://{name}:{port}{parts.path}".rstrip("/")
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _api_key(settings: LlmSettings) -> str | None:
+    key = settings.api_key.get_secret_value() if settings.api_key else ""
+    if not key and (file := settings.api_key_file):
+        try:
+            key = file.read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise UsageError(
+                f"Cannot read {file} ({error.strerror}); correct llm.api_key_file."
+            ) from None
+    if not re.fullmatch(r"[!-~]{0,8192}", key := key.strip()):
+        raise UsageError("The API key holds spaces or odd characters; give the key alone.")
+    return key or None
+
+
+async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backend:
+    root = url.removesuffix("/v1")
+    api = "" if root == url and urlsplit(url).path else "/v1"
+    metered = not is_private(url) if settings.metered is None else settings.metered
+    async with AsyncExitStack() as on_failure:
+        wire = await on_failure.enter_async_context(
+            aclosing(Wire(root, key, settings.timeout_seconds))
+        )
+        backend: Backend
+        if settings.backend == "ollama" or (
+            settings.backend == "auto" and "version" in (await wire.probe("/api/version") or {})
+        ):
+            backend = await _ollama(wire, settings, metered)
+        else:
+            backend = await _openai_style(wire, api, settings, metered)
+        on_failure.pop_all()
+        return backend
+
+
+async def _openai_style(wire: Wire, api: str, settings: LlmSettings, metered: bool) -> Backend:
+    query = f"?model={quote(settings.model, safe='')}" if settings.model else ""
+    props = await wire.probe(f"/props{query}") or {}
+    if "default_generation_settings" in props:
+        model = settings.model or props.get("model_alias") or "default"
+        return LlamaServer(wire, model, settings, props, metered=metered)
+    ask = wire.probe if settings.model else wire.call  # not every server lists its models
+    offered = {entry["id"]: entry for entry in (await ask(f"{api}/models") or {}).get("data", ())}
+    if not settings.model and len(offered) != 1:
+        names = ", ".join(map(repr, list(offered)[:8])) or "none"
+        raise UsageError(f"Set llm.model to one of the models at {wire.url} (it lists {names}).")
+    model = settings.model or next(iter(offered))
+    entry = offered.get(model, {})
+    assumed = LOCAL_CONTEXT if is_private(wire.url) else CLOUD_CONTEXT
+    size = settings.context_tokens or entry.get("max_model_len") or assumed
+    extras = TEMPLATE_OPTIONS if entry.get("owned_by") == "vllm" else None
+    return OpenAi(
+        wire, model, settings, metered=metered, context_tokens=size, api=api, extras=extras
+    )
+
+
+async def _ollama(wire: Wire, settings: LlmSettings, metered: bool) -> Ollama:
+    installed = (await wire.call("/api/tags")).get("models") or []
+    if settings.model is None:
+        return Ollama(wire, await _fit_for_talk(wire, installed), settings, metered=metered)
+    for entry in installed:
+        if is_named(entry, settings.model):
+            metered |= settings.metered is None and _is_cloud(entry)
+            return Ollama(wire, settings.model, settings, metered=metered)
+    raise VoicedError(
+        f"Ollama at {wire.url} has no model {settings.model}; "
+        f"run `ollama pull {settings.model}` or correct llm.model."
+    )
+
+
+async def _fit_for_talk(wire: Wire, installed: list[Json]) -> str:
+    """The largest local chat model that keeps up with speech."""
+    running = (await wire.call("/api/ps")).get("models") or ()
+    on_gpu = {entry["name"] for entry in running if entry.get("size_vram", 0) >= entry["size"]}
+    for entry in sorted(installed, key=lambda entry: (-entry.get("size", 0), entry["name"])):
+        name: str = entry["name"]
+        largest = LARGEST_ON_GPU if name in on_gpu else LARGEST_ON_CPU
+        if entry.get("size", 0) > largest or _is_cloud(entry) or _NOT_FOR_TALK.search(name):
+            continue
+        if "completion" in (await wire.call("/api/show", {"model": name})).get("capabilities", ()):
+            return name
+    raise VoicedError(
+        f"Ollama at {wire.url} has no chat model small enough for talking; "
+        "run `ollama pull qwen2.5:1.5b` or set llm.model."
+    )
+
+
+def _is_cloud(entry: Json) -> bool:
+    return bool(entry.get("remote_host")) or entry["name"].endswith((":cloud", "-cloud"))

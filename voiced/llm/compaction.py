@@ -1,0 +1,72 @@
+"""Replaces old turns with a summary, in one large step, so that the prefix rarely changes."""
+
+import logging
+from contextlib import aclosing
+from dataclasses import replace
+
+from voiced.llm.history import Exchange
+from voiced.llm.memory import CROWDED, Memory
+from voiced.llm.prompt import render
+from voiced.llm.thoughts import ThoughtFilter
+
+log = logging.getLogger(__name__)
+
+REQUEST = (
+    "Summarise our conversation so far in a few sentences, in my language. Start with names, "
+    "facts about me, and anything I asked you to remember."
+)
+LONGEST_SUMMARY = 160
+NEARLY_FULL = 0.9
+
+
+class Compactor:
+    """Writing the summary leaves the cached prefix alone. Applying it does not, so that is a step
+    of its own, taken when there is most likely time to read the new prompt."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._summary = ""
+        self._covers: tuple[Exchange, ...] = ()
+        self._finished = False
+
+    @property
+    def is_due(self) -> bool:
+        crowded = bool(self._memory.conversation.exchanges) and self._memory.fullness() > CROWDED
+        return crowded and not self.is_written
+
+    @property
+    def is_written(self) -> bool:
+        return self._finished and self._is_current()
+
+    async def write(self) -> None:
+        """If this is cancelled, the longest draft stays, in case there is never time for more."""
+        memory, thoughts, draft = self._memory, ThoughtFilter(), ""
+        conversation = memory.conversation
+        if not self._is_current():
+            self._summary, self._finished = "", False
+        limit = min(LONGEST_SUMMARY, max(memory.room() // 6, 16))
+        prompt = render(memory.head, conversation, REQUEST)
+        async with aclosing(memory.model.stream(prompt, limit)) as stream:
+            async for item in stream:
+                draft += thoughts.feed(item) if isinstance(item, str) else thoughts.flush()
+                if len(draft) > len(self._summary):
+                    self._summary, self._covers = draft, conversation.exchanges
+        self._summary, self._covers, self._finished = draft, conversation.exchanges, True
+
+    def apply(self) -> None:
+        """Shorten the conversation if a summary is ready, or if it cannot wait for one."""
+        memory = self._memory
+        if self.is_written or (self._is_current() and memory.fullness() > NEARLY_FULL):
+            conversation = memory.conversation
+            # The latest exchange stays word for word: the next message may well refer to it.
+            kept = conversation.exchanges[len(self._covers) :] or conversation.exchanges[1:][-1:]
+            summary = self._summary.strip() or conversation.summary
+            memory.become(replace(conversation, summary=summary, exchanges=kept))
+            log.info("Summarised %d turns.", len(self._covers))
+            self._covers = ()
+        while memory.conversation.exchanges and memory.fullness() > 1:
+            memory.shed()
+
+    def _is_current(self) -> bool:
+        exchanges = self._memory.conversation.exchanges
+        return bool(self._covers and exchanges) and exchanges[0] is self._covers[0]

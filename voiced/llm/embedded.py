@@ -1,0 +1,152 @@
+"""llama-server in a child process of ours, on loopback with a random key."""
+
+import asyncio
+import json
+import logging
+import os
+import secrets
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+from voiced import paths, store
+from voiced.config.llm import LlmSettings
+from voiced.errors import VoicedError
+from voiced.llm.backend import Prompt, UnreachableError, Usage
+from voiced.llm.llama import FALLBACK_CONTEXT, LlamaServer
+from voiced.llm.snapshots import Snapshots, digest
+from voiced.llm.wire import Wire
+from voiced.text import printable
+
+log = logging.getLogger(__name__)
+
+START_SECONDS = 300
+# The cache for one token, on the large side for models that can keep up with speech.
+_TOKEN_BYTES = {"f16": 256 << 10, "q8_0": 136 << 10, "q4_0": 72 << 10}
+# OpenMP's threads spin for milliseconds at every barrier by default. While Whisper or Piper has a
+# core, that makes each batch take seconds.
+_BRIEF_SPINS = {"GOMP_SPINCOUNT": "2000"}
+
+
+def context_for(free_bytes: int, kv_cache: str) -> int:
+    """The largest usual context whose cache takes at most half of the free memory."""
+    fits = free_bytes // 2 // _TOKEN_BYTES[kv_cache]
+    return next((size for size in (8192, 4096) if size <= fits), 2048)
+
+
+class Embedded:
+    def __init__(self, settings: LlmSettings) -> None:
+        self.name = "the embedded server"
+        self.model = settings.model or "the default model"
+        self.context_tokens = FALLBACK_CONTEXT
+        self.metered = False
+        self.pins = {"backend": "embedded"}
+        self._settings = settings
+        self._snapshots = Snapshots(paths.cache_dir() / "snapshots", settings.snapshots_mb << 20)
+        self._identity: object = None
+        self._child: Process | None = None
+        self._log_reader: asyncio.Task[str] | None = None
+        self._server: LlamaServer | None = None
+
+    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
+        return self._running().stream(prompt, max_tokens)
+
+    async def is_loaded(self) -> bool:
+        return bool(self._server and self._child and self._child.returncode is None)
+
+    async def load(self) -> None:
+        if await self.is_loaded():
+            return
+        await self.unload()
+        file = await asyncio.to_thread(store.chat_file, self._settings.model)
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                await self._start(file)
+        except TimeoutError:
+            raise VoicedError(f"{file} took too long to load; choose a smaller model.") from None
+
+    async def unload(self) -> None:
+        child, server, self._child, self._server = self._child, self._server, None, None
+        if child:
+            with suppress(ProcessLookupError):
+                child.kill()  # it has nothing to save, and would finish its batch first
+            await child.wait()
+        if self._log_reader:
+            await asyncio.wait([self._log_reader])
+        if server:
+            await server.aclose()
+
+    aclose = unload
+
+    async def restore(self, head: Prompt) -> bool:
+        if not self._settings.snapshots_mb:
+            return False
+        name = await asyncio.to_thread(self._snapshots.find, digest(self._identity, head))
+        return name is not None and await self._running().slot("restore", name)
+
+    async def save(self, head: Prompt) -> None:
+        if not self._settings.snapshots_mb:
+            return
+        try:
+            if await self._running().slot("save", self._snapshots.draft.name):
+                await asyncio.to_thread(self._snapshots.keep_draft, digest(self._identity, head))
+            self._snapshots.draft.unlink(missing_ok=True)
+        except OSError as error:
+            log.warning("The snapshot was not saved: %s", error)
+
+    def _running(self) -> LlamaServer:
+        if not (self._server and self._child) or self._child.returncode is not None:
+            raise UnreachableError("The embedded server has stopped; try again.")
+        return self._server
+
+    async def _start(self, file: Path) -> None:
+        settings, stat, key = self._settings, file.stat(), secrets.token_urlsafe()
+        free = psutil.virtual_memory().available - stat.st_size
+        with suppress(OSError):  # then there are no snapshots, and nothing else is lost
+            self._snapshots.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        options = {
+            "model": str(file),
+            "key": key,
+            "context_tokens": settings.context_tokens or context_for(free, settings.kv_cache),
+            "kv_cache": settings.kv_cache,
+            "snapshots": f"{self._snapshots.folder}/",
+        }
+        self._child = child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "voiced.llm.child"),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            env=_BRIEF_SPINS | dict(os.environ),
+            start_new_session=True,  # Ctrl-C is for the parent to handle
+        )
+        assert child.stdin and child.stdout and child.stderr
+        self._log_reader = asyncio.create_task(_first_complaint(child.stderr))
+        child.stdin.write(json.dumps(options).encode() + b"\n")
+        if not (line := await child.stdout.readline()):
+            raise VoicedError(
+                f"The embedded server could not load {file} ({await self._log_reader}); "
+                "check llm.model and the free memory."
+            )
+        started = json.loads(line)
+        wire = Wire(started["url"], key, settings.timeout_seconds)
+        props = await wire.probe("/props") or {}
+        self.name = f"the embedded server ({started['device']})"
+        stored_as = file.parent.name.rpartition("-")[0]
+        self.model = Path(settings.model).name if settings.model else stored_as
+        self._server = LlamaServer(wire, self.model, settings, props, metered=False)
+        self.context_tokens = self._server.context_tokens
+        build = (version("xllamacpp"), started["device"], settings.kv_cache)
+        self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build)
+
+
+async def _first_complaint(stream: asyncio.StreamReader) -> str:
+    """Drain the child's log. Later lines may quote a conversation, so they are not kept."""
+    first = (await stream.readline()).decode(errors="replace")
+    while await stream.read(1 << 16):
+        pass
+    return printable(first).partition(": ")[2].strip()[:200] or "it ended without a word"

@@ -1,0 +1,219 @@
+"""The one task that works between turns, a short step at a time, so that a turn finds all ready."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from voiced.config.llm import LlmSettings
+from voiced.config.speed import SpeedSettings
+from voiced.errors import UsageError, VoicedError
+from voiced.events import Bus, Failure
+from voiced.llm.backend import Backend, ContextFullError, UnreachableError
+from voiced.llm.compaction import Compactor
+from voiced.llm.memory import Memory
+from voiced.llm.prompt import flatten
+from voiced.llm.residency import Residency
+from voiced.llm.warming import Warmer
+from voiced.llm.wire import BrokenStreamError
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 2.0
+RETRY_SECONDS = 60.0
+LULL_SECONDS = 15.0  # after so long, no turn is likely to come in the next moment
+TURNS_TO_FORGIVE = 25  # a busy machine can look like a server that cannot rewind
+
+
+class Keeper:
+    def __init__(
+        self, memory: Memory, settings: LlmSettings, speed: SpeedSettings, bus: Bus, resident: bool
+    ) -> None:
+        self._memory, self._model, self._meter = memory, memory.model, memory.model.meter
+        self._speed, self._bus, self._resident = speed, bus, resident
+        self._warmer, self._compactor = Warmer(memory), Compactor(memory)
+        self._residency = Residency(settings)
+        self._now = asyncio.get_running_loop().time
+        self._wake = asyncio.Event()
+        self._writing: asyncio.Task[None] | None = None
+        self._attending = self._replying = self._recorded = 0
+        self._partial = self._complaint = ""
+        self._check_at = self._lull_at = 0.0
+        self._started = False
+
+    async def start(self) -> None:
+        """Warm up. The daemon outlives a server that is not ready, but not a wrong setting."""
+        try:
+            await self._warmer.start()
+            self._started = True
+        except VoicedError as error:
+            if isinstance(error, UsageError) or not self._resident:
+                raise
+            self._complain(error)
+
+    async def run(self) -> None:
+        pause = POLL_SECONDS
+        while True:
+            self._wake.clear()
+            try:
+                if not self._replying and await self._step():
+                    await asyncio.sleep(0)
+                    continue
+                self._complaint, pause = "", POLL_SECONDS
+            except VoicedError as error:
+                self._complain(error)
+                absent = isinstance(error, UnreachableError)
+                pause = POLL_SECONDS if absent else min(pause * 2, RETRY_SECONDS)
+            except Exception:  # turns still work without us, but they would quietly get slow
+                log.exception("Keeping the language model warm failed")
+                pause = RETRY_SECONDS
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await self._wake.wait()
+
+    @contextmanager
+    def attending(self) -> Iterator[None]:
+        if not self._attending:
+            self._memory.forget_if_silent()
+            self._check_at = 0.0
+        self._attending += 1
+        self._stir()
+        try:
+            yield
+        finally:
+            self._attending -= 1
+            self._partial = ""
+            self._stir()
+
+    @contextmanager
+    def replying(self) -> Iterator[None]:
+        self._replying += 1
+        self._warmer.turns += 1
+        self._partial = ""
+        self._stop_writing()
+        try:
+            yield
+        finally:
+            self._replying -= 1
+            self._stir()
+
+    def prefill(self, text: str) -> None:
+        self._partial = text
+        self._wake.set()
+
+    def conversation_changed(self) -> None:
+        self._recorded += 1
+        if self._recorded % TURNS_TO_FORGIVE == 0:
+            self._meter.strikes = 0
+        self._partial = ""
+        self._compactor.apply()
+        self._stir()
+
+    def _stir(self) -> None:
+        self._residency.used()
+        self._lull_at = self._now() + LULL_SECONDS
+        self._stop_writing()
+        self._wake.set()
+
+    def _stop_writing(self) -> None:
+        if self._writing:
+            self._writing.cancel()
+
+    async def _step(self) -> bool:
+        """Do the most urgent thing, if there is any."""
+        if not self._attending:
+            self._tidy()
+        backend = self._model.backend
+        if not (backend and self._model.loaded):
+            return await self._load()
+        if backend.metered:
+            return await self._compact()
+        if self._now() >= self._check_at and (self._resident or self._attending):
+            await self._check(backend)
+            return True
+        return await self._warm() or await self._compact() or await self._keep_alive(backend)
+
+    def _tidy(self) -> None:
+        self._memory.forget_if_silent()
+        if self._model.loaded and self._now() >= self._lull_at:
+            self._compactor.apply()
+        if self._resident:
+            try:
+                self._memory.follow_files()
+            except UsageError as error:
+                self._bus.publish(Failure(str(error)))
+
+    async def _load(self) -> bool:
+        if not (self._attending or (self._resident and self._residency.may_load)):
+            return False
+        await self._model.ready()
+        self._residency.pinged()
+        return True
+
+    async def _check(self, backend: Backend) -> None:
+        self._check_at = self._now() + POLL_SECONDS
+        try:
+            loaded = await backend.is_loaded()
+        except UnreachableError:
+            self._model.lost()
+            raise
+        if not loaded:
+            log.info("The language model is no longer loaded.")
+            self._model.lost()
+            self._residency.evicted()
+
+    async def _warm(self) -> bool:
+        rewinds = self._meter.rewinds
+        if self._warmer.is_due(history=self._speed.rewarm and rewinds):
+            await self._warmer.step()
+            return True
+        if self._partial and rewinds:
+            prompt, self._partial = self._memory.prompt(self._partial), ""
+            if self._meter.held(prompt) < len(flatten(prompt)):
+                with suppress(ContextFullError):  # the turn will say so
+                    await self._warmer.revise(prompt)
+            return True
+        if not (self._started or self._attending):
+            await self._warmer.calibrate()
+            self._started = True
+            return True
+        return False
+
+    async def _compact(self) -> bool:
+        if self._attending or not self._compactor.is_due:
+            return False
+        self._writing = writing = asyncio.create_task(self._compactor.write())
+        try:
+            await asyncio.wait([writing])
+        finally:
+            writing.cancel()
+        try:
+            if not writing.cancelled():
+                writing.result()
+        except ContextFullError:
+            self._memory.shed()
+        return True
+
+    async def _keep_alive(self, backend: Backend) -> bool:
+        if self._attending or not self._resident:
+            return False
+        if self._residency.should_rest:
+            log.info("Unloading the idle language model.")
+            self._model.lost()
+            await backend.unload()
+            return True
+        if self._residency.should_ping:
+            self._residency.pinged()
+            await self._warmer.ping()
+            return True
+        return False
+
+    def _complain(self, error: VoicedError) -> None:
+        """Say each trouble once. An absent server is no failure until a turn needs it."""
+        if str(error) == self._complaint:
+            return
+        self._complaint = str(error)
+        if isinstance(error, UnreachableError | BrokenStreamError):
+            log.warning("%s Waiting for it.", error)
+        else:
+            self._bus.publish(Failure(str(error)))

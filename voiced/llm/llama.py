@@ -1,0 +1,58 @@
+"""llama-server: the OpenAI API, with a slot of our own whose cache can go to disk."""
+
+import logging
+
+from voiced.config.llm import LlmSettings
+from voiced.errors import VoicedError
+from voiced.llm.backend import Prompt
+from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi
+from voiced.llm.snapshots import digest
+from voiced.llm.wire import Json, Wire
+
+log = logging.getLogger(__name__)
+
+SLOT = 0
+FALLBACK_CONTEXT = 4096
+
+
+class LlamaServer(OpenAi):
+    def __init__(
+        self, wire: Wire, model: str, settings: LlmSettings, props: Json, *, metered: bool
+    ) -> None:
+        size = props.get("default_generation_settings", {}).get("n_ctx") or FALLBACK_CONTEXT
+        super().__init__(
+            wire,
+            model,
+            settings,
+            metered=metered,
+            context_tokens=min(size, settings.context_tokens or size),
+            # Progress events make the server notice a closed connection after each batch.
+            extras=TEMPLATE_OPTIONS | {"id_slot": SLOT, "return_progress": True},
+        )
+        self.name = f"llama-server at {wire.url}"
+        self.pins = {}  # it answers with the model it has, whatever the name
+        self._snapshots = settings.snapshots_mb > 0
+        self._identity = [props.get(key) for key in ("model_path", "build_info", "chat_template")]
+
+    async def is_loaded(self) -> bool:
+        return not (await self._wire.probe("/props") or {}).get("is_sleeping")
+
+    async def restore(self, head: Prompt) -> bool:
+        return self._snapshots and await self.slot("restore", self._file_name(head))
+
+    async def save(self, head: Prompt) -> None:
+        if self._snapshots:
+            await self.slot("save", self._file_name(head))
+
+    async def slot(self, action: str, file_name: str) -> bool:
+        try:
+            body = {"filename": file_name, "model": self.model}
+            await self._wire.call(f"/slots/{SLOT}?action={action}", body)
+        except VoicedError as error:
+            log.debug("No snapshot %s: %s", action, error)
+            return False
+        return True
+
+    def _file_name(self, head: Prompt) -> str:
+        """We cannot delete this server's files, so heads share four names and overwrite them."""
+        return f"voiced-{digest(self._identity)}-{int(digest(head), 16) % 4}.kv"

@@ -1,0 +1,106 @@
+"""What the server should have in its cache, and whether it really had."""
+
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from voiced.events import CacheOutcome
+from voiced.llm.backend import Message, Prompt, Usage
+from voiced.llm.prompt import flatten
+
+SLACK_TOKENS = 24  # a template's tail, and the error of our count
+SMALLEST_BATCH = 16  # fewer tokens than this take about as long
+NOISE_FACTOR = 3  # how much slower reading may be while other models have the cores
+STRIKES = 2
+SLICE_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: CacheOutcome = "unknown"
+    cause: str = ""
+    fresh_tokens: int | None = None
+    wasteful: bool = False  # the server read much that it had been sent before
+
+
+class Meter:
+    """Counts tokens without asking for them: each answer corrects the tokens per byte."""
+
+    def __init__(self) -> None:
+        self.seconds_per_token: float | None = None
+        self.strikes = 0  # revised prompts in a row that the server read again from far back
+        self._tokens_per_byte = 0.25
+        self._usual_load_seconds = 0.25
+        self._held = ""
+
+    @property
+    def rewinds(self) -> bool:
+        """Whether the server can drop the end of its cache and keep the rest."""
+        return self.strikes < STRIKES
+
+    def tokens(self, text: str) -> int:
+        return round(len(text.encode()) * self._tokens_per_byte)
+
+    def held(self, prompt: Prompt) -> int:
+        """How many characters of the flattened prompt should be in the cache."""
+        return len(commonprefix([self._held, flatten(prompt)]))  # noqa: RUF071 (not paths)
+
+    def holds(self, prompt: Prompt) -> bool:
+        """Whether all before the last message's text should be in the cache."""
+        return self._held.startswith(flatten((*prompt[:-1], Message("user", ""))))
+
+    def slice_length(self, prompt: Prompt) -> int:
+        """The characters that the server reads in one short step."""
+        tokens = SLICE_SECONDS / self.seconds_per_token if self.seconds_per_token else 64
+        text = flatten(prompt)
+        return round(max(tokens, 32) * len(text) / max(self.tokens(text), 1))
+
+    def assume(self, prompt: Prompt) -> None:
+        self._held = flatten(prompt)
+
+    def abandoned(self, prompt: Prompt) -> None:
+        """A request ended before its first token, so only what was there before is certain."""
+        self._held = self._held[: self.held(prompt)]
+
+    def timed(self, tokens: int | None, seconds: float | None) -> None:
+        """Learn from a request that certainly read so many tokens."""
+        if tokens and seconds and tokens >= SMALLEST_BATCH:
+            self.seconds_per_token = min(seconds / tokens, self.seconds_per_token or seconds)
+
+    def judge(self, prompt: Prompt, usage: Usage) -> Verdict:
+        text = flatten(prompt)
+        # Some versions of Ollama leave cached tokens out of their count.
+        if usage.prompt_tokens and usage.prompt_tokens * 12 > len(text.encode()):
+            self._tokens_per_byte = usage.prompt_tokens / len(text.encode())
+        self.timed(usage.fresh_tokens, usage.read_seconds)
+        loaded = usage.load_seconds > NOISE_FACTOR * self._usual_load_seconds
+        self._usual_load_seconds = max(0.05, min(self._usual_load_seconds, usage.load_seconds))
+
+        held, total = self.held(prompt), self.tokens(text)
+        unread = self.tokens(text[held:])
+        due = min(unread, self.tokens(flatten(prompt[1:][-2:])))  # the last reply and the message
+        missed = self._read_more_than(due, total, usage)
+        wasteful = bool(self._read_more_than(unread, total, usage))
+        if loaded and missed is not False:
+            return Verdict("cold", "the model had to be loaded", usage.fresh_tokens)
+        if not missed:
+            return Verdict("unknown" if missed is None else "hit", "", usage.fresh_tokens)
+        if wasteful:
+            cause = "the server did not reuse a prompt that it had read"
+        elif held < len(flatten(prompt[:1])):
+            cause = "the system prompt or a context file was new to the server"
+        else:
+            cause = "the history was shortened, or not yet read"
+        return Verdict("miss", cause, usage.fresh_tokens, wasteful)
+
+    def _read_more_than(self, due: int, total: int, usage: Usage) -> bool | None:
+        """None where the figures cannot tell."""
+        if usage.fresh_tokens is not None:
+            return usage.fresh_tokens > due * 1.5 + SLACK_TOKENS
+        if not (usage.read_seconds and self.seconds_per_token):
+            return None
+        read = usage.read_seconds / self.seconds_per_token
+        if read <= due + min(0.6 * (total - due), 384):
+            return False
+        if read > NOISE_FACTOR * max(due, SMALLEST_BATCH):
+            return True
+        return False if total > NOISE_FACTOR * max(due, SMALLEST_BATCH) else None

@@ -1,0 +1,102 @@
+"""The chosen back end, with what we know of its state. Every request passes through here."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+from voiced.config.llm import LlmSettings
+from voiced.llm.backend import Backend, Message, Prompt, UnreachableError, Usage
+from voiced.llm.choice import connect
+from voiced.llm.meter import Meter, Verdict
+
+log = logging.getLogger(__name__)
+
+
+class Model:
+    def __init__(self, settings: LlmSettings, head: Callable[[], Prompt]) -> None:
+        self.meter = Meter()
+        self.backend: Backend | None = None
+        self.loaded = False
+        self.restored = False  # a snapshot is in the cache, and no request has confirmed it yet
+        self.usage = Usage()  # of the last finished request
+        self._settings = settings
+        self._head = head
+        self._loading: asyncio.Task[Backend] | None = None
+
+    @property
+    def description(self) -> str:
+        if self.backend is None:
+            return f"waiting for {self._settings.url or 'a language model'}"
+        return f"{self.backend.model} on {self.backend.name}"
+
+    async def ready(self) -> Backend:
+        """The back end with its model loaded. A caller that is cancelled leaves the load going."""
+        if self.backend and self.loaded:
+            return self.backend
+        if self._loading is None or self._loading.done():
+            self._loading = asyncio.create_task(self._load())
+            self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return await asyncio.shield(self._loading)
+
+    def lost(self) -> None:
+        self.loaded = self.restored = False
+        self.meter.assume(())
+
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Verdict, None]:
+        """The reply's text, then the truth about the cache."""
+        backend = await self.ready()
+        now = asyncio.get_running_loop().time
+        sent_at, waited, usage = now(), None, None
+        written: list[str] = []
+        try:
+            async with aclosing(backend.stream(prompt, max_tokens)) as stream:
+                async for item in stream:
+                    waited = waited or now() - sent_at
+                    if isinstance(item, Usage):
+                        usage = replace(item, read_seconds=item.read_seconds or waited)
+                    elif len(written) < max_tokens:
+                        written.append(item)
+                        yield item
+                    else:
+                        break
+            if usage:
+                self.usage = usage
+            verdict = self.meter.judge(prompt, usage) if usage else Verdict()
+        except UnreachableError:
+            self.lost()
+            raise
+        finally:
+            if waited is None:
+                self.meter.abandoned(prompt)
+            else:
+                self.meter.assume((*prompt, Message("assistant", "".join(written))))
+        yield verdict
+
+    async def read(self, prompt: Prompt) -> Verdict:
+        """Have the server read a prompt. One token is the least that servers will write."""
+        *_, verdict = [item async for item in self.stream(prompt, 1)]
+        assert isinstance(verdict, Verdict)
+        return verdict
+
+    async def aclose(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+            await asyncio.wait([self._loading])
+        if self.backend:
+            await self.backend.aclose()
+
+    async def _load(self) -> Backend:
+        known = self.description
+        backend = self.backend = self.backend or await connect(self._settings)
+        if not backend.metered:
+            await backend.load()
+            head = self._head()
+            self.restored = await backend.restore(head)
+            if self.restored:
+                self.meter.assume(head)
+        if self.description != known:
+            log.info("Language model: %s, %d tokens", self.description, backend.context_tokens)
+        self.loaded = True
+        return backend
