@@ -266,3 +266,22 @@ def _respond(writer, status, page, headers=None):
     lines += [f"{name}: {value}" for name, value in (headers or {}).items()]
     content = "" if page is None else json.dumps(page)
     writer.write(("\r\n".join(lines) + "\r\n\r\n" + content).encode())
+
+
+async def take_turn(chat, question):
+    """A whole recorded turn; gives the Reply and its text."""
+    with chat.attending():
+        reply = chat.reply(question)
+        text = "".join([token async for token in reply])
+        chat.record(question, text)
+    return reply, text
+
+
+async def warmed(chat):
+    """Wait until the server has read all that the next turn begins with."""
+    memory = chat._memory
+    await until(lambda: memory.model.loaded and memory.model.meter.holds(memory.prompt()))
+
+
+def contents(body):
+    return [message["content"] for message in body["messages"]]

@@ -19,7 +19,7 @@ from voiced.llm.ollama import Ollama
 from voiced.llm.prompt import Head
 from voiced.llm.warming import GUESS_DOUBT
 
-_PREFIX = "This sentence is here only so that the server has something to read. " * 24
+_PREFIX = "This sentence is here only so that the server has something to read. " * 16
 _LLAMA_REMEDY = "Start llama-server without --no-cache-prompt, and with --swa-full."
 _OTHER_REMEDY = (
     "Turn on the server's prefix caching, turn off speculative decoding, or choose a model "

@@ -4,13 +4,13 @@ import ipaddress
 import os
 import re
 from contextlib import AsyncExitStack, aclosing, suppress
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from voiced.config.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.backend import Backend
 from voiced.llm.embedded import Embedded
-from voiced.llm.llama import LlamaServer
+from voiced.llm.llama import LlamaServer, read_props
 from voiced.llm.ollama import Ollama, is_named
 from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi
 from voiced.llm.wire import Json, Wire, is_private
@@ -101,8 +101,7 @@ async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backen
 
 
 async def _openai_style(wire: Wire, api: str, settings: LlmSettings, metered: bool) -> Backend:
-    query = f"?model={quote(settings.model, safe='')}" if settings.model else ""
-    props = await wire.probe(f"/props{query}") or {}
+    props = await read_props(wire, settings.model)
     if "default_generation_settings" in props:
         model = settings.model or props.get("model_alias") or "default"
         return LlamaServer(wire, model, settings, props, metered=metered)
@@ -122,7 +121,10 @@ async def _openai_style(wire: Wire, api: str, settings: LlmSettings, metered: bo
 
 
 async def _ollama(wire: Wire, settings: LlmSettings, metered: bool) -> Ollama:
-    installed = (await wire.call("/api/tags")).get("models") or []
+    tags = await wire.probe("/api/tags")
+    if tags is None and settings.model:  # a proxy may pass on chat alone
+        return Ollama(wire, settings.model, settings, metered=metered)
+    installed = (tags or await wire.call("/api/tags")).get("models") or []
     if settings.model is None:
         return Ollama(wire, await _fit_for_talk(wire, installed), settings, metered=metered)
     for entry in installed:

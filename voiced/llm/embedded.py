@@ -18,7 +18,7 @@ from voiced import paths, store
 from voiced.config.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.backend import Prompt, UnreachableError, Usage
-from voiced.llm.llama import FALLBACK_CONTEXT, LlamaServer
+from voiced.llm.llama import FALLBACK_CONTEXT, LlamaServer, read_props
 from voiced.llm.snapshots import Snapshots, digest
 from voiced.llm.wire import Wire
 from voiced.text import printable
@@ -134,7 +134,7 @@ class Embedded:
             )
         started = json.loads(line)
         wire = Wire(started["url"], key, settings.timeout_seconds)
-        props = await wire.probe("/props") or {}
+        props = await read_props(wire, None)
         self.name = f"the embedded server ({started['device']})"
         stored_as = file.parent.name.rpartition("-")[0]
         self.model = Path(settings.model).name if settings.model else stored_as

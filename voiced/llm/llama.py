@@ -1,6 +1,7 @@
 """llama-server: the OpenAI API, with a slot of our own whose cache can go to disk."""
 
 import logging
+from urllib.parse import quote
 
 from voiced.config.llm import LlmSettings
 from voiced.errors import VoicedError
@@ -15,27 +16,36 @@ SLOT = 0
 FALLBACK_CONTEXT = 4096
 
 
+async def read_props(wire: Wire, model: str | None) -> Json:
+    """In router mode, the server needs to be told which model is meant."""
+    return await wire.probe(f"/props?model={quote(model, safe='')}" if model else "/props") or {}
+
+
 class LlamaServer(OpenAi):
     def __init__(
         self, wire: Wire, model: str, settings: LlmSettings, props: Json, *, metered: bool
     ) -> None:
-        size = props.get("default_generation_settings", {}).get("n_ctx") or FALLBACK_CONTEXT
         super().__init__(
             wire,
             model,
             settings,
             metered=metered,
-            context_tokens=min(size, settings.context_tokens or size),
+            context_tokens=FALLBACK_CONTEXT,
             # Progress events make the server notice a closed connection after each batch.
             extras=TEMPLATE_OPTIONS | {"id_slot": SLOT, "return_progress": True},
         )
         self.name = f"llama-server at {wire.url}"
         self.pins = {}  # it answers with the model it has, whatever the name
         self._snapshots = settings.snapshots_mb > 0
-        self._identity = [props.get(key) for key in ("model_path", "build_info", "chat_template")]
+        self._settings = settings
+        self._adopt(props)
 
     async def is_loaded(self) -> bool:
-        return not (await self._wire.probe("/props") or {}).get("is_sleeping")
+        return not (await read_props(self._wire, self._settings.model)).get("is_sleeping")
+
+    async def load(self) -> None:
+        """It may have been restarted with another model, which must not get our snapshots."""
+        self._adopt(await read_props(self._wire, self._settings.model))
 
     async def restore(self, head: Prompt) -> bool:
         return self._snapshots and await self.slot("restore", self._file_name(head))
@@ -52,6 +62,11 @@ class LlamaServer(OpenAi):
             log.debug("No snapshot %s: %s", action, error)
             return False
         return True
+
+    def _adopt(self, props: Json) -> None:
+        size = props.get("default_generation_settings", {}).get("n_ctx") or FALLBACK_CONTEXT
+        self.context_tokens = min(size, self._settings.context_tokens or size)
+        self._identity = [props.get(key) for key in ("model_path", "build_info", "chat_template")]
 
     def _file_name(self, head: Prompt) -> str:
         """We cannot delete this server's files, so heads share four names and overwrite them."""

@@ -31,7 +31,7 @@ class Ollama:
         body = self._body(prompt, num_predict=max_tokens)
         async with aclosing(self._wire.events("/api/chat", body)) as events:
             async for event in events:
-                if text := event.get("message", {}).get("content"):
+                if text := (event.get("message") or {}).get("content"):
                     yield text
                 if event.get("done"):
                     yield Usage(
@@ -43,7 +43,9 @@ class Ollama:
         raise self._wire.unfinished()
 
     async def is_loaded(self) -> bool:
-        for entry in (await self._wire.call("/api/ps")).get("models") or ():
+        if (running := await self._wire.probe("/api/ps")) is None:
+            return True  # a proxy may pass on chat alone
+        for entry in running.get("models") or ():
             if is_named(entry, self.model):
                 self.context_tokens = entry.get("context_length") or self.context_tokens
                 return True

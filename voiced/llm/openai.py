@@ -50,7 +50,7 @@ class OpenAi:
         async with aclosing(self._wire.events(f"{self._api}/chat/completions", body)) as events:
             async for event in events:
                 choice = (event.get("choices") or [{}])[0]
-                if text := (choice.get("delta") or {}).get("content"):
+                if text := _text((choice.get("delta") or {}).get("content")):
                     yield text
                 figures |= (event.get("usage") or {}) | (event.get("timings") or {})
                 finished |= bool(choice.get("finish_reason") or event.get("done"))
@@ -76,6 +76,12 @@ class OpenAi:
 
     async def aclose(self) -> None:
         await self._wire.aclose()
+
+
+def _text(content: str | list[Json] | None) -> str | None:
+    if isinstance(content, list):  # typed parts, among which reasoning has a type of its own
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content
 
 
 def _usage(figures: Json) -> Usage:

@@ -20,6 +20,7 @@ from voiced.text import printable
 Json = dict[str, Any]
 
 CONNECT_SECONDS = 3.0
+PROBE_SECONDS = 10.0
 FIRST_WORD_FACTOR = 4  # loading and reading come before the first word
 RETRY_SECONDS = 10.0  # nobody waits longer than this for a spoken answer
 _BUSY = (429, 502, 503, 504, 529)
@@ -67,7 +68,8 @@ class Wire:
     async def probe(self, path: str) -> Json | None:
         """The object at `path`, or None if the server offers none."""
         with self._explained():
-            response = await self._client.get(self.url + path, timeout=CONNECT_SECONDS)
+            timeout = httpx.Timeout(PROBE_SECONDS, connect=CONNECT_SECONDS)
+            response = await self._client.get(self.url + path, timeout=timeout)
         if response.status_code == 503:
             raise UnreachableError(f"The server at {self.url} is still loading; try again soon.")
         with suppress(ValueError):

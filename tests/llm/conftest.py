@@ -1,0 +1,51 @@
+import pytest
+
+from tests.support.llm_servers import ScriptedServer, closed_url
+from voiced.config.llm import LlmSettings
+from voiced.config.speed import SpeedSettings
+from voiced.events import Bus
+from voiced.llm import keeper, reply
+from voiced.llm.chat import Chat
+
+
+@pytest.fixture(autouse=True)
+def no_local_ollama(monkeypatch):
+    with closed_url() as url:
+        monkeypatch.setenv("OLLAMA_HOST", url)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    monkeypatch.setattr(keeper, "POLL_SECONDS", 0.03)
+    monkeypatch.setattr(reply, "RETRY_PAUSE", 0.01)
+
+
+@pytest.fixture
+async def server():
+    async with ScriptedServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["ollama", "openai"])
+async def any_server(request):
+    async with ScriptedServer(request.param) as server:
+        yield server
+
+
+@pytest.fixture
+def events():
+    return []
+
+
+@pytest.fixture
+def chat_on(events):
+    bus = Bus()
+
+    def make(server=None, *, resident=False, speed=None, **settings):
+        where = {"url": server.url, "model": server.model} if server else {}
+        speed = SpeedSettings(**speed or {})
+        return Chat(LlmSettings(**where | settings), speed, bus, resident=resident)
+
+    with bus.subscribed(events.append):
+        yield make

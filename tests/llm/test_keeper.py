@@ -1,0 +1,159 @@
+import asyncio
+
+import pytest
+
+from tests.support.llm_servers import Answer, ScriptedServer, contents, take_turn, until, warmed
+from voiced.errors import UsageError, VoicedError
+from voiced.events import Failure
+from voiced.llm import residency
+
+LONG = "Be brief. " * 300
+
+
+async def test_rewarming_leaves_only_the_new_message_to_read(server, chat_on):
+    async with chat_on(server, context_tokens=2048) as chat:
+        chat.record("Tell a story.", "Once upon", interrupted=True)
+        await warmed(chat)
+        await take_turn(chat, "Go on.")
+        assert server.fresh[server.bodies.index(server.questions[0]) - len(server.loads)] <= 4
+    assert contents(server.questions[0])[1:] == [
+        "Tell a story.",
+        "Once upon [interrupted]",
+        "Go on.",
+    ]
+    assert {(b["keep_alive"], b["options"]["num_ctx"], b["truncate"]) for b in server.bodies} == {
+        (3600, 2048, False)
+    }
+
+
+async def test_a_metered_server_gets_nothing_but_questions(any_server, chat_on, monkeypatch):
+    monkeypatch.setattr(residency, "PING_SECONDS", 0)
+    async with chat_on(any_server, metered=True, resident=True) as chat:
+        for question in ("One", "Two"):
+            chat.prefill(question)
+            await asyncio.sleep(0.02)
+            await take_turn(chat, question)
+    assert any_server.bodies == any_server.questions
+
+
+async def test_the_latest_prefill_wins(server, chat_on):
+    async with chat_on(server) as chat:
+        server.warmups.clear()
+        server.gate.clear()
+        chat.prefill("What")
+        await until(lambda: server.warmups)
+        chat.prefill("What is")
+        chat.prefill("What is the")
+        server.gate.set()
+        await until(lambda: len(server.warmups) == 2)
+    assert [contents(body)[-1] for body in server.warmups] == ["What", "What is the"]
+
+
+async def test_prefill_stops_where_the_server_cannot_rewind(any_server, chat_on):
+    any_server.rewinds = False
+    async with chat_on(any_server, system_prompt=LONG) as chat:
+        any_server.warmups.clear()
+        for count, words in enumerate(("What", "What is"), 1):
+            chat.prefill(words)
+            await until(lambda count=count: len(any_server.warmups) == count)
+        chat.prefill("What is the")
+        await until(lambda: not chat._memory.model.meter.rewinds)
+        reply, _ = await take_turn(chat, "What is the time?")
+    assert len(any_server.warmups) == 2
+    assert reply.cache == "miss"
+
+
+async def test_an_evicted_model_comes_back_in_slices_but_not_in_a_loop(server, chat_on):
+    async with chat_on(server, system_prompt=LONG, resident=True) as chat:
+        server.evict()
+        server.fresh.clear()
+        await until(lambda: server.loaded)
+        await warmed(chat)
+        assert max(server.fresh) < 100
+        server.evict()
+        await until(lambda: not chat._memory.model.loaded)
+        await asyncio.sleep(0.1)
+        assert not server.loaded
+        with chat.attending():
+            await until(lambda: server.loaded)
+
+
+async def test_a_ping_keeps_the_prefix(server, chat_on, monkeypatch):
+    async with chat_on(server, resident=True) as chat:
+        await take_turn(chat, "Hi")
+        await warmed(chat)
+        count, prefix = len(server.warmups), server.warmups[-1]
+        monkeypatch.setattr(residency, "PING_SECONDS", 0.01)
+        await until(lambda: len(server.warmups) > count)
+    assert server.warmups[count] == prefix
+
+
+async def test_an_idle_model_is_unloaded_until_the_next_key_press(server, chat_on):
+    async with chat_on(server, resident=True, unload_after_minutes=0.001) as chat:
+        await until(lambda: not server.loaded)
+        with chat.attending():
+            await until(lambda: server.loaded)
+
+
+async def test_the_daemon_waits_for_its_server_and_others_do_not(chat_on):
+    server = ScriptedServer()
+    with pytest.raises(VoicedError, match="No language model server answers"):
+        async with chat_on(server):
+            pass
+    async with chat_on(server, resident=True) as chat:
+        with pytest.raises(VoicedError, match="No language model server answers"):
+            await take_turn(chat, "Hi")
+        async with server:
+            await warmed(chat)
+            assert (await take_turn(chat, "Hi"))[1] == "Hello there."
+            assert "Ollama" in chat.description
+
+
+async def test_an_edited_context_file_is_read_between_turns(server, chat_on, tmp_path, events):
+    notes = tmp_path / "notes.md"
+    notes.write_text("The code is blue.")
+    async with chat_on(server, resident=True, context_files=[notes]) as chat:
+        notes.write_text("The code is green.")
+        await until(lambda: "green" in server.cached)
+        notes.write_text("word " * 9000)
+        await until(lambda: events)
+        await take_turn(chat, "Which?")
+    assert isinstance(events[0], Failure)
+    assert "green" in contents(server.questions[0])[0]
+
+
+@pytest.mark.parametrize("words", [3000, 3500, 90_000])
+async def test_too_much_context_is_refused_at_start(server, chat_on, tmp_path, words):
+    (tmp_path / "manual.md").write_text("word " * words)
+    with pytest.raises(UsageError, match=r"manual.md: \d+; there is room for \d+ .* of 4096"):
+        async with chat_on(server, resident=True, context_files=[tmp_path / "manual.md"]):
+            pass
+
+
+async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
+    server.context = 1024
+    server.answers += [Answer(("Half a",), end="stall"), Answer(("We counted.",))]
+    async with chat_on(server, max_tokens=50) as chat:
+        for number in range(16):
+            chat.record(f"Question {number}", "word " * 30)
+        await until(lambda: server.questions)
+        with chat.attending():
+            await until(lambda: server.hangups == 1)
+        await until(lambda: chat._keeper._compactor.is_written)
+        chat.record("Last question", "Last answer")
+        await warmed(chat)
+        reply, _ = await take_turn(chat, "Next")
+    _, summary, _, *rest = contents(server.questions[-1])
+    assert summary.endswith("We counted.")
+    assert rest == ["Last question", "Last answer", "Next"]
+    assert reply.cache == "hit"
+
+
+async def test_a_conversation_that_never_rests_still_fits(server, chat_on, caplog):
+    server.context = 1024
+    async with chat_on(server) as chat:
+        for number in range(60):
+            chat.record(f"Question {number}", "word " * 30)
+        await take_turn(chat, "Next")
+    assert "Question 59" in contents(server.questions[0])
+    assert "dropping its oldest turns" in caplog.text

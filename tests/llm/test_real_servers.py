@@ -1,0 +1,143 @@
+import asyncio
+import logging
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.llm_servers import (
+    SMALL_MODEL,
+    RealOllama,
+    real_llama_server,
+    take_turn,
+    until,
+    warmed,
+)
+from voiced import store
+from voiced.config.llm import LlmSettings
+from voiced.errors import VoicedError
+from voiced.llm.checks import checks
+
+pytestmark = pytest.mark.slow
+
+BRIEF = {"temperature": 0, "max_tokens": 12}
+
+
+@pytest.fixture
+def embedded(tmp_path, monkeypatch):
+    """Settings for the embedded server, whose snapshots go under tmp_path."""
+    model = str(store.chat_file(SMALL_MODEL))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return BRIEF | {"model": model, "context_tokens": 1024}
+
+
+@pytest.fixture(scope="module")
+def ollama(tmp_path_factory):
+    with RealOllama(tmp_path_factory.mktemp("ollama"), OLLAMA_KEEP_ALIVE="1s") as ollama:
+        yield ollama
+
+
+def embedded_children(parent=None):
+    living = (p for p in psutil.Process(parent).children() if p.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in living if "voiced.llm.child" in child.cmdline()]
+
+
+async def test_the_embedded_server_reads_little_and_survives_a_kill(chat_on, embedded):
+    async with chat_on(resident=True, **embedded) as chat:
+        _, text = await take_turn(chat, "What is the capital of France?")
+        assert "Paris" in text
+        (child,) = embedded_children()
+        (listener,) = [c.laddr for c in child.net_connections() if c.status == psutil.CONN_LISTEN]
+        assert listener.ip == "127.0.0.1"
+        assert httpx.get(f"http://127.0.0.1:{listener.port}/props", trust_env=False).is_error
+        child.kill()
+        await until(lambda: not child.is_running() and embedded_children())
+        await warmed(chat)
+        reply, text = await take_turn(chat, "What is the capital of Italy?")
+        assert "Rome" in text
+        assert reply.cache == "hit"
+        assert reply.fresh_tokens <= 7 + 16
+    assert not embedded_children()
+
+
+async def test_a_snapshot_is_restored_and_a_damaged_one_rebuilt(
+    chat_on, embedded, tmp_path, caplog
+):
+    caplog.set_level(logging.INFO)
+
+    async def starts_from_snapshot():
+        caplog.clear()
+        async with chat_on(kv_cache="q8_0", **embedded):
+            return "from a snapshot" in caplog.text
+
+    assert not await starts_from_snapshot()
+    (snapshot,) = tmp_path.glob("voiced/snapshots/*")
+    snapshot.write_bytes(snapshot.read_bytes()[:-1000] + bytes(1000))
+    assert not await starts_from_snapshot()
+    assert await starts_from_snapshot()
+
+
+async def test_a_file_that_is_no_model_is_named(chat_on, embedded, tmp_path):
+    with open(embedded["model"], "rb") as whole:  # noqa: PTH123
+        (tmp_path / "cut.gguf").write_bytes(whole.read(4_000_000))
+    with pytest.raises(VoicedError, match=r"cut\.gguf"):
+        async with chat_on(model=str(tmp_path / "cut.gguf")):
+            pass
+
+
+async def test_the_child_dies_with_a_killed_parent(embedded):
+    program = """
+import asyncio, sys
+from voiced.config.llm import LlmSettings
+from voiced.llm.embedded import Embedded
+async def main():
+    server = Embedded(LlmSettings(model=sys.argv[1], context_tokens=512))
+    await server.load()
+    print(flush=True)
+    await asyncio.Future()
+asyncio.run(main())
+"""
+    command = [sys.executable, "-c", program, embedded["model"]]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        children = embedded_children(parent.pid)
+        parent.kill()
+    (child,) = children
+    await until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+async def test_ollama_is_warm_again_after_a_stop_and_a_restart(chat_on, ollama):
+    async with chat_on(ollama, resident=True, system_prompt="Be brief.", **BRIEF) as chat:
+        model = chat._memory.model
+        assert "Paris" in (await take_turn(chat, "What is the capital of France?"))[1]
+        await warmed(chat)
+        ollama.run("stop", ollama.model)
+        await until(lambda: not model.loaded)
+        await warmed(chat)
+        ollama.kill()
+        with pytest.raises(VoicedError, match="No language model server answers"):
+            await take_turn(chat, "Anyone there?")
+        await asyncio.to_thread(ollama.start)
+        await warmed(chat)
+        assert "Rome" in (await take_turn(chat, "What is the capital of Italy?"))[1]
+        with pytest.raises(VoicedError, match="does not fit"):
+            await take_turn(chat, "word " * 5000)
+
+
+@pytest.mark.parametrize("caching", [True, False])
+async def test_doctor_tells_whether_llama_server_caches(tmp_path, caching):
+    with real_llama_server(tmp_path, cache_prompt=caching) as url:
+        findings = {f.subject: f.ok async for f in checks(LlmSettings(url=url))}
+    assert findings == {"language model": True, "prompt cache": caching}
+
+
+async def test_llama_server_keeps_a_snapshot_too(chat_on, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    with real_llama_server(tmp_path) as url:
+        for prompt in ("Be kind. " * 20, "Be brief. " * 20, "Be brief. " * 20):
+            assert "from a snapshot" not in caplog.text
+            async with chat_on(url=url, system_prompt=prompt):
+                pass
+    assert "from a snapshot" in caplog.text
