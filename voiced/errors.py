@@ -11,3 +11,13 @@ class UsageError(VoicedError):
     """The command line or the configuration is wrong, so trying again will not help."""
 
     exit_status = 2
+
+
+def explained(error: BaseException) -> VoicedError:
+    """Any error as one that can be shown. One that nobody foresaw is logged with its traceback."""
+    if isinstance(error, VoicedError):
+        return error
+    import logging  # here, because the key commands import this module
+
+    logging.getLogger(__name__).error("Unexpected failure", exc_info=error)
+    return VoicedError(f"Something unforeseen failed ({type(error).__name__}); see the log.")

@@ -1,5 +1,6 @@
 """Where voiced keeps its files."""
 
+import time
 from pathlib import Path
 
 from platformdirs import PlatformDirs
@@ -28,3 +29,8 @@ def bundled(name: str) -> Path:
     package = Path(__file__).parent
     root = package / "bundled" if (package / "bundled").is_dir() else package.parent
     return root / name
+
+
+def set_aside(file: Path) -> Path:
+    """Move a damaged file out of the way, under a name that no other has."""
+    return file.rename(file.with_name(f"{file.name}.damaged-{time.time_ns()}"))

@@ -33,3 +33,12 @@ class Sound:
 def level_db(samples: Samples) -> float:
     """Root-mean-square level, in decibels below full scale."""
     return float(10 * np.log10(np.dot(samples, samples) / max(len(samples), 1) + 1e-10))
+
+
+def as_pcm16(samples: Samples) -> bytes:
+    return (samples.clip(-1, 1) * 32767).round().astype(np.int16).tobytes()
+
+
+def normalised(samples: Samples) -> Samples:
+    """At the level of close speech, however quietly it was recorded."""
+    return samples * np.float32(0.5 / max(float(np.abs(samples).max(initial=0)), 1e-4))

@@ -1,12 +1,16 @@
 """Finds the command's module, parses its arguments and turns failures into sentences."""
 
 import argparse
+import logging
+import os
 import sys
+import threading
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from voiced.cli.output import complain
 from voiced.errors import VoicedError
-from voiced.text import printable
 
 # command: (module, summary). A module is imported only when its command runs.
 COMMANDS = {
@@ -35,6 +39,17 @@ COMMANDS = {
 
 
 def dispatch(argv: list[str]) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool spins, and our matrices are small
+    status = _run(argv)
+    if threading.active_count() > 1:  # Python would wait for it, and it may be in a long download
+        logging.shutdown()
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+        os._exit(status)
+    return status
+
+
+def _run(argv: list[str]) -> int:
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
         argv = ["run", *argv]
     parser = argparse.ArgumentParser(prog="voiced", description="A local voice assistant.")
@@ -49,7 +64,8 @@ def dispatch(argv: list[str]) -> int:
     try:
         return int(module.run(args) or 0)
     except VoicedError as error:
-        print(f"voiced: {printable(str(error))}", file=sys.stderr)
-        return error.exit_status
+        return complain(error)
+    except BrokenPipeError:  # as in `voiced models | head`
+        return 1
     except KeyboardInterrupt:
         return 130

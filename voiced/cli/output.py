@@ -2,8 +2,12 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Mapping
+from dataclasses import asdict
 
+from voiced.errors import VoicedError
+from voiced.events import TurnEnded
 from voiced.text import printable
 
 
@@ -13,3 +17,13 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 def emit(args: argparse.Namespace, result: Mapping[str, object], text: str) -> None:
     print(json.dumps(result) if args.json else printable(text), flush=True)
+
+
+def complain(error: VoicedError) -> int:
+    """Returns the exit status."""
+    print(f"voiced: {printable(str(error))}", file=sys.stderr)
+    return error.exit_status
+
+
+def turn_fields(turn: TurnEnded) -> dict[str, object]:
+    return asdict(turn)

@@ -2,18 +2,30 @@ from typing import Literal
 
 from pydantic import Field
 
-from voiced.config.section import Section
+from voiced.config.section import ModelName, Section
 
 Mode = Literal["push-to-talk", "open", "wake"]
 
 
 class ListenSettings(Section):
     mode: Mode = "push-to-talk"
-    """What starts a turn: the key, any speech, or the wake word."""
-    language: str | list[str] = Field("en", min_length=1)
+    """What starts a turn besides the key: nothing, any speech, or the wake word."""
+    language: str | list[str] = Field(default="en", min_length=1)
     """A Whisper language code, or a list to choose among."""
-    model: str = "base"
+    model: ModelName = "base"
     """Whisper: a catalogue name, a hub repository or a folder."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where Whisper runs; auto takes CUDA if it works."""
+    vocabulary: list[str] = Field(default=[])
+    """Names and terms that recognition should expect."""
+    wake_word: ModelName = "okay_nabu"
+    """okay_nabu, hey_jarvis, hey_mycroft, alexa, or a microWakeWord model's JSON file."""
+    follow_up_s: float = Field(default=5, ge=0, le=600)
+    """In wake mode, how long after a reply no wake word is needed."""
+    patience: float = Field(default=1, ge=0.5, le=10)
+    """Multiplies every wait for the end of a turn; raise it if you are cut off."""
+    max_utterance_s: float = Field(default=120, ge=1, le=600)
+    """Longer speech is refused."""
 
     @property
     def languages(self) -> list[str]:

@@ -1,11 +1,14 @@
 """All sections together."""
 
+from typing import Self
+
 from pydantic import Field
 
 from voiced.config.audio import AudioSettings
 from voiced.config.desktop import DesktopSettings
 from voiced.config.listen import ListenSettings
 from voiced.config.llm import LlmSettings
+from voiced.config.log import LogSettings
 from voiced.config.section import Section
 from voiced.config.speak import SpeakSettings
 from voiced.config.speed import SpeedSettings
@@ -18,3 +21,11 @@ class Settings(Section):
     audio: AudioSettings = Field(default_factory=AudioSettings)
     desktop: DesktopSettings = Field(default_factory=DesktopSettings)
     speed: SpeedSettings = Field(default_factory=SpeedSettings)
+    log: LogSettings = Field(default_factory=LogSettings)
+
+    def changed(self, **sections: dict[str, object]) -> Self:
+        """A copy with some keys of some sections replaced."""
+        update = {
+            name: getattr(self, name).model_copy(update=keys) for name, keys in sections.items()
+        }
+        return self.model_copy(update=update)

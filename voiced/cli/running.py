@@ -1,0 +1,15 @@
+"""Runs a command's asynchronous work."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from voiced.desktop.journal import configure_logging
+
+Result = TypeVar("Result")
+
+
+def run_to_end(work: Coroutine[Any, Any, Result], *, verbose: bool = False) -> Result:
+    """Unlike `asyncio.run`, this does not then wait for threads: one may be in a long download."""
+    configure_logging(verbose)
+    return asyncio.Runner().run(work)

@@ -1,0 +1,46 @@
+"""What goes on between utterances: the pre-roll, and watching for speech or the wake word."""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from voiced.events import Bus, Level
+from voiced.listen.activity import SILENCE, Activity, VoiceDetector
+from voiced.listen.wake import WakeWord
+from voiced.pcm import Frame, level_db
+
+WAKE_PRE_ROLL_FRAMES = 150  # the wake word is transcribed too, so that no word after it is cut
+_LEVEL_EVERY = 10
+
+
+class Ear:
+    def __init__(self, detector: VoiceDetector, wake_word: WakeWord | None, bus: Bus) -> None:
+        self.wake_word = wake_word
+        self._detector, self._bus = detector, bus
+        self._recent: deque[Frame] = deque(maxlen=WAKE_PRE_ROLL_FRAMES)
+        self._count = 0
+        self._forgotten_until = -math.inf
+
+    def take(self, frame: Frame, *, measure: bool) -> tuple[Frame, Activity]:
+        """The frame without our own voice, and what is in it if that is to be measured."""
+        self._count += 1
+        if self._count % _LEVEL_EVERY == 0:
+            self._bus.publish(Level(level_db(frame.samples)))
+        if frame.deaf or frame.at < self._forgotten_until:
+            frame = replace(frame, samples=np.zeros_like(frame.samples))
+        self._recent.append(frame)
+        if measure:
+            return frame, self._detector.measure(frame)
+        self._detector.skip(frame)
+        return frame, SILENCE
+
+    def pre_roll(self, frames: int) -> list[Frame]:
+        return list(self._recent)[-frames:]
+
+    def forget(self, until: float) -> None:
+        """Nothing that was captured before `until` belongs to the next utterance."""
+        self._recent.clear()
+        self._detector.forget()
+        self._forgotten_until = until

@@ -1,0 +1,167 @@
+"""Listens to one utterance: transcribes it while it goes on, and says when it is over."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from voiced.config import Settings
+from voiced.errors import VoicedError, explained
+from voiced.listen import ending
+from voiced.listen.activity import Activity
+from voiced.listen.ports import NOTHING, Recogniser, Recognition
+from voiced.listen.transcript import LIVE_STRETCH_S, LONGEST_STRETCH_S, LiveTranscript
+from voiced.listen.utterance import Utterance
+from voiced.pcm import Frame
+
+PAUSE_S = 0.045  # after a vowel: what is left of a word hardly changes how it is heard
+SYLLABLE_FRAMES = 7  # fewer new frames of vowel are likelier an echo of the last than a new word
+PARTIAL_FRAMES = 100
+NEWS_TOKENS = 4
+UNHURRIED_S = 0.3
+RELEASE_GRACE_S = 0.2  # people let go during their last word
+NO_SPEECH_S = 6  # a trigger and then silence
+LOST_RELEASE_S = 15
+
+
+@dataclass(frozen=True)
+class Pass:
+    """How much of the utterance one run of the recogniser took in."""
+
+    speech_frames: int = 0
+    vowel_frames: int = 0
+    started_at: float = 0.0
+    hurried: bool = False
+
+
+class Hearing:
+    """`held` means that a key decides the end. `changed` is called when there is news."""
+
+    def __init__(
+        self,
+        recogniser: Recogniser,
+        settings: Settings,
+        pre_roll: Iterable[Frame],
+        changed: Callable[[], None],
+    ) -> None:
+        self._settings, self._changed = settings, changed
+        self._loop = asyncio.get_running_loop()
+        stretch_s = LIVE_STRETCH_S if settings.speed.settle else LONGEST_STRETCH_S
+        self._transcript = LiveTranscript(recogniser, stretch_s)
+        self._began_at = self._loop.time()
+        self._task: asyncio.Task[None] | None = None
+        self._started = self._finished = Pass()
+        self._finished_at = 0.0
+        self._passed_on = 0
+        self._closed = False
+        self.utterance = Utterance(pre_roll)
+        self.held = False
+        self.released_at: float | None = None
+        self.heard: Recognition = NOTHING
+        self.completeness = 0.0
+        self.error: VoicedError | None = None
+
+    def add(self, frame: Frame, activity: Activity) -> None:
+        if not self._closed:
+            self.utterance.add(frame, activity)
+
+    def advance(self) -> None:
+        """Do what is due. Call it after each frame, and now and then in case none come."""
+        utterance, limit_s = self.utterance, self._settings.listen.max_utterance_s
+        if utterance.length_s > limit_s:
+            self.error = VoicedError(
+                f"That went on for over {limit_s:g} seconds and gets no answer; "
+                "say less at a time, or raise listen.max_utterance_s."
+            )
+            return
+        self._closed = self._closed or self._must_close()
+        if self._is_pass_due():
+            self.cancel()
+            hurried = not self._closed and utterance.silence_s < UNHURRIED_S
+            counts = utterance.speech_frames, utterance.vowel_frames
+            self._started = Pass(*counts, self._loop.time(), hurried)
+            self._task = asyncio.create_task(self._transcribe(self._started))
+
+    def reopen(self) -> None:
+        """The key bounced, or went down again before the answer: the utterance goes on."""
+        self._closed, self.released_at = False, None
+
+    def take_news(self) -> bool:
+        """Whether `heard` has grown enough, since this was last true, to be worth passing on."""
+        count = len(self.heard.tokens)
+        grown = count >= self._passed_on + NEWS_TOKENS
+        self._passed_on = count if grown else self._passed_on
+        return grown
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._task = None
+
+    @property
+    def has_gone_on(self) -> bool:
+        """Whether there are surely more words than `heard` has."""
+        return self.utterance.vowel_frames - self._finished.vowel_frames >= SYLLABLE_FRAMES
+
+    @property
+    def is_reliable(self) -> bool:
+        """Half a cough or half an "mm-hm" is often heard as a word."""
+        return self.is_over or len(self.heard.tokens) > 3 and self._finished.speech_frames > 60
+
+    @property
+    def is_over(self) -> bool:
+        """Whether `heard` is the whole utterance."""
+        utterance = self.utterance
+        if self._finished.speech_frames < utterance.speech_frames or self.heard.doubtful:
+            return False
+        if self._closed:
+            return True
+        if self.held or self.released_at or not utterance.speech_frames or utterance.stirring:
+            return False
+        judged = self._settings.speed.judge_end
+        wait_s = ending.wait_s(self.completeness) if judged else ending.FIXED_WAIT_S
+        return utterance.silence_s >= wait_s * self._settings.listen.patience
+
+    @property
+    def origin(self) -> float:
+        """From when the user is waiting."""
+        return self.released_at or self.utterance.speech_end
+
+    @property
+    def marks(self) -> dict[str, float]:
+        return {"pause": self._finished.started_at, "transcribe": self._finished_at}
+
+    def _must_close(self) -> bool:
+        utterance, now = self.utterance, self._loop.time()
+        if self.released_at:
+            paused = utterance.speech_frames and utterance.now - utterance.vowel_end > 2 * PAUSE_S
+            return bool(paused) or now > self.released_at + RELEASE_GRACE_S
+        patience_s = LOST_RELEASE_S if self.held else NO_SPEECH_S * self._settings.listen.patience
+        return now > max(self._began_at, utterance.speech_end) + patience_s
+
+    def _is_pass_due(self) -> bool:
+        utterance, started, speed = self.utterance, self._started, self._settings.speed
+        new_speech = utterance.speech_frames - started.speech_frames
+        if not new_speech:
+            failed = self._task is None and self.heard.doubtful
+            return failed and (self._closed or utterance.silence_s >= UNHURRIED_S)
+        stale = utterance.vowel_frames - started.vowel_frames >= SYLLABLE_FRAMES
+        if self._task and not stale:
+            return False
+        if self._closed:
+            return True
+        if not speed.speculate:
+            if not self.held and utterance.silence_s >= ending.wait_s(1):
+                return True
+        elif (utterance.now - utterance.vowel_end if stale else utterance.silence_s) >= PAUSE_S:
+            return True
+        return not self._task and new_speech >= PARTIAL_FRAMES and (speed.prefill or speed.settle)
+
+    async def _transcribe(self, this: Pass) -> None:
+        samples, fade_db = self.utterance.samples(), self.utterance.fade_db()
+        try:
+            self.heard = await self._transcript.update(samples, hurried=this.hurried)
+            self.completeness = ending.completeness(self.heard, fade_db)
+        except Exception as error:
+            self.error = explained(error)
+        self._task, self._finished, self._finished_at = None, this, self._loop.time()
+        self._changed()

@@ -1,0 +1,172 @@
+"""The daemon: an assistant on the sound card, with the desktop's ways to control it."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from voiced.audio.card import SoundCard
+from voiced.config import Settings
+from voiced.conversation.conversation import Conversation
+from voiced.daemon.assembly import Assistant, assemble
+from voiced.desktop import hotkeys, notifications, systemd, terminal
+from voiced.desktop.server import ControlServer
+from voiced.desktop.session import is_service
+from voiced.errors import VoicedError
+from voiced.events import Bus, Event, Failure, StateChanged, TurnEnded
+from voiced.timing.log import log_turns
+from voiced.timing.statistics import Statistics
+
+log = logging.getLogger(__name__)
+
+
+class Daemon:
+    """Implements `desktop.controls.Controls`. SIGHUP reads the settings again."""
+
+    def __init__(self, load: Callable[[], Settings]) -> None:
+        self._load = load
+        self._settings = load()
+        self._bus = Bus()
+        self._assistant: Assistant | None = None
+        self._card: SoundCard | None = None
+        self._hotkey = ""
+        self._muted = False
+        self._reloading = asyncio.Event()
+
+    async def run(self) -> None:
+        """Until SIGTERM or SIGINT."""
+        loop, bus, task = asyncio.get_running_loop(), self._bus, asyncio.current_task()
+        assert task
+        for ending in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(ending, task.cancel)
+        loop.add_signal_handler(signal.SIGHUP, self._reload)
+        with (
+            suppress(asyncio.CancelledError),
+            bus.subscribed(log_turns(lambda: self._settings.log.transcripts)),
+            bus.subscribed(self._follow_state),
+            Statistics() as statistics,
+            bus.subscribed(statistics.observe),
+        ):
+            try:
+                async with ControlServer(self, bus):
+                    await _together(systemd.report(bus, self._is_alive), self._serve_for_ever())
+            finally:
+                systemd.stopping()
+
+    def press(self, at: float) -> None:
+        self._conversation.press(at)
+
+    def release(self, at: float) -> None:
+        self._conversation.release(at)
+
+    def toggle(self, at: float) -> None:
+        self._conversation.toggle(at)
+
+    def stop(self) -> None:
+        self._conversation.stop()
+
+    def reset(self) -> None:
+        self._conversation.reset()
+
+    def mute(self) -> None:
+        self._set_muted(True)
+
+    def unmute(self) -> None:
+        self._set_muted(False)
+
+    def status(self) -> dict[str, object]:
+        assistant, card = self._assistant, self._card
+        return {
+            "state": assistant.conversation.state if assistant else "starting",
+            "mode": self._settings.listen.mode,
+            "backend": assistant.chat.description if assistant else "",
+            "hotkey": self._hotkey,
+            "microphone": (card.input.name if card.input else card.input_fault) if card else "",
+        }
+
+    async def ask(self, text: str, silent: bool) -> TurnEnded:
+        return await self._conversation.ask(text, silent)
+
+    @property
+    def _conversation(self) -> Conversation:
+        if not self._assistant:
+            raise VoicedError("The daemon is still loading its models; try again in a moment.")
+        return self._assistant.conversation
+
+    async def _serve_for_ever(self) -> None:
+        while True:
+            self._reloading.clear()
+            self._bus.publish(StateChanged("starting"))
+            try:
+                await self._serve(self._settings)
+            finally:
+                self._assistant = self._card = None
+
+    async def _serve(self, settings: Settings) -> None:
+        bus, hands_free = self._bus, settings.listen.mode != "push-to-talk"
+        self._card = card = SoundCard(
+            settings.audio, bus, cancel_echo=hands_free, wait=is_service()
+        )
+        self._set_microphone()
+        notices = [notifications.notify_failures(bus)] if settings.desktop.notifications else []
+
+        async def converse() -> None:
+            async with card, assemble(settings, bus, card, card, resident=True) as assistant:
+                self._assistant = assistant
+                assistant.conversation.set_muted(self._muted)
+                log.info("Ready, in %s mode", settings.listen.mode)
+                await _together(
+                    assistant.conversation.run(),
+                    hotkeys.listen(settings.desktop, self, bus, self._describe_hotkey),
+                    terminal.space_bar(self),
+                    self._reloading.wait(),
+                )
+
+        await _together(*notices, converse())
+
+    def _reload(self) -> None:
+        systemd.reloading()
+        try:
+            self._settings = self._load()
+            self._reloading.set()
+        except VoicedError as error:
+            self._bus.publish(Failure(f"The old settings stay in force. {error}"))
+            if self._assistant:
+                self._bus.publish(StateChanged(self._assistant.conversation.state))
+
+    def _set_muted(self, muted: bool) -> None:
+        self._muted = muted
+        if self._assistant:
+            self._assistant.conversation.set_muted(muted)
+        self._set_microphone()
+
+    def _follow_state(self, event: Event) -> None:
+        if isinstance(event, StateChanged):
+            self._set_microphone()
+
+    def _set_microphone(self) -> None:
+        if not self._card:
+            return
+        hearing = bool(self._assistant and self._assistant.conversation.is_hearing)
+        needed = hearing or self._settings.listen.mode != "push-to-talk"
+        self._card.set_microphone(False if self._muted else True if needed else None)
+
+    def _describe_hotkey(self, description: str) -> None:
+        self._hotkey = description
+
+    def _is_alive(self) -> bool:
+        return bool(self._card and self._card.alive)
+
+
+async def _together(*work: Coroutine[Any, Any, object]) -> None:
+    """Run all of it until the last one returns or any one fails."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            *others, last = map(group.create_task, work)
+            await last
+            for other in others:
+                other.cancel()
+    except* VoicedError as errors:
+        raise errors.exceptions[0] from None

@@ -1,0 +1,107 @@
+"""Speech or not, for each frame.
+
+webrtcvad is the cheap gate and Silero confirms. Both go on saying "speech" for 100 ms or more
+after a word, so the exact edges come from levels in three bands.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+import webrtcvad
+from faster_whisper.vad import get_vad_model
+
+from voiced.pcm import FRAME_SAMPLES, RATE, Frame, Samples, as_pcm16
+
+_HISTORY = 70  # frames from which the background level is taken
+_GATE_HOLD = 30  # frames
+_BANDS = [2, 10, 30]  # lower edges in 100 Hz: voicing, formants, hiss
+_MARGINS = np.array([11, 11, 11, 8])  # above the background, in dB
+_TAPER = np.hanning(FRAME_SAMPLES).astype(np.float32)
+_PEAK_DECAY_DB = 0.03  # a frame
+_SILERO_WINDOW, _SILERO_CONTEXT = 512, 64
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    probability: float = 0.0  # Silero's, for the last 32 ms
+    loud: bool = False  # stands out from the background, be it speech or not
+    speech: bool = False  # any speech sound, a final "s" included
+    vowel: bool = False  # the body of a syllable
+    level_db: float = -100.0  # where vowels are
+
+
+SILENCE = Activity()
+
+
+class VoiceDetector:
+    def __init__(self) -> None:
+        self._gate = webrtcvad.Vad(0)
+        self._gate_open_for = 0
+        self._silero = _Silero()
+        self._skipped: deque[Samples] = deque(maxlen=_HISTORY)
+        self._levels = np.zeros((_HISTORY, len(_BANDS) + 1))
+        self._power = np.zeros(len(_BANDS))
+        self._count = 0
+        self._peak = -100.0
+        self._probabilities: deque[float] = deque([0.0], maxlen=4)
+
+    def skip(self, frame: Frame) -> None:
+        """Let a frame pass at almost no cost; `measure` catches up on the latest."""
+        self._skipped.append(frame.samples)
+        self._peak -= _PEAK_DECAY_DB * (1 if len(self._skipped) < _GATE_HOLD else 10)
+
+    def forget(self) -> None:
+        """Start afresh, so that the end of one utterance does not begin the next."""
+        self._skipped.clear()
+        self._silero = _Silero()
+        self._probabilities.extend([0.0] * 4)
+
+    def measure(self, frame: Frame) -> Activity:
+        self.skip(frame)
+        if self._gate.is_speech(as_pcm16(frame.samples), RATE):
+            self._gate_open_for = _GATE_HOLD
+        elif self._gate_open_for:
+            self._gate_open_for -= 1
+        else:
+            return SILENCE
+        while self._skipped:
+            levels = self._take(self._skipped.popleft())
+        known = self._levels[: self._count]
+        floor = np.partition(known, len(known) // 10, axis=0)[len(known) // 10]
+        above = levels > np.clip(floor + _MARGINS, self._peak - 30, self._peak - 14)
+        loud = bool(above.any())
+        speech = loud and max(self._probabilities) > 0.3
+        return Activity(
+            self._probabilities[-1], loud, speech, speech and bool(above[-1]), float(levels[-1])
+        )
+
+    def _take(self, samples: Samples) -> Samples:
+        """Levels of each band, and last of the two lower ones together."""
+        power = np.add.reduceat(np.abs(np.fft.rfft(samples * _TAPER)) ** 2, _BANDS)
+        steady, self._power = power + self._power, power
+        levels: Samples = 10 * np.log10(np.append(steady, steady[:2].sum()) + 1e-9)
+        self._levels[self._count % _HISTORY] = levels
+        self._count += 1
+        self._peak = max(self._peak, float(levels.max()))
+        self._probabilities.append(self._silero.hear(samples))
+        return levels
+
+
+class _Silero:
+    """faster-whisper's own wrapper forgets its state between calls."""
+
+    def __init__(self) -> None:
+        self._session = get_vad_model().session
+        self._state = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
+        self._pending: Samples = np.zeros(_SILERO_CONTEXT, np.float32)
+        self._probability = 0.0
+
+    def hear(self, samples: Samples) -> float:
+        self._pending = np.concatenate([self._pending, samples])
+        if len(self._pending) >= (size := _SILERO_CONTEXT + _SILERO_WINDOW):
+            feed = {"input": self._pending[None, :size], **self._state}
+            output, self._state["h"], self._state["c"] = self._session.run(None, feed)
+            self._probability = output.item()
+            self._pending = self._pending[_SILERO_WINDOW:]
+        return self._probability

@@ -1,0 +1,25 @@
+"""What the conversation needs from a speech recogniser."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from voiced.pcm import Samples
+
+
+@dataclass(frozen=True)
+class Recognition:
+    text: str = ""  # empty if there were no words
+    language: str = ""
+    tokens: tuple[int, ...] = ()
+    going_on: float | None = None  # log-probability of a comma or more words after the last word
+    doubtful: bool = False  # a hurried pass failed, and an unhurried one may not
+
+
+NOTHING = Recognition()
+
+
+class Recogniser(Protocol):
+    async def recognise(
+        self, samples: Samples, before: Recognition, draft: Recognition, *, hurried: bool
+    ) -> Recognition:
+        """The words in up to 30 seconds that follow `before`. A good `draft` makes it quicker."""

@@ -1,0 +1,75 @@
+"""Reads the tensors of a CTranslate2 model, which the library itself does not hand out."""
+
+import struct
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from voiced.pcm import Samples
+
+_TYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
+
+
+class Weights:
+    """The variables of a `model.bin`, read from disk one at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "model.bin"
+        self._places: dict[str, tuple[int, Any, list[int]]] = {}
+        with self._file.open("rb") as file:
+            _number(file, "I")  # format version
+            _name(file)  # architecture
+            _number(file, "I")  # its revision
+            for _ in range(_number(file, "I")):
+                name = _name(file)
+                shape = [_number(file, "I") for _ in range(_number(file, "B"))]
+                kind, size = _TYPES[_number(file, "B")], _number(file, "I")
+                self._places[name] = (file.tell(), kind, shape)
+                file.seek(size, 1)
+            for _ in range(_number(file, "I")):
+                alias, name = _name(file), _name(file)
+                for suffix in ("", "_scale"):
+                    if name + suffix in self._places:
+                        self._places[alias + suffix] = self._places[name + suffix]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        offset, kind, shape = self._places[name]
+        return np.fromfile(self._file, kind, int(np.prod(shape)), offset=offset).reshape(shape)
+
+    def floats(self, name: str) -> Samples:
+        return self[name].astype(np.float32)
+
+    def dequantised(self, name: str) -> Samples:
+        values: Samples = (self.floats(name).T * self._steps(name)).T
+        return values
+
+    def quantised(self, name: str) -> tuple[NDArray[np.int8], Samples]:
+        """A matrix as 8-bit rows, and what each row is to be multiplied by."""
+        matrix = self[name]
+        if matrix.dtype == np.int8:
+            return matrix, self._steps(name)
+        rows, steps = np.empty(matrix.shape, np.int8), np.empty(len(matrix), np.float32)
+        for start in range(0, len(rows), 4096):  # in slices, or the vocabulary takes 200 MB
+            part = slice(start, start + 4096)
+            values = matrix[part].astype(np.float32)
+            steps[part] = np.maximum(np.abs(values).max(axis=1), 1e-9) / 127
+            rows[part] = np.rint(values / steps[part, None])
+        return rows, steps * self._steps(name)
+
+    def _steps(self, name: str) -> Samples:
+        scale = f"{name}_scale"
+        return 1 / self.floats(scale) if scale in self else np.ones(1, np.float32)
+
+
+def _number(file: BinaryIO, layout: str) -> int:
+    return int(struct.unpack(layout, file.read(struct.calcsize(layout)))[0])
+
+
+def _name(file: BinaryIO) -> str:
+    return file.read(_number(file, "H"))[:-1].decode()

@@ -1,0 +1,54 @@
+"""What a transcript amounts to, leaving aside case and punctuation."""
+
+import re
+from difflib import SequenceMatcher
+
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['’.,:][^\W\u3400-\u9fff]+)*")
+_BACKCHANNEL = re.compile(
+    r"((m+|u+h+|h+m+|m+h+m+|u+m+|a+h+|o+h+|(h[aeu]h?)+|aha|ahem|achoo|coughs?|yeah|yep|right"
+    r"|ok|okay|i see|[嗯哦噢啊呃哼咳对好的]) )+"
+)
+_STOP = re.compile(
+    r"((ok|okay|no|please|好 了|请) )*"
+    r"((stop( it| talking)?|be quiet|quiet|shut up|(that's )?enough|never ?mind|cancel"
+    r"|停( 下| 止)?|别 说|不 要 说|安 静|闭 嘴|算 了|够 了) )+((please|thanks|thank you|了|吧) )*"
+)
+
+
+def words(text: str) -> list[str]:
+    """Each Chinese character counts as a word."""
+    return _WORD.findall(text.casefold())
+
+
+def are_same(first: str, second: str) -> bool:
+    return words(first) == words(second)
+
+
+def without_last_word(text: str) -> str:
+    starts = [word.start() for word in _WORD.finditer(text)]
+    return text[: starts[-1]].rstrip() if starts else ""
+
+
+def is_backchannel(text: str) -> bool:
+    """A listener's "mm-hm", which asks the speaker to go on."""
+    return _is_all(_BACKCHANNEL, text)
+
+
+def is_stop(text: str) -> bool:
+    return _is_all(_STOP, text)
+
+
+def without_leading(phrase: str, text: str) -> str:
+    """`text` less the words at its start that sound like `phrase`, however they are spelt."""
+    wanted = "".join(words(phrase))
+    ends = [word.end() for word in _WORD.finditer(text)][: len(words(phrase)) + 2]
+    likeness = {
+        end: SequenceMatcher(None, wanted, "".join(words(text[:end]))).ratio() for end in ends
+    }
+    best = max(likeness, key=likeness.__getitem__, default=0)
+    return re.sub(r"^\W+", "", text[best:]) if likeness.get(best, 0) > 0.62 else text
+
+
+def _is_all(pattern: re.Pattern[str], text: str) -> bool:
+    said = words(text)
+    return len(said) <= 8 and bool(pattern.fullmatch("".join(f"{word} " for word in said)))
