@@ -125,3 +125,21 @@ async def test_a_cold_load_is_told_from_a_miss(server, chat_on):
         reply = chat.reply("Hi")
         assert [token async for token in reply]
     assert reply.cache == "cold"
+
+
+async def test_cancelling_works_at_every_step_of_a_request(server, chat_on):
+    async def guess():
+        async for _ in chat.reply("A guess"):
+            pass
+
+    async with chat_on(server) as chat:
+        for steps in range(20):
+            server.answers.append(Answer(end="stall"))
+            task = asyncio.create_task(guess())
+            for _ in range(steps):
+                await asyncio.sleep(0)
+            task.cancel()
+            await asyncio.wait([task], timeout=5)
+            assert task.cancelled(), steps
+        await until(lambda: server.open_connections == 0, 5)
+    assert server.hangups == len(server.questions) > 0

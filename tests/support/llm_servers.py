@@ -182,6 +182,10 @@ class ScriptedServer:
         await asyncio.gather(*self._connections)
         self.evict()
 
+    @property
+    def open_connections(self):
+        return sum(not connection.done() for connection in self._connections)
+
     def evict(self):
         self.loaded, self.cached = False, ""
 

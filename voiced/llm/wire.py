@@ -8,7 +8,7 @@ import json
 import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -111,11 +111,10 @@ class Wire:
 
     @asynccontextmanager
     async def _request(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
-        method = "GET" if body is None else "POST"
         waited = 0.0
         while True:
             with self._explained():
-                async with self._client.stream(method, self.url + path, json=body) as response:
+                async with aclosing(await self._send(path, body)) as response:
                     if response.is_success:
                         yield response
                         return
@@ -125,6 +124,23 @@ class Wire:
             if not _is_busy(response) or waited > RETRY_SECONDS:
                 raise self._refused(response)
             await asyncio.sleep(pause)
+
+    async def _send(self, path: str, body: Json | None) -> httpx.Response:
+        connections = []
+
+        async def note_connection(event: str, info: Json) -> None:
+            if event == "connection.connect_tcp.complete":
+                connections.append(info["return_value"])
+
+        method, trace = "GET" if body is None else "POST", {"trace": note_connection}
+        request = self._client.build_request(method, self.url + path, json=body, extensions=trace)
+        try:
+            return await self._client.send(request, stream=True)
+        except asyncio.CancelledError:
+            # httpcore leaves a connection open if it is cancelled just before the first write.
+            for connection in connections:
+                await connection.aclose()
+            raise
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
