@@ -79,7 +79,9 @@ class Chunker:
         after = [] if mark in FULL_STOPS else _neighbours(self._waiting, language)
         self._said = [] if mark in FULL_STOPS else sentence[-_INTERJECTION_SIZE:]
         self._started = True
-        if not mark or (not self.waiting and self.script.scanner.finished):
+        if not mark:
+            return Chunk(words, before, after, open=bool(after) or not self._waiting)
+        if not self.waiting and self.script.scanner.finished:
             return Chunk(words, before, after)
         long = mark in FULL_STOPS and size(sentence) > _INTERJECTION_SIZE
         return Chunk(words, before, after, FULL_STOP_S if long else COMMA_S)

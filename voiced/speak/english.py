@@ -143,7 +143,7 @@ NUMBERS = [
     ),
     Rule(
         r"(?P<hour>2[0-4]|[01]?[0-9])(?::(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]))?(?!\d)"
-        rf"{_HALF_DAY}?|{_HALF_DAY})",
+        rf"{_HALF_DAY}?|(?:\.(?P<minute>[0-5][0-9]))?{_HALF_DAY})",
         _time,
     ),
     Rule(rf"(?<=\b{_MONTH}\.? )({_DAY})(?!\w|[.,:]\d|%)", _ordinal),

@@ -3,12 +3,19 @@
 import hashlib
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import onnxruntime
 
 from voiced.paths import cache_dir
 
-MASK = "audible"  # a further input of the front half: 1 or 0 for each phoneme id
+if TYPE_CHECKING:
+    from onnx import GraphProto, NodeProto
+
+# Further inputs of the front half: limits on the number of frames for each phoneme id.
+FEWEST, MOST = "fewest_frames", "most_frames"
+
+_LAYOUT = 2  # raise it when the halves change, so that those on disk are not used
 _VOCODER_START = "/dec/conv_pre/Conv"
 _HALVES = ("front.onnx", "vocoder.onnx")
 THREADS = 1
@@ -27,7 +34,7 @@ def session(file: Path) -> Session:
 def load_halves(file: Path) -> tuple[Session, Session] | None:
     """The front half, which also gives durations, and the vocoder. None if it does not split."""
     stat = file.stat()
-    identity = (file.resolve(), stat.st_size, stat.st_mtime_ns, MASK, onnxruntime.__version__)
+    identity = (file.resolve(), stat.st_size, stat.st_mtime_ns, _LAYOUT, onnxruntime.__version__)
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     folder = cache_dir() / "split-voices" / digest
     try:
@@ -49,11 +56,7 @@ def _split(file: Path, folder: Path) -> bool:
     if len(latent) != 1 or len(rounders) != 1:
         return False
     durations = list(rounders[0].output)
-    # A phoneme whose duration is masked shapes its neighbours, but costs no frames.
-    mask = onnx.helper.make_node("Mul", [rounders[0].input[0], MASK], ["masked"])
-    graph.node.insert(list(graph.node).index(rounders[0]), mask)
-    rounders[0].input[0] = "masked"
-    graph.input.append(onnx.helper.make_tensor_value_info(MASK, onnx.TensorProto.FLOAT, [None]))
+    _limit_durations(graph, rounders[0])
     graph.value_info.extend(
         onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, None, None])
         for name in latent + durations
@@ -75,3 +78,14 @@ def _split(file: Path, folder: Path) -> bool:
             Session(half.SerializeToString(), options, providers=["CPUExecutionProvider"])
             Path(scratch, name).replace(folder / name)
     return True
+
+
+def _limit_durations(graph: "GraphProto", rounder: "NodeProto") -> None:
+    from onnx import TensorProto, helper
+
+    index = list(graph.node).index(rounder)
+    for name, operator in ((FEWEST, "Max"), (MOST, "Min")):
+        graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None]))
+        graph.node.insert(index, helper.make_node(operator, [rounder.input[0], name], [operator]))
+        rounder.input[0] = operator
+        index += 1

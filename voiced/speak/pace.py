@@ -6,6 +6,7 @@ _LETTER_S = 0.04  # the least that a letter lasts; short words are hurried
 _TOKENS_TO_COVER = 3  # a long word, and the token that shows that it has ended
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
 _SPARE_S = 0.1
+_DRY_S = 0.005  # a lead this small is only what the resampler keeps back
 _FIXED_COST = 30  # in letters: what synthesis costs however short the chunk is
 _MEMORY = 0.75
 
@@ -33,7 +34,7 @@ class Pace:
         token_s = self._token_s or 0.0
         if token_s > _SPEECH_TOKEN_S:
             return LONGEST_SIZE  # stalls are certain, so let them fall between clauses
-        if lead_s > 0:
+        if lead_s > _DRY_S:
             return 0
         return max(_TOKENS_TO_COVER * token_s, self._synthesis_s * _FIXED_COST) / _LETTER_S
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from voiced.speak.words import FULL_STOPS, Chunk, Word, written
 
-# Stands in for words that have not come yet, and is never heard.
-_FILLERS = {"en": "today", "zh": "东西"}
-_FILLER = "data"
+# Stands in for words that have not come yet. An h colours the sound before it least.
+_FILLERS = {"en": "here", "zh": "还有"}
+_FILLER = "hier"
 
 
 @dataclass(frozen=True, slots=True)

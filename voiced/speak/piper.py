@@ -13,17 +13,21 @@ from voiced.errors import VoicedError
 from voiced.paths import cache_dir
 from voiced.pcm import Samples, Sound
 from voiced.speak import phonemes
-from voiced.speak.halves import MASK, Session, load_halves, session
+from voiced.speak.halves import FEWEST, MOST, Session, load_halves, session
 from voiced.speak.voice import Seam, Take, Voice, split_at_words, spread
 from voiced.speak.words import FULL_STOPS, Chunk, written
 
 # In latent frames, of about 12 ms.
-CONTEXT = 10  # how far the vocoder looks to either side
-_GLANCE = 2  # the first piece looks no further ahead than this; a cross-fade hides the error
+CONTEXT = 11  # how far the vocoder looks to either side
+_GLANCE = 3  # the first piece looks no further ahead than this; a cross-fade hides the error
 _FIRST_PIECE = 10
 _LONGEST_PIECE = 100
+_DRAWL = 4  # for each id of a tiny first word, so that it lasts until the second is ready
 
-_NEIGHBOURS = 2  # phonemes on either side of a chunk that are given frames
+# In phoneme ids, two to a phoneme.
+_TINY = 6
+_NEIGHBOURS = 6  # context further away shapes the chunk's sound, but is given no frames
+_EARLY = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
 
 
 def load(file: Path, stream: bool = True) -> Voice:
@@ -96,21 +100,20 @@ class SplitVoice(WholeVoice):
     def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[list[Sound]]:
         hop = self._config.hop_length
         latent, bounds = self._frames(chunk, rate, take)
-        overlap = None
-        if take.seam:
-            overlap = take.seam.overlap
-            latent = np.concatenate([take.seam.latent, latent[..., bounds[0] :]], axis=2)
-            bounds += take.seam.latent.shape[2] - bounds[0]
+        seam, take.seam = take.seam, None
+        if seam:
+            latent = np.concatenate([seam.latent, latent[..., bounds[0] :]], axis=2)
+            bounds += seam.latent.shape[2] - bounds[0]
         start, end = int(bounds[0]), int(bounds[-1])
         length, ahead = (_FIRST_PIECE, _GLANCE) if self._stream else (end, CONTEXT)
-        take.seam = None
         while start < end:
             stop = end if end - start < 1.3 * length else start + length
-            samples = self._vocode(latent[..., : stop + 1 + ahead], start, stop + 1, take)
-            if overlap is not None and len(overlap) == hop:
-                samples[:hop] += (overlap - samples[:hop]) * np.linspace(1, 0, hop)
-            samples, overlap = np.split(samples, [(stop - start) * hop])
-            take.seam = Seam(latent[..., max(stop - CONTEXT, 0) : stop], overlap)
+            samples = self._vocode(latent[..., : stop + ahead], start, take)
+            if seam and len(seam.overlap):
+                samples[:hop] += (seam.overlap[:hop] - samples[:hop]) * np.linspace(1, 0, hop)
+            samples, rest = np.split(samples, [(stop - start) * hop])
+            seam = Seam(latent[..., max(stop - CONTEXT, 0) : stop], rest[: _GLANCE * hop])
+            take.seam = seam
             ends = (bounds[1:] - start) * hop
             yield split_at_words(samples, self._config.sample_rate, chunk.words, ends)
             start, length, ahead = stop, min(3 * length, _LONGEST_PIECE), CONTEXT
@@ -121,22 +124,19 @@ class SplitVoice(WholeVoice):
         # The ids are a start sign and then the symbols, each of them followed by padding.
         widths = [len(self._config.phoneme_id_map[symbol]) + 1 for symbol in said.symbols]
         symbol_starts = np.cumsum([2, *widths])
-        mask = np.zeros(symbol_starts[-1] + 1, np.float32)
-        first, last = said.bounds[0] - _NEIGHBOURS, said.bounds[-1] + _NEIGHBOURS
-        start = symbol_starts[first] if first > 0 else 0
-        mask[start : symbol_starts[last] if last < len(widths) else None] = 1
-        latent, durations = self._run(said.symbols, rate, take, **{MASK: mask})
-        id_starts = np.cumsum([0, *durations.ravel()]).astype(np.int64)
-        bounds = id_starts[symbol_starts[said.bounds]]
-        if not chunk.before:
-            bounds[0] = id_starts[1]
-        if chunk.mark in FULL_STOPS:
-            bounds[-1] = latent.shape[2]
-        return latent, bounds
+        count = symbol_starts[-1] + 1
+        bounds = symbol_starts[said.bounds]
+        bounds[0] = bounds[0] - _EARLY * chunk.runs_on if chunk.before else 1
+        bounds[-1] = count if chunk.mark in FULL_STOPS else bounds[-1] - _EARLY * chunk.open
+        fewest, most = np.zeros((2, count), np.float32)
+        most[max(bounds[0] - _NEIGHBOURS, 0) : bounds[-1] + _NEIGHBOURS] = np.inf
+        if chunk.open and not chunk.before and bounds[-1] <= _TINY:
+            fewest[1 : bounds[-1]] = _DRAWL  # as a speaker does who is looking for the next word
+        latent, durations = self._run(said.symbols, rate, take, **{FEWEST: fewest, MOST: most})
+        return latent, np.cumsum([0, *durations.ravel()]).astype(np.int64)[bounds]
 
-    def _vocode(self, latent: Samples, start: int, stop: int, take: Take) -> Samples:
+    def _vocode(self, latent: Samples, start: int, take: Take) -> Samples:
         first = max(start - CONTEXT, 0)
         inputs = {self._latent_name: latent[..., first:]} | self._speaker
         samples: Samples = self._vocoder.run(None, inputs, take.options)[0].ravel()
-        hop = self._config.hop_length
-        return samples[(start - first) * hop : (stop - first) * hop]
+        return samples[(start - first) * self._config.hop_length :]

@@ -57,6 +57,8 @@ class Reply:
             self._drop_guess()
             for sound in self._break_off():
                 yield sound
+            for sound in self._tape.release():
+                yield sound
             await reading
             if failure:
                 raise failure
@@ -113,7 +115,7 @@ class Reply:
                     await self._news.wait()
 
     async def _say(self, chunk: Chunk) -> AsyncGenerator[Sound]:
-        if self._tape.length_s and not chunk.runs_on:
+        if not chunk.runs_on and not self._guess:
             for sound in self._break_off():
                 yield sound
         if chunk.words[0].text:
@@ -128,9 +130,10 @@ class Reply:
                     yield sound
                 await self._wait_for_room()
                 piece = await rendering.next_piece()
-        if chunk.mark:
+        if not chunk.open:
             for sound in self._break_off():
                 yield sound
+        if chunk.mark:
             for sound in self._tape.pause(chunk.pause_s, chunk.words[-1].end):
                 yield sound
 

@@ -9,11 +9,13 @@ from voiced.speak.chunker import COMMA_S
 
 _QUIET = 0.008  # peak level
 _BLOCK = 64  # samples
+_SHORTEST_START_S = 0.06  # less would run out before anything could follow it
 
 
 class Tape:
     def __init__(self) -> None:
         self.length_s = 0.0
+        self._held: list[Sound] = []
         self._rate = RATE
         self._text_end = 0
         self._quiet_s = 0.0  # at its end
@@ -24,7 +26,7 @@ class Tape:
             self._rate = sound.rate
             self._text_end = max(self._text_end, sound.text_end)
             if len(samples := self._shorten(sound.samples)):
-                yield self._append(samples)
+                yield from self._append(samples)
 
     def fade_out(self, samples: Samples) -> Iterator[Sound]:
         faded = samples * np.linspace(1, 0, len(samples), dtype=np.float32)
@@ -36,7 +38,12 @@ class Tape:
             count = max(round((pause_s - self._quiet_s) * self._rate), 1)
             self._quiet_s += count / self._rate
             self._text_end = text_end
-            yield self._append(np.zeros(count, np.float32))
+            yield from self._append(np.zeros(count, np.float32))
+
+    def release(self) -> list[Sound]:
+        """What has been held back as too short to start with."""
+        held, self._held = self._held, []
+        return held
 
     def _shorten(self, samples: Samples) -> Samples:
         kept: list[Samples] = []
@@ -51,6 +58,7 @@ class Tape:
             kept.append(block)
         return np.concatenate([samples[:0], *kept])
 
-    def _append(self, samples: Samples) -> Sound:
+    def _append(self, samples: Samples) -> list[Sound]:
         self.length_s += len(samples) / self._rate
-        return Sound(samples, self._rate, self._text_end)
+        self._held.append(Sound(samples, self._rate, self._text_end))
+        return self.release() if self.length_s >= _SHORTEST_START_S else []

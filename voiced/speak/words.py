@@ -31,6 +31,7 @@ class Chunk:
     before: Sequence[Word] = ()
     after: Sequence[Word] = ()
     pause_s: float = 0.0
+    open: bool = False  # the next chunk is expected to run on from it
 
     @property
     def language(self) -> str:

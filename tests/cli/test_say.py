@@ -1,0 +1,52 @@
+import io
+import json
+
+import pytest
+import soundfile
+
+from voiced.cli.dispatch import dispatch
+
+
+@pytest.fixture
+def stdin(monkeypatch):
+    return lambda data: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+
+
+def test_dry_run_prints_the_chunks(capsys):
+    assert dispatch(["say", "--dry-run", "Well, Dr. Lee paid **$5**. 你好。"]) == 0
+    assert capsys.readouterr().out == "Well,\nDoctor Lee paid five dollars.\n你好.\n"
+
+
+def test_a_file_from_windows_reads_like_a_clean_one(stdin, capsys):
+    stdin(b"\xef\xbb\xbf1. One line\r\nthat goes on.\r\n")
+    assert dispatch(["say", "-", "--dry-run", "--json"]) == 0
+    chunks = [json.loads(line)["text"] for line in capsys.readouterr().out.splitlines()]
+    assert chunks == ["one,", "One line that goes on."]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "nothing to say"),
+        ("👍".encode(), "nothing to say"),
+        (b"a " * 100_001, "over 200,000"),
+        ("café".encode("latin-1"), "not UTF-8"),
+    ],
+    ids=["empty", "emoji", "long", "latin-1"],
+)
+def test_bad_text_is_refused(stdin, capsys, data, cause):
+    stdin(data)
+    assert dispatch(["say", "-"]) == 2
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_out_writes_what_was_said(tmp_path, capsys):
+    out = tmp_path / "said.wav"
+    assert dispatch(["say", "Good morning to you.", "--out", str(out), "--json"]) == 0
+    samples, rate = soundfile.read(out)
+    assert abs(samples).max() > 0.1
+    assert json.loads(capsys.readouterr().out) == {
+        "file": str(out),
+        "audio_ms": pytest.approx(1000 * len(samples) / rate, abs=2),
+    }
