@@ -150,11 +150,12 @@ class SoundServer:
                 latency_msec=40,
                 adjust_time=0,
             )
-        # Faint noise, as in any room. Short buffers also stop idle null sinks sleeping for 2 s.
+        # Faint noise, as in any room.
         noise = self._folder / "noise.raw"
-        np.random.default_rng(0).normal(0, 0.0005, 600 * RATE).astype("f4").tofile(noise)
-        self._spawn("pacat", *_RAW, "-d", "room", "--latency-msec=100", str(noise))
-        self._spawn("pacat", *_RAW, "-d", "speaker", "--latency-msec=100", "/dev/zero")
+        noise.write_bytes(
+            np.random.default_rng(0).normal(0, 0.0005, 6 * RATE).astype("f4").tobytes() * 100
+        )
+        self._spawn("pacat", *_RAW, "-d", "room", "--latency-msec=1000", str(noise))
 
     def kill(self):
         while self._processes:
@@ -179,8 +180,14 @@ class SoundServer:
         return self.pactl("load-module", module, *(f"{k}={v}" for k, v in options.items()))
 
     def add_speaker(self, name):
+        # With rewinds, a null sink that nobody uses yet sleeps for two seconds.
         return self.load(
-            "module-null-sink", sink_name=name, rate=48_000, format="float32le", channels=1
+            "module-null-sink",
+            sink_name=name,
+            rate=48_000,
+            format="float32le",
+            channels=1,
+            norewinds=1,
         )
 
     def add_microphone(self, name, hears="room", **options):
@@ -218,7 +225,12 @@ class SoundServer:
         return []
 
     def _spawn(self, *command):
-        self._processes.append(subprocess.Popen(command, env=self._env, stderr=subprocess.DEVNULL))
+        # A session of its own gives it a share of a busy CPU, as a desktop's priorities would.
+        self._processes.append(
+            subprocess.Popen(
+                command, env=self._env, stderr=subprocess.DEVNULL, start_new_session=True
+            )
+        )
 
     def _succeeds(self, *command):
         return subprocess.run(command, env=self._env, capture_output=True).returncode == 0

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from voiced.audio.stream import STALLED_S, Port, within
-from voiced.audio.wire import Captured, Wish
+from voiced.audio.wire import Captured, Job, Wish
 
-_CLOSE_PERIOD_S, _IDLE_PERIOD_S = 0.01, 0.1
-_BUFFER_S = 0.6
+_CLOSE_PERIOD_S = 0.01
+_BUFFER_S = 1.0
 _OVERLAP_S = 0.02  # of two streams, to find where one continues the other
 _DOUBT_S = 0.12  # how far their times may disagree
 
@@ -43,40 +43,43 @@ class _Reader:
 
 
 class Capture:
-    def __init__(self, port: Port) -> None:
-        self._port = port
+    def __init__(self, port: Port, job: Job) -> None:
+        self._port, self._batch_s = port, job.batch_s
         self._reader: _Reader | None = None
         self._first = True
 
     def run(self) -> None:
         wish = Wish(open=False, closely=False)
         while True:
-            if not self._reader:
-                within(0)
-            while newer := self._port.receive(0 if self._reader or wish.open else None):
-                wish = newer
-                if not wish.open and self._reader:
+            if wish.open:
+                self._step(wish.closely)
+            else:
+                if self._reader:
                     self._reader.close()
-                    self._reader = None
-                    within(0)
-            self._step(wish.closely)
+                self._reader = None
+                within(0)
+            # Between batches, wait where an order can wake us.
+            timeout = None if not wish.open else 0 if wish.closely else 0.85 * self._batch_s
+            while newer := self._port.receive(timeout):
+                wish, timeout = newer, 0.002  # "open" and "closely" often come together
+                if not wish.open:
+                    break
 
     def _step(self, closely: bool) -> None:
         # A server wakes us once a period, whether we read or not. Hardware opens only once.
-        idle = self._port.device.on_server and not closely
-        period_s = _IDLE_PERIOD_S if idle else _CLOSE_PERIOD_S
+        period_s = self._batch_s if self._port.device.on_server and not closely else _CLOSE_PERIOD_S
         if not self._reader:
             self._reader, self._first = _Reader(self._port, period_s), True
         elif self._reader.period_s != period_s:
             self._reader = self._hand_over(self._reader, _Reader(self._port, period_s))
-        self._send(*self._reader.read(0 if closely or idle else _IDLE_PERIOD_S))
+        self._send(*self._reader.read())
 
     def _hand_over(self, old: _Reader, new: _Reader) -> _Reader:
         """Go on with another stream, neither losing nor repeating a sample."""
         device = self._port.device
         fresh, fresh_at = new.read(2 * _OVERLAP_S)
         stale, stale_at = old.read()
-        while stale_at < fresh_at:
+        while stale_at < fresh_at + _OVERLAP_S:
             more, stale_at = old.read()
             stale += more
         old.close()

@@ -16,6 +16,7 @@ from voiced.events import Bus, Failure
 from voiced.pcm import Frame
 
 _RELAX_AFTER_S = 1.0  # changing pace reopens streams, so it is not done for every breath
+_BATCH_S, _HANDS_FREE_BATCH_S = 0.25, 0.1  # with no key, the start of speech waits in a batch
 _NEW_OUTAGE_S = 10.0  # a fault that lasts is repeated more often than this
 
 
@@ -36,7 +37,8 @@ class SoundCard:
     ) -> None:
         self._settings, self._bus, self._wait = settings, bus, wait
         echo = EchoGuard(settings.echo if cancel_echo and listen else "off")
-        job = Job("output", settings.output, settings.buffer_ms / 1000, False, echo.active)
+        batch_s = _HANDS_FREE_BATCH_S if cancel_echo else _BATCH_S
+        job = Job("output", settings.output, settings.buffer_ms / 1000, batch_s, echo.active)
         self._speaker = Speaker(job, echo, self._complain)
         job = job._replace(direction="input", wanted=settings.input)
         self._microphone = Microphone(job, echo, self._complain, self._wants_microphone)
@@ -85,8 +87,8 @@ class SoundCard:
             loop = asyncio.get_running_loop()
             self._relaxing = loop.call_later(_RELAX_AFTER_S, self._set_pace, False)
 
-    def set_microphone(self, open: bool) -> None:
-        """Really close the capture stream, or open it. May be called before entering."""
+    def set_microphone(self, open: bool | None) -> None:
+        """Really close the capture stream, or open it. None: open unless `on_key`."""
         self._open = open
         self._microphone.update()
 

@@ -22,13 +22,13 @@ _FLOOR = 1e-8  # -80 dBFS
 _PLAYING = 1e-5  # -50 dBFS
 
 # Lengths of time are in frames.
-_LAGS = 45
+_LAGS, _CLEAR_PEAK = 45, 4.5
 _DECAY = 10 ** (-0.8 / 10)  # a room that rings for 0.75 s
 _LESSON, _FEWEST_LESSONS, _MOST_LESSONS = 10, 5, 15
 _MARGIN = 10 ** (10 / 10)
 _SHARE = 0.03  # of a frame's power that the echo must fail to explain
 _LOUDEST, _KNOB = 12, 10
-_DROWNED = 10 ** (13 / 10)
+_DROWNED = 10 ** (17 / 10)
 _ABOVE_NOISE = 10 ** (9 / 10)
 _CONFIRM, _HOLD = 2, 25
 
@@ -53,13 +53,16 @@ class _Delay:
         self._last = np.zeros((2, _WIDTH))
         self._rises = np.zeros((_LAGS, _WIDTH))
         self._agreement = np.zeros(_LAGS)
+        self._lag = 2
 
     def update(self, heard: _Power, played: _Power) -> int:
         levels = np.log(np.stack([heard, played]) + _FLOOR)
         rise, self._last = levels - self._last, levels
         self._rises[1:], self._rises[0] = self._rises[:-1], rise[1].clip(-2, 2)
         self._agreement = 0.995 * self._agreement + (self._rises * rise[0].clip(-2, 2)).sum(axis=1)
-        return int(self._agreement.argmax())
+        if self._agreement.max() > _CLEAR_PEAK * np.abs(self._agreement).mean():
+            self._lag = int(self._agreement.argmax())
+        return self._lag
 
 
 class _Coupling:

@@ -27,13 +27,15 @@ _LOOK_AGAIN_S = 0.5
 def main() -> None:
     daemon = socket.socket(fileno=sys.stdin.fileno())
     job: Job = wire.receive(daemon)
+    with suppress(PermissionError):  # as sound servers do, where the system lets them
+        os.setpriority(os.PRIO_PROCESS, 0, -11)
     device = _wait_for_device(job, daemon)
     port = Port(device, daemon)
     port.send(device)
     if "pulsectl" in sys.modules:  # else there is no libpulse, and will be no server
         threading.Thread(target=_watch, args=(job, port), daemon=True).start()
     try:
-        (Capture(port) if job.direction == "input" else Output(port, job)).run()
+        (Capture if job.direction == "input" else Output)(port, job).run()
     except VoicedError as error:
         port.send(str(error))
 

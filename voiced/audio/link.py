@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import socket
 import sys
 from collections.abc import Callable
@@ -67,7 +68,7 @@ class Link:
                     stdout=asyncio.subprocess.DEVNULL,
                     stderr=None if log.isEnabledFor(logging.DEBUG) else asyncio.subprocess.DEVNULL,
                     env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                    process_group=0,  # Ctrl-C is for the daemon
+                    start_new_session=True,  # out of reach of Ctrl-C, with a CPU share of its own
                 )
             try:
                 reader, self._writer = await asyncio.open_unix_connection(sock=ours)
@@ -78,9 +79,11 @@ class Link:
             finally:
                 if self._writer:
                     self._writer.transport.abort()
+                # Not `driver.kill`, which may reap the process behind asyncio's back.
                 with suppress(ProcessLookupError):
-                    driver.kill()
-                await driver.wait()
+                    if driver.returncode is None:
+                        os.kill(driver.pid, signal.SIGKILL)
+                log.debug("The %s driver exited: %s", self._job.direction, await driver.wait())
 
     def _handle(self, message: Any) -> None:
         if isinstance(message, Device):

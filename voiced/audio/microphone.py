@@ -56,8 +56,9 @@ class Microphone:
                 yield self._frames.popleft()
 
     def attend(self, closely: bool) -> None:
-        self._wish = self._wish._replace(closely=closely)
-        self.update()
+        if closely != self._wish.closely:
+            self._wish = self._wish._replace(closely=closely)
+            self.update()
 
     def update(self) -> None:
         self._wish = self._wish._replace(open=self._wanted())

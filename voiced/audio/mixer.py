@@ -101,4 +101,4 @@ class Mixer:
                 news.append(Progress(number, at, len(samples), track.over))
             if track.over:
                 del self._tracks[number]
-        return block.clip(-1, 1), news
+        return block.clip(-1, 1) if news else block, news

@@ -24,11 +24,11 @@ class Output:
         self._mixer = Mixer(port.device.rate)
         self._ordered = threading.Condition()
         self._full_leads: deque[float] = deque(maxlen=9)
-        self._returned_at = self._sounded_at = 0.0
+        self._filled_s = self._returned_at = self._sounded_at = 0.0
         self._sounding: set[int] = set()
         self._news: list[Progress] = []
         self._blocks: list[bytes] = []
-        self._unreported = self._waking = 0
+        self._unreported = 0
 
     def run(self) -> None:
         stream, closely, needed_at = None, False, 0.0
@@ -45,7 +45,7 @@ class Output:
                 needed_at = time.monotonic()
                 if not stream:
                     self._full_leads.clear()
-                    self._waking = round(_WAKING_S / _PERIOD_S)
+                    self._filled_s = 0.0
                     stream = self._port.open(
                         _PERIOD_S, self._job.buffer_s, dtype="float32", callback=self._fill
                     )
@@ -56,9 +56,10 @@ class Output:
 
     def _fill(self, out: Samples, length: int, times: Any, status: Any) -> None:
         now = time.monotonic()
-        within(STALLED_S)
-        if self._waking:
-            self._waking -= 1
+        self._filled_s += _PERIOD_S
+        if self._filled_s > 2 * self._job.buffer_s:  # so the device has begun to take sound
+            within(STALLED_S)
+        if self._filled_s < _WAKING_S:
             out.fill(0)
             return
         lead = max(0.0, times.outputBufferDacTime - times.currentTime)

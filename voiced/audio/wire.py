@@ -27,9 +27,10 @@ class Job(NamedTuple):
 
     direction: Direction
     wanted: str | None
-    buffer_s: float
-    server_only: bool  # never grab the hardware from under a sound server that is restarting
-    report_played: bool = False
+    buffer_s: float  # of the speaker
+    batch_s: float  # of the microphone, while milliseconds do not matter
+    report_played: bool
+    server_only: bool = False  # never grab the hardware from under a server that is restarting
 
 
 class Wish(NamedTuple):
