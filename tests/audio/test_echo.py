@@ -10,6 +10,7 @@ from piper import PiperVoice, SynthesisConfig
 from tests.support.rooms import ROOMS, guarded, laid_out
 from tests.support.sound_server import SoundServer
 from voiced import store
+from voiced.audio import cues
 from voiced.audio.card import SoundCard
 from voiced.audio.convert import Resampler
 from voiced.audio.echo import TAIL_S, EchoGuard
@@ -92,6 +93,13 @@ async def test_a_live_loop(reply, monkeypatch):
             card.attend(True)
             source = card.frames()
             frames = [await anext(source) for _ in range(50)]
+            tone = card.play()
+            tone.write(cues.LISTENING)
+            tone_at = await tone.started()
+            await tone.drain()
+            while frames[-1].at < tone_at + 0.3:
+                frames.append(await anext(source))
+            assert not any(frame.deaf for frame in frames)
             with server.record("microphone") as raw:
                 playback = card.play()
                 playback.write(Sound(reply, RATE, 0))

@@ -33,7 +33,7 @@ def sound_server() -> Iterator[Any]:
             import pulsectl
 
             server = stack.enter_context(pulsectl.Pulse("voiced", connect=False))
-            server.connect(timeout=2)
+            server.connect()  # given a timeout, it always takes that long
         except OSError:  # libpulse is not installed
             server = None
         except pulsectl.PulseError:

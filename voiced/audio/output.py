@@ -85,11 +85,11 @@ class Output:
             self._blocks.append(block.tobytes())
         self._unreported += 1
         if changed or self._unreported == _BLOCKS_A_REPORT:
+            if self._news:
+                self._port.send(self._news)
             if self._blocks:
                 began = at - (len(self._blocks) - 1) * _PERIOD_S
                 self._port.send(Played(b"".join(self._blocks), began))
-            if self._news:
-                self._port.send(self._news)
             self._blocks, self._news, self._unreported = [], [], 0
 
     def _time_to_spare(self, lead: float) -> float:

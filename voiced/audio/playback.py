@@ -1,9 +1,11 @@
 """The event loop's side of a mixer: a handle for each playback."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from itertools import count
 
+from voiced.audio import cues
 from voiced.audio.convert import NOTHING, Resampler
 from voiced.audio.mixer import Order, Progress, Verb
 from voiced.errors import VoicedError
@@ -22,8 +24,10 @@ class Playback:
         self._fault: str | None = None
         self._stopped = False
         self.played_s = 0.0
+        self.is_speech = False
 
     def write(self, sound: Sound) -> None:
+        self.is_speech |= sound is not cues.LISTENING and sound is not cues.FAILURE
         if self._resampler is None or self._resampler.from_rate != sound.rate:
             self._flush()
             self._resampler = Resampler(sound.rate, self._rate)
@@ -85,6 +89,7 @@ class Playbacks:
         self._send = send
         self._numbers = count()
         self._open: dict[int, Playback] = {}
+        self.spoke_at = -math.inf
 
     def new(self, rate: int) -> Playback:
         track = next(self._numbers)
@@ -95,7 +100,10 @@ class Playbacks:
 
     def advance(self, news: list[Progress]) -> None:
         for progress in news:
-            self._open[progress.track].advance(progress)
+            playback = self._open[progress.track]
+            playback.advance(progress)
+            if playback.is_speech:
+                self.spoke_at = progress.at
             if progress.last:
                 del self._open[progress.track]
 

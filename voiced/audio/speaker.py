@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from voiced.audio.convert import Resampler
-from voiced.audio.echo import EchoGuard
+from voiced.audio.echo import TAIL_S, EchoGuard
 from voiced.audio.link import Link
 from voiced.audio.mixer import Progress
 from voiced.audio.playback import Playback, Playbacks
@@ -39,7 +39,10 @@ class Speaker:
 
     def received(self, message: list[Progress] | Played | Adjusted) -> None:
         if isinstance(message, Played):
-            self._echo.played(self._resample(np.frombuffer(message.pcm, np.float32)), message.at)
+            # A tone alone is not taken for speech, and must not cost the words said over it.
+            if message.at < self._playbacks.spoke_at + TAIL_S:
+                samples = self._resample(np.frombuffer(message.pcm, np.float32))
+                self._echo.played(samples, message.at)
         elif isinstance(message, Adjusted):
             self._echo.forget()
         else:
