@@ -57,9 +57,10 @@ async def test_prefill_stops_where_the_server_cannot_rewind(any_server, chat_on)
             chat.prefill(words)
             await until(lambda count=count: len(any_server.warmups) == count)
         chat.prefill("What is the")
-        await until(lambda: not chat._memory.model.meter.rewinds)
+        await until(lambda: not chat._keeper._warmer.revising.pays)
         reply, _ = await take_turn(chat, "What is the time?")
-    assert len(any_server.warmups) == 2
+        await warmed(chat)
+    assert [contents(body)[-1] for body in any_server.warmups] == ["What", "What is", "."]
     assert reply.cache == "miss"
 
 

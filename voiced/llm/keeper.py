@@ -104,7 +104,8 @@ class Keeper:
     def conversation_changed(self) -> None:
         self._recorded += 1
         if self._recorded % TURNS_TO_FORGIVE == 0:
-            self._meter.strikes = 0
+            self._warmer.revising.forgive()
+            self._warmer.rewarming.forgive()
         self._partial = ""
         self._compactor.apply()
         self._stir()
@@ -163,11 +164,10 @@ class Keeper:
             self._residency.evicted()
 
     async def _warm(self) -> bool:
-        rewinds = self._meter.rewinds
-        if self._warmer.is_due(history=self._speed.rewarm and rewinds):
+        if self._warmer.is_due(history=self._speed.rewarm and self._warmer.rewarming.pays):
             await self._warmer.step()
             return True
-        if self._partial and rewinds:
+        if self._partial and self._warmer.revising.pays:
             prompt, self._partial = self._memory.prompt(self._partial), ""
             if self._meter.held(prompt) < len(flatten(prompt)):
                 with suppress(ContextFullError):  # the turn will say so

@@ -10,7 +10,6 @@ from voiced.llm.prompt import flatten
 SLACK_TOKENS = 24  # a template's tail, and the error of our count
 SMALLEST_BATCH = 16  # fewer tokens than this take about as long
 NOISE_FACTOR = 3  # how much slower reading may be while other models have the cores
-STRIKES = 2
 SLICE_SECONDS = 0.4
 
 
@@ -27,15 +26,9 @@ class Meter:
 
     def __init__(self) -> None:
         self.seconds_per_token: float | None = None
-        self.strikes = 0  # revised prompts in a row that the server read again from far back
         self._tokens_per_byte = 0.25
         self._usual_load_seconds = 0.25
         self._held = ""
-
-    @property
-    def rewinds(self) -> bool:
-        """Whether the server can drop the end of its cache and keep the rest."""
-        return self.strikes < STRIKES
 
     def tokens(self, text: str) -> int:
         return round(len(text.encode()) * self._tokens_per_byte)

@@ -10,7 +10,28 @@ from voiced.llm.prompt import flatten, start_of
 log = logging.getLogger(__name__)
 
 _YARDSTICK = " ".join("qxzjkvwfbgpmhdcnlrtsyuoiea" * 2)[:79]  # some 40 tokens for any model
+STRIKES = 2
 GUESS_DOUBT = 1.6  # before the server has counted anything, our count may be this far too high
+
+
+class Habit:
+    """A kind of early reading, given up once it has twice in a row cost more than it saved."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._strikes = 0
+
+    @property
+    def pays(self) -> bool:
+        return self._strikes < STRIKES
+
+    def note(self, wasteful: bool) -> None:
+        self._strikes = self._strikes + 1 if wasteful else 0
+        if self._strikes == STRIKES:
+            log.info("%s costs this server more than it saves; pausing it.", self._name)
+
+    def forgive(self) -> None:
+        self._strikes = 0
 
 
 class Warmer:
@@ -18,6 +39,8 @@ class Warmer:
         self._memory = memory
         self._model = memory.model
         self._meter = memory.model.meter
+        # Judged apart: revisions are read while Whisper has the cores, and may fail for that alone.
+        self.revising, self.rewarming = Habit("Reading in pieces"), Habit("Re-warming")
         self.turns = 0  # begun so far: tells whether one slipped in between two steps
 
     async def start(self) -> None:
@@ -42,23 +65,20 @@ class Warmer:
         at_head = self.is_due(history=False)
         goal = head if at_head else self._memory.prompt()
         piece = start_of(goal, self._meter.held(goal) + self._meter.slice_length(goal))
-        if piece != goal and self._meter.rewinds:
+        if piece != goal and self.revising.pays:
             await self.revise(piece)
         elif at_head:
             await self._read_head()
         else:
-            await self._read(goal)
+            self.rewarming.note(await self._read(goal))
 
     async def revise(self, prompt: Prompt) -> None:
         """Read a prompt whose end will be replaced, and note whether that pays on this server."""
-        wasteful = await self._read(prompt)
-        self._meter.strikes = self._meter.strikes + 1 if wasteful else 0
-        if not self._meter.rewinds:
-            log.info("This server reads revised prompts again; not sending it any for a while.")
+        self.revising.note(await self._read(prompt))
 
     async def ping(self) -> None:
         """Renew the keep-alive with the very prefix that should stay cached."""
-        if self._meter.rewinds:
+        if self.rewarming.pays:
             await self._read(self._memory.prompt())
         else:
             await (await self._model.ready()).load()
