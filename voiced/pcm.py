@@ -36,7 +36,7 @@ def level_db(samples: Samples) -> float:
 
 
 def as_pcm16(samples: Samples) -> bytes:
-    return (samples.clip(-1, 1) * 32767).round().astype(np.int16).tobytes()
+    return np.rint(samples.clip(-1, 1) * 32767).astype(np.int16).tobytes()
 
 
 def normalised(samples: Samples) -> Samples:

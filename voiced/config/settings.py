@@ -12,6 +12,7 @@ from voiced.config.log import LogSettings
 from voiced.config.section import Section
 from voiced.config.speak import SpeakSettings
 from voiced.config.speed import SpeedSettings
+from voiced.config.tools import ToolsSettings
 
 
 class Settings(Section):
@@ -21,6 +22,7 @@ class Settings(Section):
     audio: AudioSettings = Field(default_factory=AudioSettings)
     desktop: DesktopSettings = Field(default_factory=DesktopSettings)
     speed: SpeedSettings = Field(default_factory=SpeedSettings)
+    tools: ToolsSettings = Field(default_factory=ToolsSettings)
     log: LogSettings = Field(default_factory=LogSettings)
 
     def changed(self, **sections: dict[str, object]) -> Self:

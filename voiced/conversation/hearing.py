@@ -17,6 +17,7 @@ PAUSE_S = 0.045  # after a vowel: what is left of a word hardly changes how it i
 SYLLABLE_FRAMES = 7  # fewer new frames of vowel are likelier an echo of the last than a new word
 PARTIAL_FRAMES = 100
 NEWS_TOKENS = 4
+SURELY_SPEECH, SURELY_WORDS = 0.85, -0.8  # Silero and Whisper may not both be in doubt
 UNHURRIED_S = 0.3
 RELEASE_GRACE_S = 0.2  # people let go during their last word
 NO_SPEECH_S = 6  # a trigger and then silence
@@ -159,7 +160,9 @@ class Hearing:
     async def _transcribe(self, this: Pass) -> None:
         samples, fade_db = self.utterance.samples(), self.utterance.fade_db()
         try:
-            self.heard = await self._transcript.update(samples, hurried=this.hurried)
+            heard = await self._transcript.update(samples, hurried=this.hurried)
+            unsure = self.utterance.certainty < SURELY_SPEECH and heard.confidence < SURELY_WORDS
+            self.heard = NOTHING if unsure and not (self.held or self.released_at) else heard
             self.completeness = ending.completeness(self.heard, fade_db)
         except Exception as error:
             self.error = explained(error)

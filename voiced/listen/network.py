@@ -8,12 +8,13 @@ import onnxruntime
 
 from voiced.listen import graphs
 from voiced.listen.weights import Weights
-from voiced.pcm import RATE, Samples
+from voiced.pcm import RATE, Samples, normalised
 
 _POSITIONS = 1500  # in the full window
 _POSITION_SAMPLES = 320
-_PAD_POSITIONS = 50  # a second of silence is computed; with less, short commands suffer
-_POOL = 5  # so many cached positions are averaged into one that counts as many
+_PAD_POSITIONS = 60  # so much silence is computed; with much less, accuracy suffers
+_FEWEST_POSITIONS = 170  # one-word commands need more
+_POOL = 10  # so many cached positions are averaged into one that counts as many
 
 
 class Network:
@@ -27,16 +28,16 @@ class Network:
         self._token_positions = weights.floats("decoder/position_encodings/encodings")
 
         # What Whisper makes of the silence after a clip hardly depends on the clip.
-        clip = np.random.default_rng(0).normal(0, 0.05, RATE // 2).astype(np.float32)
         shape = 1, int(weights["encoder/num_heads"]), -1, _POOL, graphs.HEAD_SIZE
         self._encoder_halves = 2 * len(graphs.layers(weights, "encoder"))
         nothing = [np.zeros((*shape[:2], 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_halves
-        window = self._encode(clip, _POSITIONS, nothing, onnxruntime.RunOptions())
+        window = self._encode(_vowel(), _POSITIONS, nothing, onnxruntime.RunOptions())
         self._silence = [half.reshape(shape).mean(axis=3) for half in window]
 
     def listen(self, samples: Samples, run: onnxruntime.RunOptions) -> "Reading":
         """Encode at most 30 seconds. Setting `run.terminate` stops this and the reading."""
-        pools = -(-(len(samples) // _POSITION_SAMPLES + _PAD_POSITIONS) // _POOL)
+        wanted = max(len(samples) // _POSITION_SAMPLES + _PAD_POSITIONS, _FEWEST_POSITIONS)
+        pools = -(-wanted // _POOL)
         positions = min(pools * _POOL, _POSITIONS)
         silence = [half[:, :, pools:] for half in self._silence]
         count = self._encoder_halves
@@ -100,6 +101,15 @@ class Reading:
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((n for n, (one, other) in pairs if one != other), min(len(first), len(second)))
+
+
+def _vowel() -> Samples:
+    """A voice without words. After noise Whisper would doubt all speech; words would leak."""
+    time = np.arange(RATE * 3 // 4) / RATE
+    phase = 2 * np.pi * (150 - 20 * time) * time
+    buzz = sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 25))
+    room = np.random.default_rng(0).normal(0, 0.003, len(time))
+    return normalised((0.2 * buzz * np.hanning(len(time)) + room).astype(np.float32))
 
 
 def _bias(queries: int, pooled: int, plain: int) -> Samples:

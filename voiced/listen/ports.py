@@ -11,6 +11,7 @@ class Recognition:
     text: str = ""  # empty if there were no words
     language: str = ""
     tokens: tuple[int, ...] = ()
+    confidence: float = 0.0  # mean log-probability of the tokens
     going_on: float | None = None  # log-probability of a comma or more words after the last word
     doubtful: bool = False  # a hurried pass failed, and an unhurried one may not
 

@@ -64,7 +64,7 @@ class Weights:
 
     def _steps(self, name: str) -> Samples:
         scale = f"{name}_scale"
-        return 1 / self.floats(scale) if scale in self else np.ones(1, np.float32)
+        return np.reciprocal(self.floats(scale)) if scale in self else np.ones(1, np.float32)
 
 
 def _number(file: BinaryIO, layout: str) -> int:

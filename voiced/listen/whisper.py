@@ -101,7 +101,7 @@ class Whisper:
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
             return NOTHING
         text = self._simplify(text) if language == "zh" else text
-        return Recognition(text, language, tuple(decoded.tokens), decoded.going_on)
+        return Recognition(text, language, tuple(decoded.tokens), decoded.mean_log_probability, decoded.going_on)
 
     def _on_full_window(
         self, samples: Samples, before: Recognition, limit: int
@@ -149,7 +149,7 @@ class Whisper:
 
 
 def _is_noise(decoded: Decoded) -> bool:
-    return decoded.no_speech_probability > 0.6 and decoded.mean_log_probability < -0.7
+    return decoded.no_speech_probability > 0.6 and decoded.mean_log_probability < -1
 
 
 def _simplifier() -> Callable[[str], str]:
