@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.support.desktop_session import SESSION_VARIABLES
+
 
 @pytest.fixture(autouse=True)
 def private_folders(tmp_path_factory, monkeypatch):
@@ -10,3 +12,5 @@ def private_folders(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp("xdg")))
     for name in [name for name in os.environ if name.startswith("VOICED_")]:
         monkeypatch.delenv(name)
+    for name in SESSION_VARIABLES:
+        monkeypatch.delenv(name, raising=False)

@@ -189,7 +189,11 @@ class Conversation:
         if self._woken and hearing.utterance.speech_frames < WAKE_TAIL_FRAMES:
             return ""
         wake_word = self._ear.wake_word
-        return words.without_leading(wake_word.phrase, text) if wake_word else text
+        return (
+            words.without_leading(wake_word.phrase, text, expected=self._woken)
+            if wake_word
+            else text
+        )
 
     def _yield_floor(self, turn: Turn, hearing: Hearing, said: str) -> None:
         """Pause the turn for what may be speech, and end it for words that are no "mm-hm"."""

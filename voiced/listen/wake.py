@@ -33,7 +33,7 @@ def _load(name: str) -> MicroWakeWord:
             if file.read(8)[4:] != b"TFL3":  # the library would crash on it
                 raise ValueError(f"{model} is no TensorFlow Lite model")
         return MicroWakeWord.from_config(name)
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         reason = str(error).splitlines()[0]
         raise UsageError(
             f"listen.wake_word {name!r} cannot be loaded ({reason}); "

@@ -101,7 +101,9 @@ class Whisper:
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
             return NOTHING
         text = self._simplify(text) if language == "zh" else text
-        return Recognition(text, language, tuple(decoded.tokens), decoded.mean_log_probability, decoded.going_on)
+        return Recognition(
+            text, language, tuple(decoded.tokens), decoded.mean_log_probability, decoded.going_on
+        )
 
     def _on_full_window(
         self, samples: Samples, before: Recognition, limit: int

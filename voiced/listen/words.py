@@ -38,7 +38,7 @@ def is_stop(text: str) -> bool:
     return _is_all(_STOP, text)
 
 
-def without_leading(phrase: str, text: str) -> str:
+def without_leading(phrase: str, text: str, *, expected: bool) -> str:
     """`text` less the words at its start that sound like `phrase`, however they are spelt."""
     wanted = "".join(words(phrase))
     ends = [word.end() for word in _WORD.finditer(text)][: len(words(phrase)) + 2]
@@ -46,7 +46,8 @@ def without_leading(phrase: str, text: str) -> str:
         end: SequenceMatcher(None, wanted, "".join(words(text[:end]))).ratio() for end in ends
     }
     best = max(likeness, key=likeness.__getitem__, default=0)
-    return re.sub(r"^\W+", "", text[best:]) if likeness.get(best, 0) > 0.62 else text
+    alike = likeness.get(best, 0) > (0.55 if expected else 0.85)
+    return re.sub(r"^\W+", "", text[best:]) if alike else text
 
 
 def _is_all(pattern: re.Pattern[str], text: str) -> bool:

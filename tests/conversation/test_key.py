@@ -1,0 +1,176 @@
+from asyncio import sleep
+
+import pytest
+
+from tests.support.scene import REPLY, scene
+from voiced.errors import VoicedError
+from voiced.events import Failure, StateChanged, Token, Transcript, TurnEnded
+
+pytestmark = pytest.mark.looptime
+
+
+async def test_a_held_key_gives_one_turn_whose_stages_add_up():
+    async with scene() as s:
+        await s.hold_and_say("what is this?", then=4)
+    [turn] = s.seen(TurnEnded)
+    assert (turn.transcript, turn.reply) == ("what is this?", REPLY)
+    assert sum(turn.stages.values()) == pytest.approx(turn.latency_ms)
+    assert turn.latency_ms < 50  # the answer was ready before the key came up
+    states = [event.state for event in s.seen(StateChanged)]
+    assert states == ["idle", "listening", "thinking", "speaking", "idle"]
+
+
+async def test_speech_without_the_key_is_ignored():
+    async with scene() as s:
+        await s.say("what is this?", then=3)
+    assert not s.chat.asked
+    assert s.recogniser.longest_s == 0
+
+
+async def test_a_word_begun_before_the_press_is_kept():
+    async with scene() as s:
+        await s.say("first")
+        await s.hold_and_say("second.", then=4)
+    assert s.chat.history[0][0] == "first second."
+
+
+async def test_a_word_finished_after_the_release_is_kept():
+    async with scene() as s:
+        s.conversation.press(s.now)
+        await s.say("one two")
+        s.conversation.release(s.now)
+        await s.say("three.", then=4)
+    assert s.chat.history[0][0] == "one two three."
+
+
+async def test_a_wrong_guess_leaves_no_trace():
+    async with scene() as s:
+        s.conversation.press(s.now)
+        await s.say("turn it on.", then=2)
+        assert s.chat.asked == ["turn it on."]
+        assert not (s.sink.played_s or s.chat.history or s.seen(Token) or s.seen(Transcript))
+        await s.hold_and_say("no off.", then=4)
+    assert [turn.transcript for turn in s.seen(TurnEnded)] == ["turn it on. no off."]
+    assert len(s.chat.history) == len(s.seen(Transcript)) == 1
+
+
+@pytest.mark.parametrize("metered", [True, False])
+async def test_no_guess_is_sent_to_a_metered_server_or_when_switched_off(metered):
+    async with scene(speed={"speculate": metered}) as s:
+        s.chat.metered = metered
+        s.conversation.press(s.now)
+        await s.say("turn it on.", then=2)
+        await s.hold_and_say("no off.", then=4)
+    assert s.chat.asked == ["turn it on. no off."]
+
+
+async def test_a_long_utterance_is_settled_and_prefilled_as_it_goes():
+    parts = [" ".join(f"w{n}x{m}" for m in range(6)) for n in range(12)]
+    async with scene() as s:
+        s.conversation.press(s.now)
+        for part in parts:
+            await s.say(part, then=0.25)
+        await s.hold_and_say("end.", then=4)
+    whole = " ".join([*parts, "end."])
+    assert s.chat.history[0][0] == whole
+    assert s.recogniser.longest_s <= 8
+    assert whole.startswith(s.chat.prefilled[-1])
+    assert len(s.chat.prefilled[-1]) > 0.8 * len(whole)
+
+
+@pytest.mark.parametrize("order", [("press", "release"), ("release", "press")])
+async def test_a_tap_listens_until_the_speech_ends_whichever_half_arrives_first(order):
+    async with scene() as s:
+        for half in order:
+            getattr(s.conversation, half)(s.now + 0.05 * (half == "release"))
+        await sleep(1)
+        await s.say("what is this?", then=4)
+        assert s.state == "idle"
+    assert len(s.chat.history) == 1
+
+
+async def test_a_tap_and_then_silence_does_not_listen_for_ever():
+    async with scene() as s:
+        s.conversation.press(s.now)
+        s.conversation.release(s.now)
+        await sleep(7)
+        assert s.state == "idle"
+    assert not s.chat.asked
+
+
+async def test_a_lost_release_still_gets_its_answer_and_the_key_works_again():
+    async with scene() as s:
+        s.conversation.press(s.now)
+        await s.say("first.", then=20)
+        await s.hold_and_say("second.", then=4)
+    assert [text for text, *_ in s.chat.history] == ["first.", "second."]
+
+
+async def test_autorepeat_of_press_and_toggle_is_harmless():
+    async with scene() as s:
+        for move in (s.conversation.press, s.conversation.toggle):
+            for wait in (0.5, *[0.03] * 10):
+                move(s.now)
+                await sleep(wait)
+            await s.say("one two three?", then=1)
+            assert s.state == "listening"
+            (s.conversation.release if move == s.conversation.press else move)(s.now)
+            await sleep(4)
+    assert [text for text, *_ in s.chat.history] == ["one two three?"] * 2
+
+
+async def test_a_press_interrupts_and_history_keeps_what_was_heard():
+    async with scene() as s:
+        await s.hold_and_say("count.", then=1.05)
+        await s.hold_and_say("again.", then=4)
+    assert s.chat.history == [("count.", "One two three", True), ("again.", f"{REPLY} ", False)]
+    assert s.sink.playbacks[0].played_s < 1.1
+
+
+async def test_stop_ends_a_reply():
+    async with scene() as s:
+        await s.hold_and_say("count.", then=1)
+        s.conversation.stop()
+        await sleep(3)
+        assert s.state == "idle"
+    assert s.sink.played_s < 1.1
+
+
+@pytest.mark.parametrize("part", ["chat", "recogniser"])
+@pytest.mark.parametrize("error", [VoicedError("It broke."), KeyError("unforeseen")])
+async def test_a_failed_turn_is_audible_and_the_next_one_works(part, error):
+    async with scene(speak={"cues": True}) as s:
+        getattr(s, part).error = error
+        await s.hold_and_say("first.", then=2)
+        assert len(s.seen(Failure)) == 1
+        assert s.sink.playbacks[-1].played_s > 0.3
+        getattr(s, part).error = None
+        await s.hold_and_say("second.", then=4)
+    assert [text for text, *_ in s.chat.history] == ["second."]
+
+
+async def test_too_long_an_utterance_is_refused():
+    async with scene(listen={"max_utterance_s": 2}) as s:
+        await s.hold_and_say("a b c d e f g h i j.", then=2)
+    assert "over 2 seconds" in s.seen(Failure)[0].message
+    assert not s.chat.history
+
+
+async def test_muted_it_hears_nothing_and_says_so():
+    async with scene("open") as s:
+        s.conversation.set_muted(True)
+        await s.say("what is this?", then=2)
+        assert s.state == "muted"
+        with pytest.raises(VoicedError, match="unmute"):
+            s.conversation.press(s.now)
+    assert not s.chat.asked
+
+
+async def test_a_typed_turn_interrupts_and_can_be_silent():
+    async with scene() as s:
+        await s.hold_and_say("count.", then=1)
+        turn = await s.conversation.ask("typed", silent=True)
+        await sleep(3)
+    assert (turn.reply, turn.latency_ms) == (REPLY, None)
+    assert [interrupted for *_, interrupted in s.chat.history] == [True, False]
+    assert s.sink.played_s < 1.1

@@ -1,0 +1,198 @@
+"""A real Conversation among stand-in models, for running on a virtual clock.
+
+A spoken word is 0.3 s of one constant sample value, which the stand-ins read back.
+"""
+
+import asyncio
+from contextlib import asynccontextmanager, contextmanager
+from itertools import groupby
+
+import numpy as np
+
+from voiced.audio.replay import ReplaySink, ReplaySource
+from voiced.config import Settings
+from voiced.conversation.conversation import Conversation
+from voiced.conversation.ear import Ear
+from voiced.conversation.mouth import Mouth
+from voiced.events import Bus
+from voiced.listen.activity import SILENCE, Activity
+from voiced.listen.ports import NOTHING, Recognition
+from voiced.pcm import RATE, Sound
+
+WORD_S = 0.3
+REPLY = "One two three four five six seven eight nine ten."
+NOISES = {"<cough>": 0.9, "<tick>": 0.7}  # with how much the detector takes them for speech
+_LEXICON = []
+
+
+def speech(text):
+    for word in text.split():
+        if word not in _LEXICON:
+            _LEXICON.append(word)
+    values = [0.1 + _LEXICON.index(word) / 1000 for word in text.split()]
+    return np.repeat(np.array(values, "f4"), int(WORD_S * RATE))
+
+
+def _word(value):
+    return _LEXICON[round((value - 0.1) * 1000)] if value > 0.09 else None
+
+
+class Detector:
+    def measure(self, frame):
+        word = _word(frame.samples[0])
+        return Activity(NOISES.get(word, 0.99), True, True, True, 0.0) if word else SILENCE
+
+    def skip(self, frame):
+        pass
+
+    def forget(self):
+        pass
+
+
+class WakeWord:
+    phrase = "Jarvis"
+    _last = None
+
+    def ends_with(self, frame):
+        last, self._last = self._last, _word(frame.samples[0])
+        return last == "jarvis" != self._last
+
+
+class Recogniser:
+    """An utterance sounds finished if it ends in a full stop or a question mark."""
+
+    def __init__(self):
+        self.error = None
+        self.longest_s = 0.0
+
+    async def recognise(self, samples, before, draft, *, hurried):
+        self.longest_s = max(self.longest_s, len(samples) / RATE)
+        await asyncio.sleep(0.05)
+        if self.error:
+            raise self.error
+        runs = (word for word, _ in groupby(map(_word, samples[::160])))
+        said = [word for word in runs if word and word not in NOISES]
+        if not said:
+            return NOTHING
+        going_on = -6.0 if said[-1][-1] in ".?" else -0.2
+        text = "".join(f" {word}" for word in said)
+        return Recognition(text, "en", tuple(range(len(said))), -0.1, going_on)
+
+
+class Chat:
+    metered = False
+
+    def __init__(self):
+        self.asked, self.history, self.prefilled = [], [], []
+        self.error = None
+        self.attentions = 0
+
+    def reply(self, text):
+        return Reply(self, text)
+
+    def record(self, text, reply, *, interrupted=False):
+        self.history.append((text, reply, interrupted))
+
+    def prefill(self, text):
+        self.prefilled.append(text)
+
+    def reset(self):
+        self.history.clear()
+
+    @contextmanager
+    def attending(self):
+        self.attentions += 1
+        yield
+        self.attentions -= 1
+
+
+class Reply:
+    model, cache, cache_cause, sent_at, first_token_at = "stand-in", "hit", "", None, None
+
+    def __init__(self, chat, text):
+        self._chat, self._text = chat, text
+
+    async def __aiter__(self):
+        self._chat.asked.append(self._text)
+        await asyncio.sleep(0.05)
+        if self._chat.error:
+            raise self._chat.error
+        for word in REPLY.split():
+            yield f"{word} "
+            await asyncio.sleep(0.02)
+
+
+class Narrator:
+    rate = volume = 1.0
+
+    async def speak(self, tokens, played_s, language=None):
+        text = ""
+        async for token in tokens:
+            text += token
+            yield Sound(np.full(int(WORD_S * 22_050), 0.2, "f4"), 22_050, len(text.rstrip()))
+
+
+class Sink(ReplaySink):
+    def __init__(self):
+        super().__init__()
+        self.playbacks = []
+
+    def play(self):
+        self.playbacks.append(super().play())
+        return self.playbacks[-1]
+
+    @property
+    def played_s(self):
+        return sum(playback.played_s for playback in self.playbacks)
+
+
+class Scene:
+    def __init__(self, settings):
+        self.bus, self.events = Bus(), []
+        self.source, self.sink = ReplaySource(), Sink()
+        self.recogniser, self.chat = Recogniser(), Chat()
+        ear = Ear(Detector(), WakeWord() if settings.listen.mode == "wake" else None, self.bus)
+        mouth = Mouth(Narrator(), self.sink)
+        self.conversation = Conversation(
+            settings, self.bus, self.source, ear, self.recogniser, self.chat, mouth
+        )
+
+    @property
+    def now(self):
+        return asyncio.get_running_loop().time()
+
+    @property
+    def state(self):
+        return self.conversation.state
+
+    def seen(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    async def say(self, text, then=0.0):
+        await self.source.say(speech(text))
+        await asyncio.sleep(then)
+
+    async def hold_and_say(self, text, then=0.0):
+        self.conversation.press(self.now)
+        await asyncio.sleep(0.2)
+        await self.say(text, 0.15)
+        self.conversation.release(self.now)
+        await asyncio.sleep(then)
+
+
+@asynccontextmanager
+async def scene(mode="push-to-talk", **sections):
+    sections = {"speak": {"cues": False}} | sections
+    sections["listen"] = {"mode": mode} | sections.get("listen", {})
+    this = Scene(Settings(**sections))
+    with this.bus.subscribed(this.events.append):
+        task = asyncio.create_task(this.conversation.run())
+        await asyncio.sleep(1)
+        try:
+            yield this
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+            this.sink.close()
+    assert task.cancelled(), task.exception()
+    assert this.chat.attentions == 0
