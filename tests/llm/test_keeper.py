@@ -7,6 +7,8 @@ from voiced.errors import UsageError, VoicedError
 from voiced.events import Failure
 from voiced.llm import residency
 
+pytestmark = pytest.mark.slow
+
 LONG = "Be brief. " * 300
 
 
