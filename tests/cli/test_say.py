@@ -1,9 +1,12 @@
 import io
 import json
+import subprocess
+import sys
 
 import pytest
 import soundfile
 
+from tests.support.sound_server import SoundServer
 from voiced.cli.dispatch import dispatch
 
 
@@ -50,3 +53,13 @@ def test_out_writes_what_was_said(tmp_path, capsys):
         "file": str(out),
         "audio_ms": pytest.approx(1000 * len(samples) / rate, abs=2),
     }
+
+
+@pytest.mark.slow
+def test_it_is_heard_on_a_sound_server(monkeypatch):
+    with SoundServer() as server, server.record() as recording:
+        monkeypatch.setenv("PULSE_SERVER", server.env["PULSE_SERVER"])
+        program = "import sys, voiced.cli; sys.exit(voiced.cli.main())"
+        subprocess.run([sys.executable, "-c", program, "say", "Good morning."], check=True)
+        recording.wait_for_sound(then_quiet_s=0.3)
+        assert abs(recording.samples).max() > 0.1

@@ -1,7 +1,6 @@
 import asyncio
 import math
 import re
-import shutil
 
 import jiwer
 import numpy as np
@@ -55,11 +54,12 @@ def joined(sounds):
 async def test_a_reply_spoken_word_by_word_is_understood(narrator):
     from faster_whisper import WhisperModel
 
-    heard_s = 0.0
+    def nearly_all_s():
+        return sum(len(sound.samples) / sound.rate for sound in sounds) - 0.01
+
     sounds = []
-    async for sound in narrator.speak(trickle(TEXT), lambda: heard_s - 0.01):
+    async for sound in narrator.speak(trickle(TEXT), nearly_all_s):
         sounds.append(sound)
-        heard_s += len(sound.samples) / sound.rate
     samples = soxr.resample(np.pad(joined(sounds), 8000), sounds[0].rate, RATE)
     whisper = WhisperModel(str(store.whisper_folder("base")), compute_type="int8", cpu_threads=2)
     transcript = "".join(part.text for part in whisper.transcribe(samples, "en", beam_size=1)[0])
@@ -251,7 +251,6 @@ async def test_a_damaged_split_is_made_again(copy, tmp_path, monkeypatch):
     before = rendered(piper.load(copy))
     next(tmp_path.rglob("front.onnx")).write_bytes(b"damaged")
     np.testing.assert_allclose(rendered(piper.load(copy))[0], before[0], atol=1e-4)
-    shutil.rmtree(tmp_path / "cache")
 
 
 async def test_a_file_that_is_no_voice_gets_a_sentence(copy):

@@ -52,7 +52,7 @@ ENGLISH = {
     "Run:\n````\n```\nstill code\n````\nDone": "Run Done",
     "Look\n```\nnever closed": "Look",
     "<think>Let me see. 2 < 3</think>Yes": "Yes",
-    "<b>bold</b><!-- note --> caf&eacute;": "bold caf é",
+    "<b>bold</b><!-- note --> &nbsp;&amp; cafe\u0301": "bold & café",
     "Good 👍🏽 job ❤️ :) 🇫🇷": "Good job",
     "[[h@loU]] \x1b\0 ok": "h@loU ok",
     "| A | B |\n|---|:-:|\n| x | y |": "A B x y",

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from voiced.errors import VoicedError
-from voiced.pcm import Sound
-from voiced.speak.voice import Take, spread
+from voiced.speak.voice import Piece, Take, spread
 from voiced.speak.words import Chunk, written
 
 # Plain "cmn" reads its own pinyin as English.
@@ -20,7 +19,7 @@ _WORDS_A_MINUTE = 175
 class EspeakVoice:
     joins = False
 
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[list[Sound]]:
+    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
         language = chunk.language
         options = ["-v", _NAMES.get(language, language), "-s", str(round(_WORDS_A_MINUTE * rate))]
         try:
@@ -37,5 +36,5 @@ class EspeakVoice:
                 "name one under speak.voices, or install espeak-ng."
             ) from error
         with wave.open(io.BytesIO(output)) as file:
-            samples = np.frombuffer(file.readframes(file.getnframes()), "<i2")
-            yield spread(samples.astype(np.float32) / 32768, file.getframerate(), chunk.words)
+            samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
+            yield spread(samples.astype(np.float32), file.getframerate(), chunk.words)

@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import onnxruntime
 
@@ -20,7 +20,7 @@ _VOCODER_START = "/dec/conv_pre/Conv"
 _HALVES = ("front.onnx", "vocoder.onnx")
 THREADS = 1
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def session(file: Path) -> Session:

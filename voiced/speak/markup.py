@@ -1,6 +1,6 @@
 """What is read alike in every language: Markdown, punctuation and plain words."""
 
-import html
+import unicodedata
 from functools import cache
 
 import regex
@@ -39,11 +39,6 @@ def closing(opening: Match) -> Pattern:
     return _compiled(_CLOSINGS[kind].replace("{}", opening[kind].lower()))
 
 
-def _entity(found: Match) -> str:
-    text = html.unescape(found[0])
-    return text if text.isalpha() or text == "&" else ""
-
-
 _ITEM = r"(?:[-*+•]|[0-9]{1,3}[.)]) "
 
 LAYOUT = [
@@ -54,7 +49,7 @@ LAYOUT = [
     Rule(r"<br ?/?>", ","),
     Rule(r"</?[a-zA-Z][a-zA-Z0-9_-]{0,20}(?: [\w-]{1,20}=[^<>\n]{0,300})? ?/?>|<\|\w{1,30}\|>"),
     Rule(r"\[\^?[0-9]{1,3}\](?!\()|(?<!\w)!(?=\[)|\\[()\[\]]"),
-    Rule(r"&#?[a-zA-Z0-9]{2,7};", _entity),
+    Rule(r"&#?[a-zA-Z0-9]{2,7};", lambda found: "&" if found[0] == "&amp;" else ""),
     Rule(r"(?<=\s)[:;]-?[()DP](?!\w)"),
 ]
 
@@ -64,7 +59,8 @@ _MARKS = {".": ".。…।؛", "!": "!！", "?": "?？؟", ",": ",;:()|—–，
 
 
 def _word(found: Match) -> str:
-    return regex.sub(r"[*`\u00ad\ufe0f\u20e3]", "", found[0]).replace("’", "'")
+    text = regex.sub(r"[*`\u00ad\ufe0f\u20e3]", "", found[0])
+    return unicodedata.normalize("NFC", text).replace("’", "'")
 
 
 WORDS = [

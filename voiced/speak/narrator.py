@@ -52,9 +52,10 @@ class Narrator:
         """
         chunker = self._chunker(language)
         reply = Reply(chunker, self._cast, self._pace, self._thread, played_s, lambda: self.rate)
-        async with aclosing(reply.sounds(tokens)) as sounds:
-            async for sound in sounds:
-                yield replace(sound, samples=np.clip(sound.samples * self.volume, -1, 1))
+        async with aclosing(reply.pieces(tokens)) as pieces:
+            async for piece in pieces:
+                for sound in piece:
+                    yield replace(sound, samples=np.clip(sound.samples * self.volume, -1, 1))
 
     def _chunker(self, language: str | None) -> Chunker:
         return Chunker(self._settings, [language or self._languages[0], *self._languages])

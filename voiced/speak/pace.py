@@ -5,6 +5,7 @@ from voiced.speak.chunker import FIRST_SIZE, LONGEST_SIZE
 _LETTER_S = 0.04  # the least that a letter lasts; short words are hurried
 _TOKENS_TO_COVER = 3  # a long word, and the token that shows that it has ended
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
+_FIRST_WORD_S = 0.15  # about the least that a first word lasts, since a tiny one is drawn out
 _SPARE_S = 0.1
 _DRY_S = 0.005  # a lead this small is only what the resampler keeps back
 _FIXED_COST = 30  # in letters: what synthesis costs however short the chunk is
@@ -36,7 +37,8 @@ class Pace:
             return LONGEST_SIZE  # stalls are certain, so let them fall between clauses
         if lead_s > _DRY_S:
             return 0
-        return max(_TOKENS_TO_COVER * token_s, self._synthesis_s * _FIXED_COST) / _LETTER_S
+        needed_s = max(_TOKENS_TO_COVER * token_s, self._synthesis_s * _FIXED_COST)
+        return needed_s / _LETTER_S if needed_s > _FIRST_WORD_S else 0
 
     def at_most(self, lead_s: float) -> float:
         """The size of a chunk that can be started before the lead runs out."""

@@ -11,10 +11,10 @@ from piper.config import PhonemeType
 
 from voiced.errors import VoicedError
 from voiced.paths import cache_dir
-from voiced.pcm import Samples, Sound
+from voiced.pcm import Samples
 from voiced.speak import phonemes
 from voiced.speak.halves import FEWEST, MOST, Session, load_halves, session
-from voiced.speak.voice import Seam, Take, Voice, split_at_words, spread
+from voiced.speak.voice import Piece, Seam, Take, Voice, split_at_words, spread
 from voiced.speak.words import FULL_STOPS, Chunk, written
 
 # In latent frames, of about 12 ms.
@@ -60,7 +60,7 @@ class WholeVoice:
         speaker = {"sid": np.array([config.default_speaker_id])}
         self._speaker = speaker if config.num_speakers > 1 else {}
 
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[list[Sound]]:
+    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
         if symbols := self._phonemize(written(chunk.words)):
             samples = self._run(symbols, rate, take)[0].ravel()
             yield spread(samples, self._config.sample_rate, chunk.words)
@@ -97,7 +97,7 @@ class SplitVoice(WholeVoice):
         self._latent_name = vocoder.get_inputs()[0].name
         self._stream = stream
 
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[list[Sound]]:
+    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
         hop = self._config.hop_length
         latent, bounds = self._frames(chunk, rate, take)
         seam, take.seam = take.seam, None

@@ -5,10 +5,8 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
-from voiced.pcm import Sound
+from voiced.speak.voice import Piece
 from voiced.speak.words import Chunk
-
-Piece = list[Sound]
 
 
 class Rendering:

@@ -2,18 +2,17 @@
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import Executor
 from contextlib import aclosing, suppress
 
 from voiced.errors import VoicedError
-from voiced.pcm import Sound
 from voiced.speak.cast import Cast
 from voiced.speak.chunker import FIRST_SIZE, LONGEST_SIZE, Chunker
 from voiced.speak.pace import Pace
 from voiced.speak.rendering import Rendering
 from voiced.speak.tape import Tape
-from voiced.speak.voice import Take
+from voiced.speak.voice import Piece, Take
 from voiced.speak.words import Chunk, size
 
 LONGEST_LEAD_S = 2.0  # no further piece is started beyond this
@@ -43,22 +42,19 @@ class Reply:
         self._guess: Rendering | None = None
         self._tape = Tape()
 
-    async def sounds(self, tokens: AsyncIterator[str]) -> AsyncGenerator[Sound]:
+    async def pieces(self, tokens: AsyncIterator[str]) -> AsyncGenerator[Piece]:
         reading = asyncio.create_task(self._read(tokens))
         failure = None
         try:
             while chunk := await self._next_chunk(reading):
                 try:
-                    async with aclosing(self._say(chunk)) as sounds:
-                        async for sound in sounds:
-                            yield sound
+                    async with aclosing(self._say(chunk)) as pieces:
+                        async for piece in pieces:
+                            yield piece
                 except VoicedError as error:  # one word without a voice must not cost the rest
                     failure = error
             self._drop_guess()
-            for sound in self._break_off():
-                yield sound
-            for sound in self._tape.release():
-                yield sound
+            yield self._break_off() + self._tape.release()
             await reading
             if failure:
                 raise failure
@@ -114,28 +110,24 @@ class Reply:
                 async with asyncio.timeout(patience_s):
                     await self._news.wait()
 
-    async def _say(self, chunk: Chunk) -> AsyncGenerator[Sound]:
+    async def _say(self, chunk: Chunk) -> AsyncGenerator[Piece]:
+        if self._guess and self._guess.chunk != chunk:
+            self._drop_guess()
         if not chunk.runs_on and not self._guess:
-            for sound in self._break_off():
-                yield sound
+            yield self._break_off()
         if chunk.words[0].text:
             await self._wait_for_room()
-            if self._guess and self._guess.chunk != chunk:
-                self._drop_guess()
             rendering, self._guess = self._guess or self._start(chunk), None
             piece = await rendering.first
             self._pace.note_synthesis(size(chunk.words), rendering.took_s)
             while piece is not None:
-                for sound in self._tape.add(piece):
-                    yield sound
+                yield self._tape.add(piece)
                 await self._wait_for_room()
                 piece = await rendering.next_piece()
         if not chunk.open:
-            for sound in self._break_off():
-                yield sound
+            yield self._break_off()
         if chunk.mark:
-            for sound in self._tape.pause(chunk.pause_s, chunk.words[-1].end):
-                yield sound
+            yield self._tape.pause(chunk.pause_s, chunk.words[-1].end)
 
     def _start(self, chunk: Chunk) -> Rendering:
         voice = self._cast.voice(chunk.language)
@@ -155,11 +147,10 @@ class Reply:
             self._take.abandon()
             self._guess, self._take = None, Take()
 
-    def _break_off(self) -> Iterator[Sound]:
+    def _break_off(self) -> Piece:
         """Lets a voice that was ready to run on die away."""
-        if seam := self._take.seam:
-            self._take.seam = None
-            yield from self._tape.fade_out(seam.overlap)
+        seam, self._take.seam = self._take.seam, None
+        return self._tape.fade_out(seam.overlap) if seam else []
 
     async def _wait_for_room(self) -> None:
         while (excess_s := self._lead_s - LONGEST_LEAD_S) > 0:  # noqa: ASYNC110 (nothing signals)

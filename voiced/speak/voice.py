@@ -10,6 +10,8 @@ import onnxruntime
 from voiced.pcm import Samples, Sound
 from voiced.speak.words import Chunk, Word, size
 
+Piece = list[Sound]  # what one step of rendering gives, split at its words
+
 
 @dataclass(frozen=True, slots=True)
 class Seam:
@@ -37,13 +39,13 @@ class Voice(Protocol):
     def joins(self) -> bool:
         """Whether a chunk may end in mid-clause without sounding like a full stop."""
 
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[list[Sound]]:
-        """The chunk in pieces, each split at its words. Every step blocks, briefly."""
+    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
+        """The chunk, piece by piece. Every step blocks, briefly."""
 
 
 def split_at_words(
     samples: Samples, rate: int, words: Sequence[Word], ends: Iterable[int]
-) -> list[Sound]:
+) -> Piece:
     """One sound for each word that ends in the samples, and one for the start of the next."""
     sounds = []
     start = heard = 0
@@ -59,7 +61,7 @@ def split_at_words(
     return sounds
 
 
-def spread(samples: Samples, rate: int, words: Sequence[Word]) -> list[Sound]:
+def spread(samples: Samples, rate: int, words: Sequence[Word]) -> Piece:
     """Splits at words whose places are not known, by their lengths."""
     ends = np.cumsum([word.size for word in words]) * len(samples) // size(words)
     return split_at_words(samples, rate, words, ends)
