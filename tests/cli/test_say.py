@@ -1,3 +1,4 @@
+import argparse
 import io
 import json
 import subprocess
@@ -7,7 +8,15 @@ import pytest
 import soundfile
 
 from tests.support.sound_server import SoundServer
-from voiced.cli.dispatch import dispatch
+from voiced.cli import say as command
+from voiced.errors import UsageError
+
+
+def say(*arguments):
+    parser = argparse.ArgumentParser()
+    parser.set_defaults(config=None)
+    command.add_arguments(parser)
+    command.run(parser.parse_args(arguments))
 
 
 @pytest.fixture
@@ -16,13 +25,13 @@ def stdin(monkeypatch):
 
 
 def test_dry_run_prints_the_chunks(capsys):
-    assert dispatch(["say", "--dry-run", "Well, Dr. Lee paid **$5**. 你好。"]) == 0
+    say("--dry-run", "Well, Dr. Lee paid **$5**. 你好。")
     assert capsys.readouterr().out == "Well,\nDoctor Lee paid five dollars.\n你好.\n"
 
 
 def test_a_file_from_windows_reads_like_a_clean_one(stdin, capsys):
     stdin(b"\xef\xbb\xbf1. One line\r\nthat goes on.\r\n")
-    assert dispatch(["say", "-", "--dry-run", "--json"]) == 0
+    say("-", "--dry-run", "--json")
     chunks = [json.loads(line)["text"] for line in capsys.readouterr().out.splitlines()]
     assert chunks == ["one,", "One line that goes on."]
 
@@ -37,16 +46,16 @@ def test_a_file_from_windows_reads_like_a_clean_one(stdin, capsys):
     ],
     ids=["empty", "emoji", "long", "latin-1"],
 )
-def test_bad_text_is_refused(stdin, capsys, data, cause):
+def test_bad_text_is_refused(stdin, data, cause):
     stdin(data)
-    assert dispatch(["say", "-"]) == 2
-    assert cause in capsys.readouterr().err
+    with pytest.raises(UsageError, match=cause):
+        say("-")
 
 
 @pytest.mark.slow
 def test_out_writes_what_was_said(tmp_path, capsys):
     out = tmp_path / "said.wav"
-    assert dispatch(["say", "Good morning to you.", "--out", str(out), "--json"]) == 0
+    say("Good morning to you.", "--out", str(out), "--json")
     samples, rate = soundfile.read(out)
     assert abs(samples).max() > 0.1
     assert json.loads(capsys.readouterr().out) == {
