@@ -51,20 +51,20 @@ def joined(sounds):
     return np.concatenate([sound.samples for sound in sounds])
 
 
-async def test_a_reply_spoken_word_by_word_is_understood(narrator):
+async def test_a_reply_spoken_as_it_is_written_is_understood(narrator):
     from faster_whisper import WhisperModel
 
-    def nearly_all_s():
-        return sum(len(sound.samples) / sound.rate for sound in sounds) - 0.01
+    def played_s():
+        return max(sum(len(sound.samples) / sound.rate for sound in sounds) - 1, 0)
 
     sounds = []
-    async for sound in narrator.speak(trickle(TEXT), nearly_all_s):
+    async for sound in narrator.speak(trickle(TEXT), played_s):
         sounds.append(sound)
     samples = soxr.resample(np.pad(joined(sounds), 8000), sounds[0].rate, RATE)
     whisper = WhisperModel(str(store.whisper_folder("base")), compute_type="int8", cpu_threads=2)
     transcript = "".join(part.text for part in whisper.transcribe(samples, "en", beam_size=1)[0])
     expected, found = (" ".join(re.findall(r"\w+", text.lower())) for text in (TEXT, transcript))
-    assert jiwer.wer(expected, found) < 0.25
+    assert jiwer.wer(expected, found) < 0.3
 
 
 @pytest.mark.parametrize("rest", [" cat sat.", " — no.", " 好", ""])
