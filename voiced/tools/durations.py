@@ -1,0 +1,74 @@
+"""Finds lengths of time in text: "90 seconds", "an hour and a half", "两分半"."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+_DIGITS = r"[0-9]*\.?[0-9]+"
+_NEXT_SMALLER = {86_400: 3600, 3600: 60, 60: 1}
+
+
+class Duration(NamedTuple):
+    start: int
+    end: int
+    seconds: float
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True)))})"
+
+
+class Durations:
+    """Reads the notation that the [durations] table of a language's file describes."""
+
+    def __init__(self, notation: dict[str, Any]) -> None:
+        groups: dict[str, dict[str, int]] = notation["numbers"]
+        self._numbers = {word: value for group in groups.values() for word, value in group.items()}
+        self._fractions: dict[str, float] = notation["fractions"]
+        self._units = {
+            word: int(unit) for unit, words in notation["units"].items() for word in words
+        }
+        in_words = re.sub(r"<(\w+)>", lambda name: _any_of(groups[name[1]]), notation["number"])
+        number, fraction = f"(?:{_DIGITS}|{in_words})", _any_of(self._fractions)
+        start, joint, end = notation["start"], notation["joint"], notation["end"]
+        unit = f"{notation['before_unit']}(?P<unit>{_any_of(self._units)}){end}"
+        part = (
+            f"(?:(?P<fraction>{fraction})|(?P<whole>{number})(?:{joint}(?P<more>{fraction}))?){unit}"
+            f"(?:{joint}(?P<after>{fraction}){end}(?!{unit.replace('?P<unit>', '?:')}))?"
+        )
+        self._first = re.compile(start + part)
+        self._further = re.compile(joint + part)
+        self._without_unit = re.compile(f"{joint}(?!an?$)({number})$")
+        self._number_word = re.compile(_any_of(self._numbers))
+        self._only_number = re.compile(number)
+
+    def is_number(self, text: str) -> bool:
+        return bool(self._only_number.fullmatch(text))
+
+    def find(self, text: str) -> Iterator[Duration]:
+        end = 0
+        while part := self._first.search(text, end):
+            start, seconds = part.start(), 0.0
+            while part:
+                unit, end = self._units[part["unit"]], part.end()
+                seconds += self._amount(part) * unit
+                part = self._further.match(text, end)
+            if unit in _NEXT_SMALLER and (rest := self._without_unit.match(text, end)):
+                seconds, end = seconds + self._value(rest[1]) * _NEXT_SMALLER[unit], rest.end()
+            yield Duration(start, end, seconds)
+
+    def _amount(self, part: re.Match[str]) -> float:
+        fractions = filter(None, part.group("fraction", "more", "after"))
+        return self._value(part["whole"] or "") + sum(self._fractions[word] for word in fractions)
+
+    def _value(self, number: str) -> float:
+        if re.fullmatch(_DIGITS, number):
+            return float(number)
+        total = pending = 0
+        for word in self._number_word.findall(number):
+            value = self._numbers[word]
+            if value in (10, 100):
+                total, pending = total + (pending or 1) * value, 0
+            else:
+                pending += value
+        return total + pending

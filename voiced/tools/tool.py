@@ -1,0 +1,37 @@
+"""What declared commands and MCP servers have in common."""
+
+import os
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import SecretStr
+
+Json = dict[str, Any]
+Run = Callable[[], Awaitable[str]]
+
+# Named one by one, so that no key and none of systemd's sockets can slip through.
+_INHERITED = re.compile(
+    r"HOME|LOGNAME|USER|PATH|SHELL|TZ|TMPDIR|LANG|LANGUAGE|LC_\w+|XDG_\w+"
+    r"|DISPLAY|XAUTHORITY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS"
+)
+
+
+@dataclass(frozen=True)
+class Tool:
+    source: str  # the name of the declared command, or of the server
+    name: str
+    description: str
+    parameters: Json  # a JSON schema
+    trusted: bool
+    bind: Callable[[Json], tuple[Json, Run]]  # from valid arguments to all of them, and the deed
+
+
+def revealed(secrets: Mapping[str, SecretStr]) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in secrets.items()}
+
+
+def child_environment(further: Mapping[str, SecretStr]) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    return inherited | revealed(further)

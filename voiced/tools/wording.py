@@ -1,0 +1,51 @@
+"""The languages of the built-in commands, and their replies."""
+
+import tomllib
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+Language = Literal["en", "zh"]
+
+_UNITS = (86_400, 3600, 60, 1)
+
+
+@cache
+def language_file(language: Language) -> dict[str, Any]:
+    file = Path(__file__).with_name("languages") / f"{language}.toml"
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+class Wording:
+    def __init__(self, language: Language) -> None:
+        data = language_file(language)
+        self._replies: dict[str, str] = data["replies"]
+        self._words: dict[str, list[str]] = data["words"]
+        self._space: str = data["space"]
+
+    def say(self, reply: str, /, **values: object) -> str:
+        return self._replies[reply].format(**values)
+
+    def together(self, *sentences: str) -> str:
+        return self._space.join(filter(None, sentences))
+
+    def date(self, day: date) -> str:
+        weekday, month = (
+            self._words["weekdays"][day.weekday()],
+            self._words["months"][day.month - 1],
+        )
+        return self.say("date", weekday=weekday, month=month, day=day.day, year=day.year)
+
+    def length(self, seconds: float) -> str:
+        parts, rest = [], max(round(seconds), 1)
+        for unit, one, many in zip(_UNITS, self._words["one"], self._words["many"], strict=True):
+            count, rest = divmod(rest, unit)
+            if count:
+                parts.append(one if count == 1 else many.format(count))
+        comma, last = self._words["joints"]
+        return last.join(filter(None, [comma.join(parts[:-1]), parts[-1]]))
+
+    def timer(self, name: str, seconds: float) -> str:
+        """A timer without a name goes by its length."""
+        return self.say("named" if name else "unnamed", name=name, length=self.length(seconds))
