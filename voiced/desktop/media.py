@@ -1,0 +1,206 @@
+"""The desktop's media players, over MPRIS: controlling them, and turning them down in a turn."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Literal, NoReturn, TypeVar
+
+from dbus_fast import DBusError, Variant
+from dbus_fast.aio import MessageBus
+from pydantic import BaseModel, FiniteFloat, TypeAdapter
+
+from voiced import paths
+from voiced.desktop.dbus import Remote, session_bus
+from voiced.events import Bus, Event, StateChanged
+from voiced.statefile import StateFile
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+PATIENCE = 1.0  # seconds, for one player or for the bus
+FIRST_RETRY = 1.0
+LONGEST_RETRY = 60.0
+
+_PLAYER = "org.mpris.MediaPlayer2.Player"
+_METHODS = {"pause": "Pause", "resume": "Play", "next": "Next"}
+_FINITE = TypeAdapter(FiniteFloat)
+_SAME_VOLUME = 0.006  # players round to whole percents, or to 256ths
+
+_last_paused: set[str] = set()  # of several paused players, these are the ones to resume
+
+
+async def control(action: Literal["pause", "resume", "next"]) -> bool:
+    """False if no player did it."""
+
+    async def press(player: Remote) -> bool:
+        await player.call(_METHODS[action], interface=_PLAYER)
+        return True
+
+    with suppress(DBusError, TimeoutError):
+        async with asyncio.timeout(4 * PATIENCE), session_bus() as connection:
+            states = await _each(await _players(connection), _state)
+            playing = [player for player in states if states[player] == "Playing"]
+            paused = [player for player in states if states[player] == "Paused"]
+            ours = [player for player in paused if player.service in _last_paused]
+            if action == "pause" and playing:
+                _last_paused.clear()
+                _last_paused.update(player.service for player in playing)
+                return bool(await _each(playing, press))
+            likeliest = (ours or playing) if action == "resume" else (playing or ours)
+            return bool(await _each((likeliest or paused or list(states))[:1], press))
+    return False
+
+
+async def duck_during_turns(bus: Bus, factor: float) -> NoReturn:
+    """Runs until cancelled. Even with a factor of 1 it turns up what a crash left turned down."""
+    volumes, changed, in_turn = _Volumes(), asyncio.Event(), False
+
+    def follow(event: Event) -> None:
+        nonlocal in_turn
+        if isinstance(event, StateChanged) and factor < 1:
+            was, in_turn = in_turn, event.state in ("listening", "thinking", "speaking")
+            if in_turn != was:
+                changed.set()
+
+    retry = FIRST_RETRY
+    try:
+        with bus.subscribed(follow):
+            while True:
+                changed.clear()
+                await (volumes.lower(factor) if in_turn else volumes.restore())
+                try:
+                    async with asyncio.timeout(retry if volumes.owed and not in_turn else None):
+                        await changed.wait()
+                    retry = FIRST_RETRY
+                except TimeoutError:
+                    retry = min(2 * retry, LONGEST_RETRY)
+    finally:
+        await volumes.restore()
+
+
+class _Debt(BaseModel):
+    original: FiniteFloat
+    lowered: FiniteFloat
+
+
+class _Stored(BaseModel):
+    version: Literal[1]
+    players: dict[str, _Debt]
+
+
+class _Volumes:
+    """A player is written down before it is turned down, and stays so until it has answered."""
+
+    def __init__(self) -> None:
+        self._file = StateFile(paths.state_dir, "ducked.json", _Stored)
+        stored = self._file.load()
+        self.owed = stored.players if stored else {}
+
+    async def lower(self, factor: float) -> None:
+        with suppress(DBusError):
+            async with session_bus() as connection:
+                # All are read before any is set, as one player can appear under two names.
+                volumes = await _each(await self._present(connection), _volume_if_playing)
+                debts = {
+                    player: _Debt(original=volume, lowered=round(volume * factor, 2))
+                    for player, volume in volumes.items()
+                    if volume > _SAME_VOLUME and not self._is_lowered(player, volume)
+                }
+                self.owed |= {player.service: debt for player, debt in debts.items()}
+                if debts and await self._store():
+                    await _each(debts, self._turn_down)
+
+    async def restore(self) -> None:
+        if not self.owed:
+            return
+        with suppress(DBusError):
+            async with session_bus() as connection:
+                players = [p for p in await self._present(connection) if p.service in self.owed]
+                if await _each(players, self._turn_up):
+                    await self._store()
+
+    async def _turn_down(self, player: Remote) -> None:
+        debt = self.owed[player.service]
+        await _set_volume(player, debt.lowered)
+        taken = await _volume(player)
+        if abs(taken - debt.lowered) >= _SAME_VOLUME and taken < debt.original:  # coarse steps
+            self.owed[player.service] = _Debt(original=debt.original, lowered=taken)
+            await self._store()
+
+    async def _turn_up(self, player: Remote) -> None:
+        original, volume = self.owed[player.service].original, await _volume(player)
+        # At its old volume it may have yet to obey. Any other volume is the user's choice.
+        if self._is_lowered(player, volume) or abs(volume - original) < _SAME_VOLUME:
+            await _set_volume(player, original)
+        del self.owed[player.service]
+
+    def _is_lowered(self, player: Remote, volume: float) -> bool:
+        debt = self.owed.get(player.service)
+        return debt is not None and abs(volume - debt.lowered) < _SAME_VOLUME
+
+    async def _present(self, connection: MessageBus) -> list[Remote]:
+        """A player that quit while turned down may come back so, with another instance number."""
+        players = await _players(connection)
+        names = {player.service for player in players}
+        for gone in self.owed.keys() - names:
+            heirs = (name for name in names - self.owed.keys() if _program(name) == _program(gone))
+            if heir := next(heirs, None):
+                self.owed[heir] = self.owed.pop(gone)
+        return players
+
+    async def _store(self) -> bool:
+        content = _Stored(version=1, players=self.owed) if self.owed else None
+        if failure := await self._file.save(content):
+            log.warning("Players are not turned down while volumes cannot be stored: %s", failure)
+        return not failure
+
+
+async def _players(connection: MessageBus) -> list[Remote]:
+    daemon = Remote(connection, "org.freedesktop.DBus", "/org/freedesktop/DBus")
+    (names,) = await daemon.call("ListNames")
+    return [
+        Remote(connection, name, "/org/mpris/MediaPlayer2")
+        for name in sorted(names)
+        # playerctld only passes calls on to another player.
+        if name.startswith("org.mpris.MediaPlayer2.") and not name.endswith(".playerctld")
+    ]
+
+
+async def _each(
+    players: Iterable[Remote], ask: Callable[[Remote], Awaitable[T]]
+) -> dict[Remote, T]:
+    """The answers of those that give a usable one in time."""
+    answers = {}
+
+    async def attempt(player: Remote) -> None:
+        with suppress(DBusError, TimeoutError, ValueError):
+            async with asyncio.timeout(PATIENCE):
+                answers[player] = await ask(player)
+
+    players = list(players)
+    await asyncio.gather(*map(attempt, players))
+    return {player: answers[player] for player in players if player in answers}
+
+
+def _program(service: str) -> str:
+    return re.sub(r"\.instance.*", "", service)
+
+
+async def _state(player: Remote) -> str:
+    return str(await player.property(_PLAYER, "PlaybackStatus"))
+
+
+async def _volume(player: Remote) -> float:
+    return _FINITE.validate_python(await player.property(_PLAYER, "Volume"))
+
+
+async def _volume_if_playing(player: Remote) -> float:
+    return await _volume(player) if await _state(player) == "Playing" else 0.0
+
+
+async def _set_volume(player: Remote, volume: float) -> None:
+    properties = "org.freedesktop.DBus.Properties"
+    await player.call("Set", "ssv", _PLAYER, "Volume", Variant("d", volume), interface=properties)
