@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 log = logging.getLogger(__name__)
 
-State = Literal["starting", "idle", "listening", "thinking", "speaking", "muted"]
+State = Literal["starting", "idle", "listening", "thinking", "speaking", "confirming", "muted"]
 CacheOutcome = Literal["hit", "miss", "cold", "unknown"]
 
 
@@ -57,6 +57,7 @@ class TurnEnded(Event):
     model: str = ""
     cache: CacheOutcome = "unknown"
     cache_cause: str = ""
+    stored: bool | None = None  # whether the reply cache had it; None if that was not asked
 
 
 @dataclass(frozen=True)

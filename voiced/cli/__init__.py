@@ -18,6 +18,6 @@ def main() -> int:
             return error.exit_status
         return 0
 
-    from voiced.cli.dispatch import dispatch
+    from voiced.cli.dispatch import run_and_exit
 
-    return dispatch(argv)
+    return run_and_exit(argv)

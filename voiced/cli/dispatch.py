@@ -19,6 +19,7 @@ COMMANDS = {
     "release": ("control", "the key went up"),
     "toggle": ("control", "start listening, or stop and answer"),
     "stop": ("control", "stop listening or speaking"),
+    "confirm": ("control", "allow the tool call that was just read back"),
     "reset": ("control", "start a new conversation"),
     "mute": ("control", "close the microphone"),
     "unmute": ("control", "open the microphone"),
@@ -31,6 +32,7 @@ COMMANDS = {
     "doctor": ("doctor", "check the set-up"),
     "stats": ("stats", "show latency and cache history"),
     "bench": ("bench", "measure this machine"),
+    "cache": ("cache", "show or clear the stored replies"),
     "models": ("models", "list, pull, verify or remove models"),
     "devices": ("devices", "list sound devices"),
     "config": ("config", "show or edit the configuration"),
@@ -38,9 +40,9 @@ COMMANDS = {
 }
 
 
-def dispatch(argv: list[str]) -> int:
+def run_and_exit(argv: list[str]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool spins, and our matrices are small
-    status = _run(argv)
+    status = dispatch(argv)
     if threading.active_count() > 1:  # Python would wait for it, and it may be in a long download
         logging.shutdown()
         with suppress(BrokenPipeError):
@@ -49,7 +51,7 @@ def dispatch(argv: list[str]) -> int:
     return status
 
 
-def _run(argv: list[str]) -> int:
+def dispatch(argv: list[str]) -> int:
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
         argv = ["run", *argv]
     parser = argparse.ArgumentParser(prog="voiced", description="A local voice assistant.")

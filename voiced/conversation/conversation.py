@@ -28,7 +28,7 @@ SPEECH = 0.5  # Silero's probability from which to listen
 BARGE_IN = 0.8  # and from which to pause a reply; a sneeze or a clock gets close
 GOING_ON_S = 0.7  # speech this early in a reply continues the question
 OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone
-LIKELY_END = 0.1  # below this completeness a guess waits, since a wrong one occupies the server
+LIKELY_END = 0.45  # below this completeness a guess waits, since a wrong one occupies the server
 UNLIKELY_END_WAIT_S = 0.15
 WAKE_TAIL_FRAMES = 20
 TICK_S = 0.1
@@ -135,7 +135,7 @@ class Conversation:
         awake = mode == "open" or (
             mode == "wake" and bool(self._turn or frame.at < self._awake_until)
         )
-        frame, activity = self._ear.take(frame, measure=awake or bool(self._hearing))
+        activity = self._ear.take(frame, measure=awake or bool(self._hearing))
         if wake_word and wake_word.ends_with(frame) and not (self._hearing or awake):
             self._listen(WAKE_PRE_ROLL_FRAMES)
             self._woken = True
@@ -177,6 +177,7 @@ class Conversation:
         if not self._guess and (hearing.is_over or self._is_worth_guessing(hearing)):
             self._guess = self._start(text, language=hearing.heard.language or None)
             self._guess_marks = hearing.marks
+            hearing.take_news()
         if self._guess and hearing.is_over:
             guess, self._guess = self._guess, None
             self._commit(guess, hearing.origin, **self._guess_marks)
@@ -209,7 +210,7 @@ class Conversation:
             turn.interrupt()
 
     def _is_worth_guessing(self, hearing: Hearing) -> bool:
-        if self._chat.metered or not self._settings.speed.speculate or hearing.has_gone_on:
+        if self._chat.metered or not self._settings.speed.speculate or not hearing.is_current:
             return False
         waited = hearing.utterance.silence_s > UNLIKELY_END_WAIT_S
         return hearing.completeness > LIKELY_END or waited or bool(hearing.released_at)

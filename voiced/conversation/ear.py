@@ -12,6 +12,7 @@ from voiced.listen.wake import WakeWord
 from voiced.pcm import Frame, level_db
 
 WAKE_PRE_ROLL_FRAMES = 150  # the wake word is transcribed too, so that no word after it is cut
+_OVERLAP_FRAMES = 25
 _LEVEL_EVERY = 10
 
 
@@ -23,21 +24,26 @@ class Ear:
         self._count = 0
         self._forgotten_until = -math.inf
 
-    def take(self, frame: Frame, *, measure: bool) -> tuple[Frame, Activity]:
-        """The frame without our own voice, and what is in it if that is to be measured."""
+    def take(self, frame: Frame, *, measure: bool) -> Activity:
+        """What is in the frame, if that is to be measured. Our own voice counts as silence."""
         self._count += 1
         if self._count % _LEVEL_EVERY == 0:
             self._bus.publish(Level(level_db(frame.samples)))
-        if frame.deaf or frame.at < self._forgotten_until:
+        forgotten = frame.at < self._forgotten_until
+        if not forgotten:
+            self._recent.append(frame)
+        if frame.deaf or forgotten:
             frame = replace(frame, samples=np.zeros_like(frame.samples))
-        self._recent.append(frame)
         if measure:
-            return frame, self._detector.measure(frame)
+            return self._detector.measure(frame)
         self._detector.skip(frame)
-        return frame, SILENCE
+        return SILENCE
 
     def pre_roll(self, frames: int) -> list[Frame]:
-        return list(self._recent)[-frames:]
+        """The latest frames. Doubtful ones are kept only just before the user spoke over us."""
+        recent = list(self._recent)[-frames:]
+        doubtful = [n for n, frame in enumerate(recent[:-_OVERLAP_FRAMES]) if frame.deaf]
+        return recent[doubtful[-1] + 1 :] if doubtful else recent
 
     def forget(self, until: float) -> None:
         """Nothing that was captured before `until` belongs to the next utterance."""

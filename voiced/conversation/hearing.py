@@ -13,10 +13,13 @@ from voiced.listen.transcript import LIVE_STRETCH_S, LONGEST_STRETCH_S, LiveTran
 from voiced.listen.utterance import Utterance
 from voiced.pcm import Frame
 
-PAUSE_S = 0.045  # after a vowel: what is left of a word hardly changes how it is heard
+PAUSE_S = 0.035  # after a vowel: what is left of a word hardly changes how it is heard
 SYLLABLE_FRAMES = 7  # fewer new frames of vowel are likelier an echo of the last than a new word
 PARTIAL_FRAMES = 100
-NEWS_TOKENS = 4
+NEWS_TOKENS = 5
+MID_PHRASE = 0.05
+BLIP_FRAMES = 3
+SURELY_FINISHED = 0.6
 SURELY_SPEECH, SURELY_WORDS = 0.85, -0.8  # Silero and Whisper may not both be in doubt
 UNHURRIED_S = 0.3
 RELEASE_GRACE_S = 0.2  # people let go during their last word
@@ -89,7 +92,9 @@ class Hearing:
     def take_news(self) -> bool:
         """Whether `heard` has grown enough, since this was last true, to be worth passing on."""
         count = len(self.heard.tokens)
-        grown = count >= self._passed_on + NEWS_TOKENS
+        # Passing on in the last word delays the answer, so it is best done in mid-phrase.
+        enough = NEWS_TOKENS if self.completeness < MID_PHRASE else 3 * NEWS_TOKENS
+        grown = count >= self._passed_on + enough
         self._passed_on = count if grown else self._passed_on
         return grown
 
@@ -104,6 +109,23 @@ class Hearing:
         return self.utterance.vowel_frames - self._finished.vowel_frames >= SYLLABLE_FRAMES
 
     @property
+    def is_current(self) -> bool:
+        """Whether `heard` has all the words so far.
+
+        If it sounded finished, a hiss or click after it is the end of a word that it has.
+        """
+        utterance, finished = self.utterance, self._finished
+        if self.heard.doubtful:
+            return False
+        if utterance.speech_frames == finished.speech_frames:
+            return True
+        return (
+            self.completeness > SURELY_FINISHED
+            and utterance.vowel_frames - finished.vowel_frames <= BLIP_FRAMES
+            and utterance.speech_frames - finished.speech_frames < 3 * SYLLABLE_FRAMES
+        )
+
+    @property
     def is_reliable(self) -> bool:
         """Half a cough or half an "mm-hm" is often heard as a word."""
         return self.is_over or len(self.heard.tokens) > 3 and self._finished.speech_frames > 60
@@ -112,7 +134,7 @@ class Hearing:
     def is_over(self) -> bool:
         """Whether `heard` is the whole utterance."""
         utterance = self.utterance
-        if self._finished.speech_frames < utterance.speech_frames or self.heard.doubtful:
+        if not self.is_current:
             return False
         if self._closed:
             return True
@@ -145,6 +167,8 @@ class Hearing:
         if not new_speech:
             failed = self._task is None and self.heard.doubtful
             return failed and (self._closed or utterance.silence_s >= UNHURRIED_S)
+        if self.is_current:
+            return False
         stale = utterance.vowel_frames - started.vowel_frames >= SYLLABLE_FRAMES
         if self._task and not stale:
             return False

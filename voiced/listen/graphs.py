@@ -4,7 +4,9 @@ They do two things that CTranslate2 cannot. The encoder attends to cached silenc
 computing it, and the decoder reads many tokens in one pass, which is what checking a draft needs.
 """
 
+import os
 from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -148,10 +150,13 @@ class _Graph:
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.add_session_config_entry("session.x64quantprecision", "1")  # AVX2 would saturate
-        return onnxruntime.InferenceSession(
-            self._model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-        )
+        if "vnni" not in Path("/proc/cpuinfo").read_text():  # 8-bit sums would overflow
+            options.add_session_config_entry("session.x64quantprecision", "1")
+        # Given bytes, a session would keep them for good. A file in memory needs no disk space.
+        with os.fdopen(os.memfd_create("whisper"), "wb", buffering=0) as file:
+            file.write(self._model.SerializeToString())
+            path = f"/proc/self/fd/{file.fileno()}"
+            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
     def _parameter(self, name: str) -> str:
         return self.constant(self._weights.floats(name))

@@ -14,7 +14,7 @@ _TYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat1
 
 
 class Weights:
-    """The variables of a `model.bin`, read from disk one at a time."""
+    """The variables of a `model.bin`, mapped into memory only while they are in use."""
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "model.bin"
@@ -40,7 +40,7 @@ class Weights:
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         offset, kind, shape = self._places[name]
-        return np.fromfile(self._file, kind, int(np.prod(shape)), offset=offset).reshape(shape)
+        return np.memmap(self._file, kind, "r", offset, tuple(shape))
 
     def floats(self, name: str) -> Samples:
         return self[name].astype(np.float32)

@@ -53,7 +53,10 @@ class Whisper:
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         short = short_window and self.device == "cpu"  # a GPU is quick on the full window
-        self._network = Network(folder, self._mel, _THREADS) if short else None
+        self._network = None
+        if short:
+            self._model.model.unload_model()  # the full window is rare, and loads in a moment
+            self._network = Network(folder, self._mel, _THREADS)
         self._thread = ThreadPoolExecutor(1, "whisper")
         self._recognise(
             np.zeros(RATE, np.float32), NOTHING, NOTHING, True, onnxruntime.RunOptions()
@@ -96,7 +99,10 @@ class Whisper:
             if garbled and not noise:
                 decoded = None
         if decoded is None:
+            self._model.model.load_model()
             language, decoded = self._on_full_window(samples, before, limit)
+            if self._network:
+                self._model.model.unload_model()
         text = self._special.decode(decoded.tokens).replace("\ufffd", "")
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
             return NOTHING

@@ -3,7 +3,7 @@
 from voiced.speak.chunker import FIRST_SIZE, LONGEST_SIZE
 
 _LETTER_S = 0.04  # the least that a letter lasts; short words are hurried
-_TOKENS_TO_COVER = 3  # a long word, and the token that shows that it has ended
+_TOKENS_TO_COVER = 1.5  # the next word has begun to arrive by the time this one is confirmed
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
 _FIRST_WORD_S = 0.15  # about the least that a first word lasts, since a tiny one is drawn out
 _SPARE_S = 0.1

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 FORMAT = 1
 MAX_TURNS = 100_000
 TIMINGS = ("latency", *STAGES)  # in milliseconds; NULL where a turn had no such stage
-_COLUMNS = ("time", "model", "cache", "cause", *TIMINGS)
+_COLUMNS = ("time", "model", "cache", "cause", "stored", *TIMINGS)
 
 
 def _file() -> Path:
@@ -40,7 +40,7 @@ class Statistics:
         if isinstance(event, TurnEnded):
             heard = event.latency_ms is not None
             timings = [event.stages.get(stage) if heard else None for stage in STAGES]
-            about = time.time(), event.model, event.cache, event.cache_cause
+            about = time.time(), event.model, event.cache, event.cache_cause, event.stored
             self._thread.submit(_record, (*about, event.latency_ms, *timings))
 
 
