@@ -10,28 +10,40 @@ import os
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack, aclosing
+from contextlib import AsyncExitStack, ExitStack, aclosing
 from itertools import cycle
 from pathlib import Path
 from statistics import median
 
 import psutil
 
-from tests.support.llm_servers import RealOllama, real_llama_server
+from tests.support import mcp_server
+from tests.support.llm_servers import (
+    TOOL_MODEL,
+    TOOL_TEMPLATE,
+    RealOllama,
+    real_llama_server,
+    take_turn,
+    warmed,
+)
 from voiced import paths, store
 from voiced.config.llm import LlmSettings
 from voiced.config.speed import SpeedSettings
+from voiced.config.tools import ServerSettings, ToolsSettings
+from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.llm.backend import Message, Usage
 from voiced.llm.chat import Chat
 from voiced.llm.checks import probe_cache
 from voiced.llm.choice import connect
-from voiced.llm.history import Conversation
+from voiced.llm.history import Conversation, Exchange
 from voiced.llm.prompt import Head, render
+from voiced.tools.toolbox import Toolbox
 
 TOPICS = ("tea", "the moon", "bicycles", "rain", "owls", "bread", "chess", "rivers", "the violin")
 FORMS = ("Tell me something about {}.", "What do children ask about {}?", "Why do people like {}?")
 QUESTIONS = [form.format(topic) for form in FORMS for topic in TOPICS]
+ERRANDS = ("Set the kitchen lamp to level {}.", "Is {} an even number?")
 
 
 def long_head():
@@ -40,15 +52,12 @@ def long_head():
     return f"You are librarian {os.getpid()}. {' '.join(facts)}"
 
 
-def chat_with(settings, *, resident=False):
-    return Chat(settings, SpeedSettings(), Bus(), resident=resident)
+def chat_with(settings, *, resident=False, schemas=None):
+    return Chat(settings, SpeedSettings(), Bus(), resident=resident, schemas=schemas)
 
 
-async def turn(chat, question):
-    with chat.attending():
-        reply = chat.reply(question)
-        text = "".join([token async for token in reply])
-        chat.record(question, text)
+async def turn(chat, question, run=None):
+    reply, _ = await take_turn(chat, question, run)
     milliseconds = round((reply.first_token_at - reply.sent_at) * 1000, 1)
     return {"first_token_ms": milliseconds, "cache": reply.cache, "fresh": reply.fresh_tokens}
 
@@ -70,7 +79,8 @@ async def start(args, settings, ollama):
     head, figures = Head.read(settings), {}
     async with aclosing(await connect(settings)) as backend:
         await backend.load()
-        seconds, _, usage = await timed_stream(backend, render(head, Conversation(), "Hello"), 2)
+        prompt = render(head, Conversation(), Exchange("Hello"))
+        seconds, _, usage = await timed_stream(backend, prompt, 2)
         await backend.unload()
     firsts = []
     for question in QUESTIONS[: args.repeats]:
@@ -150,6 +160,43 @@ async def recover(args, settings, ollama):
     return figures
 
 
+async def tools(args, settings, ollama):
+    """Turns behind some 2,500 tokens of MCP schemas, across a restart of the MCP server."""
+    settings = settings.model_copy(update={"timeout_seconds": 300, "max_tokens": 60})
+    port, turns = mcp_server.free_port(), []
+    server = ServerSettings(url=f"http://127.0.0.1:{port}/mcp")
+    async with AsyncExitStack() as stack:
+        with mcp_server.over_http(port, "--many"):
+            toolbox = await stack.enter_async_context(
+                Toolbox(ToolsSettings(servers={"home": server}))
+            )
+            chat = await stack.enter_async_context(chat_with(settings, schemas=toolbox.schemas))
+            head_tokens = chat._memory.model.usage.prompt_tokens
+            turns += await tool_turns(args, chat, toolbox, "before")
+        turns += await tool_turns(args, chat, toolbox, "down")
+        with mcp_server.over_http(port, "--many", "--reversed"):
+            turns += await tool_turns(args, chat, toolbox, "restarted")
+    return {"head_tokens": head_tokens, "cache": Counter(t["cache"] for t in turns), "turns": turns}
+
+
+async def tool_turns(args, chat, toolbox, phase):
+    async def run(call):
+        try:
+            result = await toolbox.prepare(call.name, call.arguments).run()
+        except VoicedError as error:
+            result = str(error)
+        calls.append({"name": call.name, "arguments": call.arguments, "result": result})
+        return result
+
+    turns = []
+    for number, question in zip(range(args.turns), cycle(ERRANDS)):
+        calls = []
+        figures = await turn(chat, question.format(10 * number + len(phase)), run)
+        turns.append({"phase": phase, **figures, "calls": calls})
+        await warmed(chat)
+    return turns
+
+
 async def doctor(args, settings, ollama):
     """The cache probe on the back end, and on a llama-server with caching on and off."""
 
@@ -188,7 +235,7 @@ async def kv(args, settings, ollama):
 def main():
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument("--backend", choices=("embedded", "ollama"), default="embedded")
-    common.add_argument("--model", default="smollm2-360m", help="a catalogue name or .gguf path")
+    common.add_argument("--model", help="a catalogue name or .gguf path")
     common.add_argument("--context", type=int, default=4096)
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -196,6 +243,7 @@ def main():
         start: {"--repeats": 3},
         long: {"--turns": 200, "--pause": 3.0},
         recover: {"--wait": 60.0},
+        tools: {"--turns": 2},
         doctor: {},
         kv: {},
     }.items():
@@ -205,7 +253,9 @@ def main():
             command.add_argument(name, type=type(default), default=default)
     args = parser.parse_args()
 
-    args.model = str(store.chat_file(args.model))
+    with_tools = args.measure is tools
+    args.model = str(store.chat_file(args.model or (TOOL_MODEL if with_tools else "smollm2-360m")))
+    template = {"template": TOOL_TEMPLATE} if with_tools else {}
     with ExitStack() as stack:
         args.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         # The user's own history and snapshots stay out of this.
@@ -213,7 +263,7 @@ def main():
         ollama, server = None, {"backend": "embedded", "model": args.model}
         if args.backend == "ollama":
             ollama = stack.enter_context(
-                RealOllama(args.scratch, args.model, OLLAMA_KEEP_ALIVE="5s")
+                RealOllama(args.scratch, args.model, **template, OLLAMA_KEEP_ALIVE="5s")
             )
             server = {"url": ollama.url, "model": ollama.model}
         settings = LlmSettings(**server, context_tokens=args.context, temperature=0, max_tokens=40)

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support.llm_servers import ScriptedServer, closed_url
+from tests.support.llm_servers import ScriptedServer, closed_url, offering
 from voiced.config.llm import LlmSettings
+from voiced.config.profiles import Profile
 from voiced.config.speed import SpeedSettings
 from voiced.events import Bus
 from voiced.llm import keeper, reply
@@ -42,10 +43,17 @@ def events():
 def chat_on(events):
     bus = Bus()
 
-    def make(server=None, *, resident=False, speed=None, **settings):
+    def make(server=None, *, resident=False, speed=None, profiles=None, tools=(), **settings):
         where = {"url": server.url, "model": server.model} if server else {}
         speed = SpeedSettings(**speed or {})
-        return Chat(LlmSettings(**where | settings), speed, bus, resident=resident)
+        return Chat(
+            LlmSettings(**where | settings),
+            speed,
+            bus,
+            resident=resident,
+            profiles={name: Profile(**keys) for name, keys in (profiles or {}).items()},
+            schemas=offering(*tools),
+        )
 
     with bus.subscribed(events.append):
         yield make

@@ -1,3 +1,5 @@
+import errno
+import os
 import time
 
 import pytest
@@ -9,7 +11,7 @@ from voiced.llm.history import Conversation, Exchange, HistoryFile
 
 async def store(conversation):
     file = HistoryFile()
-    file.save(conversation)
+    file.save("default", conversation)
     await file.aclose()
 
 
@@ -40,16 +42,20 @@ async def test_a_long_silence_ends_the_conversation(server, chat_on):
 @pytest.mark.parametrize("content", [b"", b'{"version": 1, "conv', b'{"version": 2}', b"\xff"])
 def test_a_damaged_file_is_set_aside(content):
     (paths.state_dir() / "history.json").write_bytes(content)
-    assert HistoryFile().load() == Conversation()
+    assert HistoryFile().load(["default"])["default"] == Conversation()
     (kept,) = paths.state_dir().iterdir()
     assert "damaged" in kept.name
     assert kept.read_bytes() == content
 
 
-async def test_a_full_disk_keeps_the_last_good_copy(caplog):
+async def test_a_full_disk_keeps_the_last_good_copy(caplog, monkeypatch):
     good = Conversation("Notes")
     await store(good)
-    (paths.state_dir() / "history.part").symlink_to("/dev/full")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
     await store(Conversation("More notes"))
-    assert HistoryFile().load() == good
+    assert HistoryFile().load(["default"])["default"] == good
     assert "No space left" in caplog.text

@@ -59,7 +59,7 @@ async def test_prefill_stops_where_the_server_cannot_rewind(any_server, chat_on)
             chat.prefill(words)
             await until(lambda count=count: len(any_server.warmups) == count)
         chat.prefill("What is the")
-        await until(lambda: not chat._keeper._warmer.revising.pays)
+        await until(lambda: not chat._keepers[chat._memory.model]._warmer.revising.pays)
         reply, _ = await take_turn(chat, "What is the time?")
         await warmed(chat)
     assert [contents(body)[-1] for body in any_server.warmups] == ["What", "What is", "."]
@@ -142,7 +142,7 @@ async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
         await until(lambda: server.questions)
         with chat.attending():
             await until(lambda: server.hangups == 1)
-        await until(lambda: chat._keeper._compactor.is_written)
+        await until(lambda: chat._keepers[chat._memory.model]._compactor.is_written)
         chat.record("Last question", "Last answer")
         await warmed(chat)
         reply, _ = await take_turn(chat, "Next")

@@ -24,6 +24,29 @@ _TEMPLATE = (
     "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n"
     "{{ end }}<|im_start|>assistant\n"
 )
+TOOL_MODEL = "smollm2-1.7b"
+# Ollama learns how to find a call in the model's output from the text before `range .ToolCalls`.
+TOOL_TEMPLATE = r"""{{- range $i, $m := .Messages }}<|im_start|>
+{{- if eq .Role "tool" }}user
+<tool_response>{{ .Content }}</tool_response>
+{{- else }}{{ .Role }}
+{{ .Content }}{{ end }}
+{{- if and (eq $i 0) $.Tools }}
+
+You can call these functions:
+<tools>{{ json $.Tools }}</tools>
+
+When a function can do what is asked, your output MUST be in this format, with NO other text:
+<tool_call>[{"name": "func_name", "arguments": {"argument": "value"}}]</tool_call>
+After a <tool_response>, or when no function is needed, answer in plain words.
+{{- end }}
+{{- if .ToolCalls }}<tool_call>[
+{{- range $n, $c := .ToolCalls }}{{ if $n }}, {{ end -}}
+{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
+{{- end }}]</tool_call>
+{{- end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
 _LLAMA_SERVER = """
 import sys, xllamacpp
 params = xllamacpp.CommonParams()
@@ -87,9 +110,9 @@ class RealOllama:
 
     model = "small"
 
-    def __init__(self, folder, chat_model=SMALL_MODEL, **env):
+    def __init__(self, folder, chat_model=SMALL_MODEL, template=_TEMPLATE, **env):
         self._program = shutil.which("ollama") or pytest.skip("ollama is not on PATH")
-        self._folder, self._chat_model = folder, chat_model
+        self._folder, self._chat_model, self._template = folder, chat_model, template
         self.url = f"http://127.0.0.1:{free_port()}"
         self._env = env | {
             "HOME": str(folder),
@@ -100,7 +123,8 @@ class RealOllama:
 
     def __enter__(self):
         recipe = self._folder / "Modelfile"
-        recipe.write_text(f'FROM {store.chat_file(self._chat_model)}\nTEMPLATE """{_TEMPLATE}"""\n')
+        file = store.chat_file(self._chat_model)
+        recipe.write_text(f'FROM {file}\nTEMPLATE """{self._template}"""\n')
         self.start()
         try:
             self.run("create", self.model, "-f", recipe)
@@ -146,6 +170,7 @@ class Answer:
     error: str = "scripted failure"
     headers: dict[str, str] = field(default_factory=dict)
     thought: str = ""
+    calls: tuple[tuple[str, dict | str], ...] = ()  # names and arguments; text is sent as it is
 
 
 class ScriptedServer:
@@ -161,6 +186,7 @@ class ScriptedServer:
         self.dialect, self.answers = dialect, deque(answers)
         self.url = f"http://127.0.0.1:{free_port()}"
         self.models = [{"name": f"{self.model}:latest", "size": 10**9}]
+        self.capabilities = ["completion", "tools", "vision"]
         self.bodies, self.headers = [], []  # of every chat request
         self.questions, self.warmups, self.loads = [], [], []  # the same bodies, sorted
         self.loaded, self.rewinds, self.context = False, True, 4096
@@ -212,7 +238,7 @@ class ScriptedServer:
             "/api/version": {"version": "0.24.0"},
             "/api/tags": {"models": self.models},
             "/api/ps": {"models": running},
-            "/api/show": {"capabilities": ["completion"]},
+            "/api/show": {"capabilities": self.capabilities},
         }
 
     async def _chat(self, body, reader, writer):
@@ -228,7 +254,7 @@ class ScriptedServer:
         else:
             self.questions.append(body)
             answer = self.answers.popleft() if self.answers else Answer()
-        prompt = "".join(f"<{m['role']}>\n{m['content']}</end>\n" for m in body["messages"])
+        prompt = rendered(body)
         if len(prompt) // 4 > self.context:
             answer = Answer(status=400, error="the input length exceeds the context length")
         if answer.status != 200:
@@ -252,7 +278,8 @@ class ScriptedServer:
         self.fresh.append(fresh)
         load, self.loaded = 0.03 if self.loaded else 5.0, True
         parts = [{"thinking": answer.thought, "reasoning_content": answer.thought}]
-        for part in parts + [{"content": token} for token in answer.tokens]:
+        parts += [{"content": token} for token in answer.tokens]
+        for part in parts + [{"tool_calls": [piece]} for piece in self._call_pieces(answer)]:
             yield {"message": part} if self.dialect == "ollama" else {"choices": [{"delta": part}]}
         if answer.end == "error":
             yield {"error": answer.error}
@@ -264,6 +291,40 @@ class ScriptedServer:
             yield {"choices": [], "usage": {"prompt_tokens": total, **cached}}
             yield "[DONE]"
 
+    def _call_pieces(self, answer):
+        """Whole calls from Ollama; else fragments, with those of different calls interleaved."""
+        if self.dialect == "ollama":
+            return [{"function": {"name": name, "arguments": a}} for name, a in answer.calls]
+        starts, middles, ends = [], [], []
+        for index, (name, arguments) in enumerate(answer.calls):
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            starts.append({"index": index, "id": f"id{index}", "function": {"name": name}})
+            middles.append({"index": index, "function": {"arguments": text[:3]}})
+            ends.append({"index": index, "function": {"arguments": text[3:]}})
+        return starts + middles + ends
+
+
+def rendered(body):
+    """A request as a chat template would write it."""
+    tools = "".join(map(json.dumps, body.get("tools", ())))
+    return "".join(
+        f"<{m['role']}>\n{m.get('images', '')}{m['content']}{m.get('tool_calls', '')}"
+        f"{tools if m['role'] == 'system' else ''}</end>\n"
+        for m in body["messages"]
+    )
+
+
+def schema(name, description="Does something.", **types):
+    properties = {key: {"type": kind} for key, kind in types.items()}
+    parameters = {"type": "object", "properties": properties, "required": list(types)}
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def offering(*schemas):
+    """What Chat takes as `schemas`."""
+    return lambda names: [s for s in schemas if names is None or s["function"]["name"] in names]
+
 
 def _respond(writer, status, page, headers=None):
     lines = [f"HTTP/1.1 {status} Scripted", "connection: close"]
@@ -272,18 +333,22 @@ def _respond(writer, status, page, headers=None):
     writer.write(("\r\n".join(lines) + "\r\n\r\n" + content).encode())
 
 
-async def take_turn(chat, question):
-    """A whole recorded turn; gives the Reply and its text."""
+async def take_turn(chat, question, run=None, **options):
+    """A whole recorded turn, in which `run` gives each call's result; gives the Reply and text."""
     with chat.attending():
-        reply = chat.reply(question)
-        text = "".join([token async for token in reply])
-        chat.record(question, text)
+        reply, text = chat.reply(question, **options), ""
+        async for item in reply:
+            if isinstance(item, str):
+                text += item
+            else:
+                item.result = await run(item)
+        reply.record(text)
     return reply, text
 
 
-async def warmed(chat):
+async def warmed(chat, profile=None):
     """Wait until the server has read all that the next turn begins with."""
-    memory = chat._memory
+    memory = chat._route(profile).memory
     await until(lambda: memory.model.loaded and memory.model.meter.holds(memory.prompt()))
 
 

@@ -27,6 +27,8 @@ class LlmSettings(Section):
     """The address of an Ollama or OpenAI-compatible server."""
     model: ModelName | None = Field(None, min_length=1)
     """The server's name for the model; for the embedded server a catalogue name or .gguf path."""
+    projector: ConfigPath | None = None
+    """The mmproj file that lets `model` see images on the embedded server."""
     api_key: SecretStr | None = None
     """The key for `url`; give it as VOICED_LLM__API_KEY."""
     api_key_file: ConfigPath | None = None

@@ -9,6 +9,7 @@ from voiced.config.desktop import DesktopSettings
 from voiced.config.listen import ListenSettings
 from voiced.config.llm import LlmSettings
 from voiced.config.log import LogSettings
+from voiced.config.profiles import Profile
 from voiced.config.section import Section
 from voiced.config.speak import SpeakSettings
 from voiced.config.speed import SpeedSettings
@@ -24,6 +25,8 @@ class Settings(Section):
     speed: SpeedSettings = Field(default_factory=SpeedSettings)
     tools: ToolsSettings = Field(default_factory=ToolsSettings)
     log: LogSettings = Field(default_factory=LogSettings)
+    profiles: dict[str, Profile] = Field({}, max_length=50)
+    """Agents with instructions, a model, a voice or tools of their own: [profiles.NAME]."""
 
     def changed(self, **sections: dict[str, object]) -> Self:
         """A copy with some keys of some sections replaced."""

@@ -4,16 +4,35 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from voiced.errors import VoicedError
+from voiced.errors import UsageError, VoicedError
+
+Ability = Literal["tools", "vision"]
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: str  # JSON, unless the model got it wrong
 
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tools: tuple[str, ...] = ()  # system: each schema as JSON
+    slot: int = 0  # system: which of the server's caches is meant for this head
+    images: tuple[str, ...] = ()  # user: JPEG in base64
+    calls: tuple[Call, ...] = ()  # assistant
+    answers: Call | None = None  # tool
 
 
 Prompt = Sequence[Message]
+
+
+def slot_of(prompt: Prompt, slots: int) -> int:
+    """Heads for which a server has no slot left share its last."""
+    return min(prompt[0].slot, slots - 1)
 
 
 @dataclass(frozen=True)
@@ -40,15 +59,29 @@ class ContextFullError(VoicedError):
         )
 
 
+def unable(model: str, ability: Ability) -> UsageError:
+    if ability == "tools":
+        return UsageError(
+            f"{model} or its chat template cannot call tools; choose a model that can, "
+            "or set tools = [] in the profile (profiles.default, if you use no other)."
+        )
+    return UsageError(
+        f"{model} cannot see images; choose a model with vision, "
+        "and for the embedded server set llm.projector too."
+    )
+
+
 class Backend(Protocol):
     name: str
     model: str
     context_tokens: int
     metered: bool
+    slots: int  # how many prompts it keeps cached for us
+    lacks: set[Ability]  # as far as the server tells
     pins: dict[str, str]  # the settings that choose this back end and model again
 
-    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
-        """The reply's text, then one Usage. Closing the generator closes the connection."""
+    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Call | Usage, None]:
+        """The reply's text, its calls, then one Usage. Closing this closes the connection."""
 
     async def is_loaded(self) -> bool:
         """Whether the model is in memory. Asking neither loads it nor disturbs its cache."""

@@ -1,49 +1,73 @@
 """A conversation with a language model: all that the rest of voiced uses of this package."""
 
 import asyncio
-from contextlib import AbstractContextManager, AsyncExitStack
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, ExitStack, contextmanager
 from typing import Self
 
 from voiced.config.llm import LlmSettings
+from voiced.config.profiles import DEFAULT, Profile
 from voiced.config.speed import SpeedSettings
+from voiced.errors import UsageError
 from voiced.events import Bus
+from voiced.llm.calls import ToolCall
 from voiced.llm.choice import choose
 from voiced.llm.history import Conversation, Exchange, HistoryFile
 from voiced.llm.keeper import Keeper
-from voiced.llm.memory import Memory
+from voiced.llm.prompt import encodable
 from voiced.llm.reply import Reply
+from voiced.llm.routes import Route, Schemas, plan
+from voiced.llm.snapshots import digest
 from voiced.llm.wire import is_private
 
-__all__ = ["Chat", "Reply", "choose"]
+__all__ = ["Chat", "Reply", "ToolCall", "choose"]
 
 
 class Chat:
-    """Entering chooses the back end and warms it.
+    """Entering settles each profile's tools, and warms the back end of the profile `first`.
 
     A resident chat is the daemon's: it stores its history, keeps the model loaded, follows the
     context files, and waits in the background for a server that is not there yet.
     """
 
     def __init__(
-        self, settings: LlmSettings, speed: SpeedSettings, bus: Bus, *, resident: bool
+        self,
+        settings: LlmSettings,
+        speed: SpeedSettings,
+        bus: Bus,
+        *,
+        resident: bool,
+        profiles: Mapping[str, Profile] | None = None,
+        schemas: Schemas | None = None,
+        max_rounds: int = 4,
+        first: str | None = None,
     ) -> None:
         self._settings, self._speed, self._bus, self._resident = settings, speed, bus, resident
-        self._file = HistoryFile() if resident else None
-        self._memory = Memory(settings, self._file)
+        self._profiles, self._schemas = profiles or {}, schemas
+        self._max_rounds, self._first = max_rounds, first
 
     async def __aenter__(self) -> Self:
+        file = HistoryFile() if self._resident else None
+        self._routes = plan(self._settings, self._profiles, self._schemas, file)
+        self._memories = list(dict.fromkeys(route.memory for route in self._routes.values()))
+        self._memory = self._route(self._first).memory
         async with AsyncExitStack() as stack:
-            if self._file:
-                stack.push_async_callback(self._file.aclose)
-            stack.push_async_callback(self._memory.model.aclose)
-            self._memory.open()
-            self._keeper = Keeper(
-                self._memory, self._settings, self._speed, self._bus, self._resident
-            )
-            await self._keeper.start()
-            task = asyncio.create_task(self._keeper.run())
-            stack.push_async_callback(asyncio.wait, [task])
-            stack.callback(task.cancel)
+            if file:
+                stack.push_async_callback(file.aclose)
+                stored = file.load([memory.name for memory in self._memories])
+                for memory in self._memories:
+                    memory.resume(stored[memory.name])
+            self._keepers = {}
+            for model in dict.fromkeys(memory.model for memory in self._memories):
+                stack.push_async_callback(model.aclose)
+                memories = [memory for memory in self._memories if memory.model is model]
+                self._keepers[model] = Keeper(memories, self._speed, self._bus, self._resident)
+            await self._keepers[self._memory.model].start(self._memory)
+            for keeper in self._keepers.values():
+                task = asyncio.create_task(keeper.run())
+                stack.push_async_callback(asyncio.wait, [task])
+                stack.callback(task.cancel)
             self._stack = stack.pop_all()
         return self
 
@@ -56,34 +80,88 @@ class Chat:
 
     @property
     def metered(self) -> bool:
-        if backend := self._memory.model.backend:
-            return backend.metered
+        return self.is_metered(self._first)
+
+    def is_metered(self, profile: str | None) -> bool:
+        model = self._route(profile).memory.model
+        if model.backend:
+            return model.backend.metered
         url, metered = self._settings.url, self._settings.metered
         return bool(url and not is_private(url)) if metered is None else metered
 
-    def reply(self, text: str) -> Reply:
-        """The answer to `text`. It leaves no trace in history, so it may be a guess."""
-        return Reply(_encodable(text), self._memory, self._keeper, self._settings.max_tokens)
+    @property
+    def last_reply(self) -> str:
+        """What was last heard, under any profile; empty in a new conversation."""
+        latest = max((memory.conversation for memory in self._memories), key=lambda c: c.spoken_at)
+        said = ("".join(r.text for r in e.rounds) + e.reply for e in reversed(latest.exchanges))
+        return next(filter(None, map(str.strip, said)), "")
 
-    def record(self, user_text: str, reply_text: str, *, interrupted: bool = False) -> None:
-        """Add a turn to history. If it was interrupted, `reply_text` is the part that was heard."""
-        self._memory.add(Exchange(_encodable(user_text), _encodable(reply_text), interrupted))
-        self._keeper.conversation_changed()
+    def reply(
+        self, text: str, *, profile: str | None = None, images: Sequence[bytes] = ()
+    ) -> Reply:
+        """The answer to `text`. It leaves no trace until it is recorded, so it may be a guess."""
+        return self._reply(text, profile, images, aside=False)
 
-    def prefill(self, partial_text: str) -> None:
+    def aside(self, text: str, profile: str | None = None) -> Reply:
+        """The answer as at the start of a new conversation. It is never recorded."""
+        return self._reply(text, profile, (), aside=True)
+
+    def fingerprint(self, profile: str | None = None, *, aside: bool = False) -> str:
+        """A digest of all but the question that a reply, or else an aside, would depend on."""
+        route = self._route(profile)
+        memory, settings = route.memory, route.memory.model.settings
+        memory.forget_if_silent()
+        past = Conversation() if aside else memory.conversation
+        model = (settings.url, settings.model or memory.model.description, settings.max_tokens)
+        head = (memory.head.text, memory.head.tools)
+        return digest(model, head, route.instructions, past.summary, past.exchanges)
+
+    def record(
+        self,
+        user_text: str,
+        reply_text: str,
+        *,
+        interrupted: bool = False,
+        profile: str | None = None,
+    ) -> None:
+        """Add a turn that no model answered. If interrupted, `reply_text` is what was heard."""
+        route = self._route(profile)
+        said = (encodable(user_text), encodable(reply_text))
+        exchange = Exchange(*said, interrupted, route.instructions)
+        self._keepers[route.memory.model].record(route.memory, exchange)
+
+    def prefill(self, partial_text: str, profile: str | None = None) -> None:
         """Let the server read the start of the next message, where that is free and pays."""
         if self._speed.prefill:
-            self._keeper.prefill(_encodable(partial_text).strip())
+            route = self._route(profile)
+            partial = Exchange(encodable(partial_text).strip(), instructions=route.instructions)
+            self._keepers[route.memory.model].prefill(route.memory, partial)
 
-    def attending(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def attending(self, profile: str | None = None) -> Iterator[None]:
         """Hold this through a turn: a cold model loads, and work that can wait does."""
-        return self._keeper.attending()
+        wanted = self._route(profile or self._first).memory.model
+        with ExitStack() as stack:
+            for model, keeper in self._keepers.items():
+                stack.enter_context(keeper.attending() if model is wanted else keeper.paused())
+            yield
 
     def reset(self) -> None:
-        self._memory.become(Conversation())
-        self._keeper.conversation_changed()
+        """End the conversations of all profiles."""
+        for memory in self._memories:
+            memory.become(Conversation())
+        self._keepers[self._memory.model].conversation_changed(self._memory)
 
+    def _reply(
+        self, text: str, profile: str | None, images: Sequence[bytes], *, aside: bool
+    ) -> Reply:
+        route = self._route(profile)
+        encoded = tuple(base64.b64encode(image).decode() for image in images)
+        asked = Exchange(encodable(text), instructions=route.instructions, images=encoded)
+        keeper = self._keepers[route.memory.model]
+        return Reply(asked, route.memory, keeper, self._max_rounds, aside=aside)
 
-def _encodable(text: str) -> str:
-    """Stray bytes on a command line arrive as lone surrogates, which JSON cannot carry."""
-    return text.encode(errors="replace").decode()
+    def _route(self, profile: str | None) -> Route:
+        if route := self._routes.get(profile or DEFAULT):
+            return route
+        raise UsageError(f"There is no profile {profile!r}; choose from {', '.join(self._routes)}.")

@@ -15,6 +15,7 @@ from voiced.llm.choice import connect
 from voiced.llm.embedded import Embedded
 from voiced.llm.llama import LlamaServer
 from voiced.llm.memory import Memory
+from voiced.llm.model import Model
 from voiced.llm.ollama import Ollama
 from voiced.llm.prompt import Head
 from voiced.llm.warming import GUESS_DOUBT
@@ -52,7 +53,7 @@ async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Fin
         yield Finding("language model", True, detail)
         return
     first_load = await _seconds_to_load(backend)
-    memory = Memory(settings, None)
+    memory = Memory(Model(settings), head)
     memory.model.backend = backend
     memory.check_size(head, doubt=GUESS_DOUBT)
     size = f"with a context of {backend.context_tokens} tokens"

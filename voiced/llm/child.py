@@ -45,14 +45,16 @@ def _gpu() -> str | None:
 def _parameters(options: dict[str, Any], *, on_gpu: bool) -> xllamacpp.CommonParams:
     params = xllamacpp.CommonParams()
     params.model.path = options["model"]
+    params.mmproj.path = options["projector"]
+    params.chat_template = options["template"]
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [options["key"]]
     params.ui = False
     params.offline = True
     params.verbosity = 1  # errors only
-    params.n_ctx = options["context_tokens"]
+    params.n_ctx = options["context_tokens"] * options["slots"]
     params.n_batch = params.n_ubatch = GPU_BATCH if on_gpu else CPU_BATCH
-    params.n_parallel = 1
+    params.n_parallel = options["slots"]
     params.swa_full = True  # lets sliding-window models rewind to any point
     params.cache_ram_mib = 0  # copying the cache aside would delay the turn that displaces it
     kv_type = xllamacpp.ggml_type[f"GGML_TYPE_{options['kv_cache'].upper()}"]

@@ -28,9 +28,10 @@ async def choose(settings: LlmSettings) -> dict[str, str]:
         return backend.pins
 
 
-async def connect(settings: LlmSettings) -> Backend:
+async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
+    """`slots` is how many heads the embedded server is to keep cached."""
     if settings.backend == "embedded":
-        return Embedded(settings)
+        return Embedded(settings, slots)
     if settings.url:
         return await _server_at(settings.url, _api_key(settings), settings)
     if settings.backend == "openai":
@@ -41,7 +42,7 @@ async def connect(settings: LlmSettings) -> Backend:
     if _is_loopback(url) and not (settings.model or "").endswith(".gguf"):
         with suppress(VoicedError):
             return await _server_at(url, None, settings.model_copy(update={"backend": "ollama"}))
-    return Embedded(settings)
+    return Embedded(settings, slots)
 
 
 def ollama_url(host: str) -> str:
@@ -94,6 +95,7 @@ async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backen
             settings.backend == "auto" and "version" in (await wire.probe("/api/version") or {})
         ):
             backend = await _ollama(wire, settings, metered)
+            await backend.learn_abilities()
         else:
             backend = await _openai_style(wire, api, settings, metered)
         on_failure.pop_all()

@@ -4,6 +4,7 @@ import logging
 from contextlib import aclosing
 from dataclasses import replace
 
+from voiced.llm.backend import Call
 from voiced.llm.history import Exchange
 from voiced.llm.memory import CROWDED, Memory
 from voiced.llm.prompt import render
@@ -45,9 +46,11 @@ class Compactor:
         if not self._is_current():
             self._summary, self._finished = "", False
         limit = min(LONGEST_SUMMARY, max(memory.room() // 6, 16))
-        prompt = render(memory.head, conversation, REQUEST)
+        prompt = render(memory.head, conversation, Exchange(REQUEST))
         async with aclosing(memory.model.stream(prompt, limit)) as stream:
             async for item in stream:
+                if isinstance(item, Call):
+                    continue  # no tool runs unless the user asked
                 draft += thoughts.feed(item) if isinstance(item, str) else thoughts.flush()
                 if len(draft) > len(self._summary):
                     self._summary, self._covers = draft, conversation.exchanges

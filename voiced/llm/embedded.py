@@ -16,8 +16,8 @@ import psutil
 
 from voiced import paths, store
 from voiced.config.llm import LlmSettings
-from voiced.errors import VoicedError
-from voiced.llm.backend import Prompt, UnreachableError, Usage
+from voiced.errors import UsageError, VoicedError
+from voiced.llm.backend import Ability, Call, Prompt, UnreachableError, Usage
 from voiced.llm.llama import FALLBACK_CONTEXT, LlamaServer, read_props
 from voiced.llm.snapshots import Snapshots, digest
 from voiced.llm.wire import Wire
@@ -26,6 +26,7 @@ from voiced.text import printable
 log = logging.getLogger(__name__)
 
 START_SECONDS = 300
+_TEMPLATES = Path(__file__).with_name("templates")
 # The cache for one token, on the large side for models that can keep up with speech.
 _TOKEN_BYTES = {"f16": 256 << 10, "q8_0": 136 << 10, "q4_0": 72 << 10}
 # OpenMP's threads spin for milliseconds at every barrier by default. While Whisper or Piper has a
@@ -40,11 +41,13 @@ def context_for(free_bytes: int, kv_cache: str) -> int:
 
 
 class Embedded:
-    def __init__(self, settings: LlmSettings) -> None:
+    def __init__(self, settings: LlmSettings, slots: int = 1) -> None:
         self.name = "the embedded server"
         self.model = settings.model or "the default model"
         self.context_tokens = FALLBACK_CONTEXT
         self.metered = False
+        self.slots = slots
+        self.lacks: set[Ability] = set()
         self.pins = {"backend": "embedded"}
         self._settings = settings
         self._snapshots = Snapshots(paths.cache_dir() / "snapshots", settings.snapshots_mb << 20)
@@ -53,7 +56,7 @@ class Embedded:
         self._log_reader: asyncio.Task[str] | None = None
         self._server: LlamaServer | None = None
 
-    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
+    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Call | Usage, None]:
         return self._running().stream(prompt, max_tokens)
 
     async def is_loaded(self) -> bool:
@@ -63,6 +66,8 @@ class Embedded:
         if await self.is_loaded():
             return
         await self.unload()
+        if (projector := self._settings.projector) and not projector.is_file():
+            raise UsageError(f"{projector} is not a file; correct llm.projector.")
         file = await asyncio.to_thread(store.chat_file, self._settings.model)
         try:
             async with asyncio.timeout(START_SECONDS):
@@ -87,13 +92,13 @@ class Embedded:
         if not self._settings.snapshots_mb:
             return False
         name = await asyncio.to_thread(self._snapshots.find, digest(self._identity, head))
-        return name is not None and await self._running().slot("restore", name)
+        return name is not None and await self._running().slot("restore", head, name)
 
     async def save(self, head: Prompt) -> None:
         if not self._settings.snapshots_mb:
             return
         try:
-            if await self._running().slot("save", self._snapshots.draft.name):
+            if await self._running().slot("save", head, self._snapshots.draft.name):
                 await asyncio.to_thread(self._snapshots.keep_draft, digest(self._identity, head))
             self._snapshots.draft.unlink(missing_ok=True)
         except OSError as error:
@@ -106,11 +111,14 @@ class Embedded:
 
     async def _start(self, file: Path) -> None:
         settings, stat, key = self._settings, file.stat(), secrets.token_urlsafe()
-        free = psutil.virtual_memory().available - stat.st_size
+        free = (psutil.virtual_memory().available - stat.st_size) // self.slots
         with suppress(OSError):  # then there are no snapshots, and nothing else is lost
             self._snapshots.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         options = {
             "model": str(file),
+            "projector": str(settings.projector or ""),
+            "template": _template(file),
+            "slots": self.slots,
             "key": key,
             "context_tokens": settings.context_tokens or context_for(free, settings.kv_cache),
             "kv_cache": settings.kv_cache,
@@ -130,7 +138,7 @@ class Embedded:
         if not (line := await child.stdout.readline()):
             raise VoicedError(
                 f"The embedded server could not load {file} ({await self._log_reader}); "
-                "check llm.model and the free memory."
+                "check llm.model, llm.projector and the free memory."
             )
         started = json.loads(line)
         wire = Wire(started["url"], key, settings.timeout_seconds)
@@ -139,9 +147,15 @@ class Embedded:
         stored_as = file.parent.name.rpartition("-")[0]
         self.model = Path(settings.model).name if settings.model else stored_as
         self._server = LlamaServer(wire, self.model, settings, props, metered=False)
-        self.context_tokens = self._server.context_tokens
-        build = (version("xllamacpp"), started["device"], settings.kv_cache)
-        self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build)
+        self.context_tokens, self.lacks = self._server.context_tokens, self._server.lacks
+        build = (version("xllamacpp"), started["device"], settings.kv_cache, self.slots)
+        self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build, options["template"])
+
+
+def _template(model: Path) -> str:
+    """Our own, for a model that can call tools although its template cannot."""
+    ours = (file for file in _TEMPLATES.iterdir() if file.stem.lower() in model.name.lower())
+    return next((file.read_text() for file in ours), "")
 
 
 async def _first_complaint(stream: asyncio.StreamReader) -> str:

@@ -2,26 +2,36 @@
 
 import asyncio
 import logging
-import os
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from voiced import paths
+from voiced.llm.backend import Call
+from voiced.statefile import StateFile
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Round:
+    """What the model said and called before it had an answer."""
+
+    text: str
+    calls: tuple[Call, ...]
+    results: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Exchange:
     user: str
-    reply: str
+    reply: str = ""
     interrupted: bool = False
+    instructions: str = ""  # those of the profile that was asked
+    images: tuple[str, ...] = ()  # JPEG in base64, as servers take it
+    rounds: tuple[Round, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,49 +43,35 @@ class Conversation:
 
 class _Stored(BaseModel):
     version: Literal[1]
-    conversation: Conversation
+    conversations: dict[str, Conversation]
 
 
 class HistoryFile:
-    """Writes happen in order and off the event loop. A failure costs only the stored copy."""
+    """Conversations by name. A failure to write costs only the stored copy."""
 
     def __init__(self) -> None:
-        self._writer = ThreadPoolExecutor(1, "history")
+        self._file = StateFile(paths.state_dir, "history.json", _Stored)
+        self._conversations: dict[str, Conversation] = {}
+        self._writing: asyncio.Future[OSError | None] | None = None
 
-    def load(self) -> Conversation:
-        try:
-            return _Stored.model_validate_json(_path().read_bytes()).conversation
-        except FileNotFoundError:
-            pass
-        except (OSError, ValueError):
-            name = f"history.damaged-{time.time_ns()}.json"
-            log.warning("The stored conversation is unreadable; setting it aside as %s.", name)
-            with suppress(OSError):
-                _path().rename(_path().with_name(name))
-        return Conversation()
+    def load(self, names: Collection[str]) -> dict[str, Conversation]:
+        """Those with other names, whose profiles are gone, go with the next write."""
+        stored = self._file.load()
+        found = stored.conversations if stored else {}
+        self._conversations = {name: found.get(name, Conversation()) for name in names}
+        return dict(self._conversations)
 
-    def save(self, conversation: Conversation) -> None:
-        self._writer.submit(_write, conversation)
+    def save(self, name: str, conversation: Conversation) -> None:
+        self._conversations[name] = conversation
+        kept = {name: c for name, c in self._conversations.items() if c != Conversation()}
+        self._writing = self._file.save(_Stored(version=1, conversations=kept) if kept else None)
+        self._writing.add_done_callback(_report)
 
     async def aclose(self) -> None:
-        await asyncio.to_thread(self._writer.shutdown)
+        if self._writing:
+            await asyncio.wait([self._writing])
 
 
-def _path() -> Path:
-    return paths.state_dir() / "history.json"
-
-
-def _write(conversation: Conversation) -> None:
-    try:
-        draft = _path().with_suffix(".part")
-        if conversation == Conversation():
-            draft.unlink(missing_ok=True)
-            _path().unlink(missing_ok=True)
-            return
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(_Stored(version=1, conversation=conversation).model_dump_json().encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(_path())
-    except OSError as error:
+def _report(writing: asyncio.Future[OSError | None]) -> None:
+    if not writing.cancelled() and (error := writing.result()):
         log.warning("The conversation goes on, but could not be stored: %s", error)

@@ -1,16 +1,16 @@
-"""The one task that works between turns, a short step at a time, so that a turn finds all ready."""
+"""One model's task between turns. It takes short steps, so that a turn finds all ready."""
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from voiced.config.llm import LlmSettings
 from voiced.config.speed import SpeedSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
 from voiced.llm.backend import Backend, ContextFullError, UnreachableError
 from voiced.llm.compaction import Compactor
+from voiced.llm.history import Exchange
 from voiced.llm.memory import Memory
 from voiced.llm.prompt import flatten
 from voiced.llm.residency import Residency
@@ -26,23 +26,37 @@ TURNS_TO_FORGIVE = 25  # a busy machine can look like a server that cannot rewin
 
 
 class Keeper:
+    """`memories` are those of one model. The one that was used last comes first in everything."""
+
     def __init__(
-        self, memory: Memory, settings: LlmSettings, speed: SpeedSettings, bus: Bus, resident: bool
+        self, memories: Sequence[Memory], speed: SpeedSettings, bus: Bus, resident: bool
     ) -> None:
-        self._memory, self._model, self._meter = memory, memory.model, memory.model.meter
+        self._memory, self._model = memories[0], memories[0].model
+        self._meter = self._model.meter
         self._speed, self._bus, self._resident = speed, bus, resident
-        self._warmer, self._compactor = Warmer(memory), Compactor(memory)
-        self._residency = Residency(settings)
+        self._warmers = {memory: Warmer(memory) for memory in memories}
+        self._compactors = {memory: Compactor(memory) for memory in memories}
+        self._residency = Residency(self._model.settings)
         self._now = asyncio.get_running_loop().time
         self._wake = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
-        self._attending = self._replying = self._recorded = 0
-        self._partial = self._complaint = ""
+        self._attending = self._paused = self._recorded = 0
+        self._partial: tuple[Memory, Exchange] | None = None
+        self._complaint = ""
         self._check_at = self._lull_at = 0.0
-        self._started = False
+        self._started = self._wanted = False
 
-    async def start(self) -> None:
+    @property
+    def _warmer(self) -> Warmer:
+        return self._warmers[self._memory]
+
+    @property
+    def _compactor(self) -> Compactor:
+        return self._compactors[self._memory]
+
+    async def start(self, memory: Memory) -> None:
         """Warm up. The daemon outlives a server that is not ready, but not a wrong setting."""
+        self._memory, self._wanted = memory, True
         try:
             await self._warmer.start()
             self._started = True
@@ -56,7 +70,7 @@ class Keeper:
         while True:
             self._wake.clear()
             try:
-                if not self._replying and await self._step():
+                if not self._paused and await self._step():
                     await asyncio.sleep(0)
                     continue
                 self._complaint, pause = "", POLL_SECONDS
@@ -74,7 +88,7 @@ class Keeper:
     @contextmanager
     def attending(self) -> Iterator[None]:
         if not self._attending:
-            self._memory.forget_if_silent()
+            self._forget_if_silent()
             self._check_at = 0.0
         self._attending += 1
         self._stir()
@@ -82,33 +96,51 @@ class Keeper:
             yield
         finally:
             self._attending -= 1
-            self._partial = ""
+            self._partial = None
             self._stir()
 
     @contextmanager
-    def replying(self) -> Iterator[None]:
-        self._replying += 1
-        self._warmer.turns += 1
-        self._partial = ""
+    def paused(self) -> Iterator[None]:
+        self._paused += 1
         self._stop_writing()
         try:
             yield
         finally:
-            self._replying -= 1
+            self._paused -= 1
+            self._wake.set()
+
+    @contextmanager
+    def replying(self, memory: Memory) -> Iterator[None]:
+        self._memory, self._wanted, self._partial = memory, True, None
+        for warmer in self._warmers.values():
+            warmer.turns += 1
+        try:
+            with self.paused():
+                yield
+        finally:
             self._stir()
 
-    def prefill(self, text: str) -> None:
-        self._partial = text
+    def prefill(self, memory: Memory, partial: Exchange) -> None:
+        self._partial = (memory, partial) if partial.user else None
         self._wake.set()
 
-    def conversation_changed(self) -> None:
+    def record(self, memory: Memory, exchange: Exchange) -> None:
+        memory.add(exchange)
+        self.conversation_changed(memory)
+
+    def conversation_changed(self, memory: Memory) -> None:
+        self._memory, self._partial = memory, None
         self._recorded += 1
         if self._recorded % TURNS_TO_FORGIVE == 0:
-            self._warmer.revising.forgive()
-            self._warmer.rewarming.forgive()
-        self._partial = ""
+            for warmer in self._warmers.values():
+                warmer.revising.forgive()
+                warmer.rewarming.forgive()
         self._compactor.apply()
         self._stir()
+
+    def _forget_if_silent(self) -> None:
+        for memory in self._warmers:
+            memory.forget_if_silent()
 
     def _stir(self) -> None:
         self._residency.used()
@@ -132,20 +164,25 @@ class Keeper:
         if self._now() >= self._check_at and (self._resident or self._attending):
             await self._check(backend)
             return True
-        return await self._warm() or await self._compact() or await self._keep_alive(backend)
+        return (
+            await self._warm()
+            or await self._compact()
+            or await self._keep_alive(backend)
+            or await self._warm_others()
+        )
 
     def _tidy(self) -> None:
-        self._memory.forget_if_silent()
+        self._forget_if_silent()
         if self._model.loaded and self._now() >= self._lull_at:
             self._compactor.apply()
-        if self._resident:
+        for memory in self._warmers if self._resident else ():
             try:
-                self._memory.follow_files()
+                memory.follow_files()
             except UsageError as error:
                 self._bus.publish(Failure(str(error)))
 
     async def _load(self) -> bool:
-        if not (self._attending or (self._resident and self._residency.may_load)):
+        if not (self._attending or (self._resident and self._wanted and self._residency.may_load)):
             return False
         await self._model.ready()
         self._residency.pinged()
@@ -164,12 +201,13 @@ class Keeper:
             self._residency.evicted()
 
     async def _warm(self) -> bool:
-        if self._warmer.is_due(history=self._speed.rewarm and self._warmer.rewarming.pays):
-            await self._warmer.step()
+        if await self._read_slice(self._warmer):
             return True
         if self._partial and self._warmer.revising.pays:
-            prompt, self._partial = self._memory.prompt(self._partial), ""
-            if self._meter.held(prompt) < len(flatten(prompt)):
+            (memory, partial), self._partial = self._partial, None
+            prompt = memory.prompt(partial)
+            is_new = self._meter.held(prompt) < len(flatten(prompt))
+            if is_new and self._meter.holds(memory.head_prompt()):  # else it is no short step
                 with suppress(ContextFullError):  # the turn will say so
                     await self._warmer.revise(prompt)
             return True
@@ -178,6 +216,21 @@ class Keeper:
             self._started = True
             return True
         return False
+
+    async def _warm_others(self) -> bool:
+        """The heads that have a slot to themselves."""
+        if self._attending or not self._resident:
+            return False
+        taken = self._meter.slot(self._memory.head_prompt())
+        for memory, warmer in list(self._warmers.items())[: self._meter.slots]:
+            if memory.head.slot != taken and await self._read_slice(warmer):
+                return True
+        return False
+
+    async def _read_slice(self, warmer: Warmer) -> bool:
+        if due := warmer.is_due(history=self._speed.rewarm and warmer.rewarming.pays):
+            await warmer.step()
+        return due
 
     async def _compact(self) -> bool:
         if self._attending or not self._compactor.is_due:

@@ -1,18 +1,17 @@
-"""llama-server: the OpenAI API, with a slot of our own whose cache can go to disk."""
+"""llama-server: the OpenAI API, with a slot for each head, whose cache can go to disk."""
 
 import logging
 from urllib.parse import quote
 
 from voiced.config.llm import LlmSettings
 from voiced.errors import VoicedError
-from voiced.llm.backend import Prompt
+from voiced.llm.backend import Ability, Prompt, slot_of
 from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi
 from voiced.llm.snapshots import digest
 from voiced.llm.wire import Json, Wire
 
 log = logging.getLogger(__name__)
 
-SLOT = 0
 FALLBACK_CONTEXT = 4096
 
 
@@ -32,7 +31,7 @@ class LlamaServer(OpenAi):
             metered=metered,
             context_tokens=FALLBACK_CONTEXT,
             # Progress events make the server notice a closed connection after each batch.
-            extras=TEMPLATE_OPTIONS | {"id_slot": SLOT, "return_progress": True},
+            extras=TEMPLATE_OPTIONS | {"return_progress": True},
         )
         self.name = f"llama-server at {wire.url}"
         self.pins = {}  # it answers with the model it has, whatever the name
@@ -48,22 +47,31 @@ class LlamaServer(OpenAi):
         self._adopt(await read_props(self._wire, self._settings.model))
 
     async def restore(self, head: Prompt) -> bool:
-        return self._snapshots and await self.slot("restore", self._file_name(head))
+        return self._snapshots and await self.slot("restore", head, self._file_name(head))
 
     async def save(self, head: Prompt) -> None:
         if self._snapshots:
-            await self.slot("save", self._file_name(head))
+            await self.slot("save", head, self._file_name(head))
 
-    async def slot(self, action: str, file_name: str) -> bool:
+    async def slot(self, action: str, head: Prompt, file_name: str) -> bool:
         try:
             body = {"filename": file_name, "model": self.model}
-            await self._wire.call(f"/slots/{SLOT}?action={action}", body)
+            await self._wire.call(f"/slots/{slot_of(head, self.slots)}?action={action}", body)
         except VoicedError as error:
             log.debug("No snapshot %s: %s", action, error)
             return False
         return True
 
+    def _request(self, prompt: Prompt) -> Json:
+        return super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
+
     def _adopt(self, props: Json) -> None:
+        able: dict[Ability, bool] = {
+            "tools": props.get("chat_template_caps", {}).get("supports_tool_calls", True),
+            "vision": props.get("modalities", {}).get("vision", True),
+        }
+        self.lacks = {ability for ability, has in able.items() if not has}
+        self.slots = props.get("total_slots") or 1
         size = props.get("default_generation_settings", {}).get("n_ctx") or FALLBACK_CONTEXT
         self.context_tokens = min(size, self._settings.context_tokens or size)
         self._identity = [props.get(key) for key in ("model_path", "build_info", "chat_template")]

@@ -4,7 +4,6 @@ import logging
 import time
 from dataclasses import replace
 
-from voiced.config.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.backend import Prompt
 from voiced.llm.history import Conversation, Exchange, HistoryFile
@@ -18,30 +17,37 @@ CROWDED = 0.75  # of the room; the rest is for the turns that come before a summ
 
 
 class Memory:
-    def __init__(self, settings: LlmSettings, file: HistoryFile | None) -> None:
-        self.model = Model(settings, self.head_prompt)
-        self.head = Head(())
-        self.conversation = Conversation()
-        self._settings = settings
-        self._file = file
-        self._stamps: list[tuple[int, int] | None] = []
+    """`instructions` are those that the next message most likely comes under."""
 
-    def open(self) -> None:
-        self._stamps = self._file_stamps()
-        self.head = Head.read(self._settings)
-        if self._file:
-            self.conversation = self._file.load()
+    def __init__(
+        self,
+        model: Model,
+        head: Head,
+        file: HistoryFile | None = None,
+        name: str = "",
+        instructions: str = "",
+    ) -> None:
+        self.model, self.head, self.name = model, head, name
+        self.conversation = Conversation()
+        self._settings = model.settings
+        self._file = file
+        self._stub = Exchange(STUB, instructions=instructions)
+        self._stamps: list[tuple[int, int] | None] | None = None
+        model.heads.append(self.head_prompt)
+
+    def resume(self, conversation: Conversation) -> None:
+        self.conversation = conversation
         self.forget_if_silent()
 
     def head_prompt(self) -> Prompt:
         return render(self.head, Conversation())
 
-    def prompt(self, text: str = STUB) -> Prompt:
+    def prompt(self, asked: Exchange | None = None) -> Prompt:
         """The prompt for a new message, without the oldest exchanges if they leave it no room."""
-        conversation = self.conversation
-        while conversation.exchanges and self._tokens(conversation, text) > self._limit():
+        conversation, asked = self.conversation, asked or self._stub
+        while conversation.exchanges and self._tokens(conversation, asked) > self._limit():
             conversation = _later_half(conversation)
-        return render(self.head, conversation, text)
+        return render(self.head, conversation, asked)
 
     def add(self, exchange: Exchange) -> None:
         exchanges = (*self.conversation.exchanges, exchange)
@@ -50,7 +56,7 @@ class Memory:
     def become(self, conversation: Conversation) -> None:
         self.conversation = conversation
         if self._file:
-            self._file.save(conversation)
+            self._file.save(self.name, conversation)
 
     def forget_if_silent(self) -> None:
         limit, spoken_at = self._settings.forget_after_minutes * 60, self.conversation.spoken_at
@@ -73,19 +79,22 @@ class Memory:
         """Take up edited context files. If they are unusable the old head stays."""
         if (stamps := self._file_stamps()) != self._stamps:
             self._stamps = stamps
-            head = Head.read(self._settings)
-            self.check_size(head)
-            self.head = head
+            head = Head.read(self._settings, self.head.tools, self.head.slot)
+            if head != self.head:
+                self.check_size(head)
+                self.head = head
 
     def check_size(self, head: Head, *, doubt: float = 1.0) -> None:
         """Refuse a head that is too large even if our count is `doubt` times the true one."""
-        if self.model.meter.tokens(head.text) / doubt > self._limit() - LEAST_ROOM:
+        tokens = self.model.meter.tokens("".join((head.text, *head.tools)))
+        if tokens / doubt > self._limit() - LEAST_ROOM:
             raise self.too_large(head)
 
     def too_large(self, head: Head) -> UsageError:
-        sizes = ", ".join(f"{name}: {self.model.meter.tokens(text)}" for name, text in head.parts)
+        parts = (*head.parts, ("tools", "".join(head.tools))) if head.tools else head.parts
+        sizes = ", ".join(f"{name}: {self.model.meter.tokens(text)}" for name, text in parts)
         return UsageError(
-            f"The system prompt and context files are too long (in tokens, about {sizes}; "
+            f"The system prompt, context files and tools are too long (in tokens, about {sizes}; "
             f"there is room for {self._limit() - LEAST_ROOM} in a context of {self._context()}); "
             "shorten them or raise llm.context_tokens."
         )
@@ -98,8 +107,8 @@ class Memory:
         """The longest prompt that leaves room for a reply."""
         return self._context() - min(self._settings.max_tokens, self._context() // 4)
 
-    def _tokens(self, conversation: Conversation, text: str = STUB) -> int:
-        return self.model.meter.tokens(flatten(render(self.head, conversation, text)))
+    def _tokens(self, conversation: Conversation, asked: Exchange | None = None) -> int:
+        return self.model.meter.tokens(flatten(render(self.head, conversation, asked)))
 
     def _file_stamps(self) -> list[tuple[int, int] | None]:
         stamps: list[tuple[int, int] | None] = []

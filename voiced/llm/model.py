@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from voiced.config.llm import LlmSettings
-from voiced.llm.backend import Backend, Message, Prompt, UnreachableError, Usage
+from voiced.llm.backend import Backend, Call, Message, Prompt, UnreachableError, Usage, unable
 from voiced.llm.choice import connect
 from voiced.llm.meter import Meter, Verdict
 
@@ -15,20 +15,20 @@ log = logging.getLogger(__name__)
 
 
 class Model:
-    def __init__(self, settings: LlmSettings, head: Callable[[], Prompt]) -> None:
+    def __init__(self, settings: LlmSettings) -> None:
+        self.settings = settings
+        self.heads: list[Callable[[], Prompt]] = []  # by slot
         self.meter = Meter()
         self.backend: Backend | None = None
         self.loaded = False
-        self.restored = False  # a snapshot is in the cache, and no request has confirmed it yet
+        self.restored: set[int] = set()  # heads from a snapshot that no request has confirmed yet
         self.usage = Usage()  # of the last finished request
-        self._settings = settings
-        self._head = head
         self._loading: asyncio.Task[Backend] | None = None
 
     @property
     def description(self) -> str:
         if self.backend is None:
-            return f"waiting for {self._settings.url or 'a language model'}"
+            return f"waiting for {self.settings.url or 'a language model'}"
         return f"{self.backend.model} on {self.backend.name}"
 
     async def ready(self) -> Backend:
@@ -41,21 +41,35 @@ class Model:
         return await asyncio.shield(self._loading)
 
     def lost(self) -> None:
-        self.loaded = self.restored = False
-        self.meter.assume(())
+        self.loaded = False
+        self.restored.clear()
+        self.meter.forget()
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Verdict, None]:
-        """The reply's text, then the truth about the cache."""
+    def check_tools(self, prompt: Prompt) -> None:
+        """llama-server would leave them out without a word."""
+        if self.backend and prompt[0].tools and "tools" in self.backend.lacks:
+            raise unable(self.backend.model, "tools")
+
+    async def stream(
+        self, prompt: Prompt, max_tokens: int
+    ) -> AsyncGenerator[str | Call | Verdict, None]:
+        """The reply's text and calls, then the truth about the cache."""
         backend = await self.ready()
+        self.check_tools(prompt)
+        # History may hold images from before a change of model.
+        blind = "vision" in backend.lacks and any(message.images for message in prompt)
+        sent = [replace(message, images=()) for message in prompt] if blind else prompt
         now = asyncio.get_running_loop().time
         sent_at, waited, usage = now(), None, None
         written: list[str] = []
         try:
-            async with aclosing(backend.stream(prompt, max_tokens)) as stream:
+            async with aclosing(backend.stream(sent, max_tokens)) as stream:
                 async for item in stream:
                     waited = waited or now() - sent_at
                     if isinstance(item, Usage):
                         usage = replace(item, read_seconds=item.read_seconds or waited)
+                    elif isinstance(item, Call):
+                        yield item
                     elif len(written) < max_tokens:
                         written.append(item)
                         yield item
@@ -89,13 +103,14 @@ class Model:
 
     async def _load(self) -> Backend:
         known = self.description
-        backend = self.backend = self.backend or await connect(self._settings)
+        backend = self.backend = self.backend or await connect(self.settings, len(self.heads))
         if not backend.metered:
             await backend.load()
-            head = self._head()
-            self.restored = await backend.restore(head)
-            if self.restored:
-                self.meter.assume(head)
+            self.meter.slots = backend.slots
+            for slot, head in enumerate([head() for head in self.heads[: backend.slots]]):
+                if await backend.restore(head):
+                    self.restored.add(slot)
+                    self.meter.assume(head)
         if self.description != known:
             log.info("Language model: %s, %d tokens", self.description, backend.context_tokens)
         self.loaded = True

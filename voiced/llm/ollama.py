@@ -1,12 +1,13 @@
 """Ollama's own API, which unlike its /v1 honours `keep_alive` and `num_ctx`."""
 
+import json
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from dataclasses import asdict
+from contextlib import aclosing, suppress
 
 from voiced.config.llm import LlmSettings
-from voiced.llm.backend import Prompt, Usage
-from voiced.llm.wire import Json, Wire
+from voiced.errors import VoicedError
+from voiced.llm.backend import Ability, Call, Message, Prompt, Usage
+from voiced.llm.wire import Json, Wire, as_text
 
 DEFAULT_CONTEXT = 4096
 NANO = 1e-9
@@ -23,17 +24,35 @@ class Ollama:
         self.model = model
         self.context_tokens = settings.context_tokens or DEFAULT_CONTEXT
         self.metered = metered
+        self.slots = 1
+        self.lacks: set[Ability] = set()
         self.pins = {"backend": "ollama", "url": wire.url, "model": model}
         self._wire = wire
         self._settings = settings
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
+    async def learn_abilities(self) -> None:
+        with suppress(VoicedError):  # a proxy may pass on chat alone
+            shown = await self._wire.call("/api/show", {"model": self.model})
+            if able := shown.get("capabilities"):
+                self.lacks = {"tools", "vision"}
+                self.lacks.difference_update(able)
+
+    async def stream(
+        self, prompt: Prompt, max_tokens: int
+    ) -> AsyncGenerator[str | Call | Usage, None]:
         body = self._body(prompt, num_predict=max_tokens)
+        if prompt[0].tools:
+            body["tools"] = [json.loads(schema) for schema in prompt[0].tools]
+        calls: list[Call] = []  # held back: a stream that breaks off must run nothing
         async with aclosing(self._wire.events("/api/chat", body)) as events:
             async for event in events:
-                if text := (event.get("message") or {}).get("content"):
+                message = event.get("message") or {}
+                if text := message.get("content"):
                     yield text
+                calls += map(_call, message.get("tool_calls") or ())
                 if event.get("done"):
+                    for call in calls:
+                        yield call
                     yield Usage(
                         prompt_tokens=event.get("prompt_eval_count"),
                         read_seconds=event.get("prompt_eval_duration", 0) * NANO or None,
@@ -73,10 +92,31 @@ class Ollama:
             options["num_ctx"] = self._settings.context_tokens
         return {
             "model": self.model,
-            "messages": [asdict(message) for message in prompt],
+            "messages": [_message(message) for message in prompt],
             "keep_alive": round(self._settings.keep_alive_minutes * 60),
             "think": False,
             "truncate": False,
             "shift": False,
             "options": {"temperature": self._settings.temperature, **options},
         }
+
+
+def _call(entry: Json) -> Call:
+    function = entry.get("function") or {}
+    return Call(
+        entry.get("id") or "", function.get("name") or "", as_text(function.get("arguments"))
+    )
+
+
+def _message(message: Message) -> Json:
+    sent: Json = {"role": message.role, "content": message.content}
+    if message.images:
+        sent["images"] = message.images
+    if message.calls:
+        sent["tool_calls"] = [
+            {"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}}
+            for c in message.calls
+        ]
+    if message.answers:
+        sent |= {"tool_name": message.answers.name, "tool_call_id": message.answers.id}
+    return sent

@@ -1,14 +1,14 @@
 """Any server that speaks OpenAI's chat completions: vLLM, LM Studio, the cloud."""
 
+import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import asdict
 
 import httpx
 
 from voiced.config.llm import LlmSettings
-from voiced.llm.backend import Prompt, Usage
-from voiced.llm.wire import Json, Wire
+from voiced.llm.backend import Ability, Call, Message, Prompt, Usage
+from voiced.llm.wire import Json, Wire, as_text
 
 # No thinking, and a fixed date for the templates that print one ahead of the system prompt.
 TEMPLATE_OPTIONS = {"chat_template_kwargs": {"enable_thinking": False, "date_string": "unknown"}}
@@ -30,6 +30,8 @@ class OpenAi:
         self.model = model
         self.context_tokens = context_tokens
         self.metered = metered
+        self.slots = 1
+        self.lacks: set[Ability] = set()
         self.pins = {"model": model}
         self._wire = wire
         self._api = api
@@ -43,19 +45,27 @@ class OpenAi:
         is_openai = httpx.URL(wire.url).host == "api.openai.com"
         self._limit = "max_completion_tokens" if is_openai else "max_tokens"
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Usage, None]:
-        body = self._body | {"messages": [asdict(m) for m in prompt], self._limit: max_tokens}
+    async def stream(
+        self, prompt: Prompt, max_tokens: int
+    ) -> AsyncGenerator[str | Call | Usage, None]:
+        body = self._request(prompt) | {self._limit: max_tokens}
+        calls: dict[object, Call] = {}
         figures: Json = {}
         finished = False
         async with aclosing(self._wire.events(f"{self._api}/chat/completions", body)) as events:
             async for event in events:
                 choice = (event.get("choices") or [{}])[0]
-                if text := _text((choice.get("delta") or {}).get("content")):
+                delta = choice.get("delta") or {}
+                if text := _text(delta.get("content")):
                     yield text
+                for fragment in delta.get("tool_calls") or ():
+                    _gather(calls, fragment)
                 figures |= (event.get("usage") or {}) | (event.get("timings") or {})
                 finished |= bool(choice.get("finish_reason") or event.get("done"))
         if not finished:
             raise self._wire.unfinished()
+        for call in calls.values():
+            yield call
         yield _usage(figures)
 
     async def is_loaded(self) -> bool:
@@ -76,6 +86,39 @@ class OpenAi:
 
     async def aclose(self) -> None:
         await self._wire.aclose()
+
+    def _request(self, prompt: Prompt) -> Json:
+        body = self._body | {"messages": [_message(message) for message in prompt]}
+        if prompt[0].tools:
+            body["tools"] = [json.loads(schema) for schema in prompt[0].tools]
+        return body
+
+
+def _message(message: Message) -> Json:
+    sent: Json = {"role": message.role, "content": message.content}
+    if message.images:
+        urls = (f"data:image/jpeg;base64,{image}" for image in message.images)
+        images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+        sent["content"] = [*images, {"type": "text", "text": message.content}]
+    if message.calls:
+        sent["tool_calls"] = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+            for c in message.calls
+        ]
+    if message.answers:
+        sent["tool_call_id"] = message.answers.id
+    return sent
+
+
+def _gather(calls: dict[object, Call], fragment: Json) -> None:
+    """A fragment without an index is a whole call."""
+    key, function = fragment.get("index", len(calls)), fragment.get("function") or {}
+    call = calls.get(key, Call("", "", ""))
+    calls[key] = Call(
+        call.id or fragment.get("id") or "",
+        call.name or function.get("name") or "",
+        call.arguments + as_text(function.get("arguments") or ""),
+    )
 
 
 def _text(content: str | list[Json] | None) -> str | None:

@@ -1,15 +1,18 @@
 """The prompt, which only ever grows at its end: head, summary, exchanges, the new message."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voiced.config.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.backend import Message, Prompt
-from voiced.llm.history import Conversation
+from voiced.llm.history import Conversation, Exchange
 
 STUB = "."  # stands where the next message will, so that the server reads up to that very spot
 INTERRUPTED = "[interrupted]"
+IMAGE_MARK = "\0image\0"
+NO_INSTRUCTIONS = "[The earlier instructions in brackets no longer apply.]\n"
 LARGEST_FILE = 4 << 20
 
 
@@ -18,50 +21,90 @@ class Head:
     """The part that is the same in every request, as named pieces of text."""
 
     parts: tuple[tuple[str, str], ...]
+    tools: tuple[str, ...] = ()  # each schema as JSON
+    slot: int = 0
 
     @classmethod
-    def read(cls, settings: LlmSettings) -> "Head":
+    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = (), slot: int = 0) -> "Head":
         files = ((str(file), _document(file)) for file in settings.context_files)
-        return cls((("llm.system_prompt", settings.system_prompt.strip()), *files))
+        parts = (("llm.system_prompt", settings.system_prompt.strip()), *files)
+        return cls(parts, tuple(_inert(encodable(schema)) for schema in tools), slot)
 
     @property
     def text(self) -> str:
         return "\n\n".join(text for _, text in self.parts if text)
 
 
-def render(head: Head, conversation: Conversation, text: str = STUB) -> Prompt:
-    messages = [Message("system", head.text)]
+def render(head: Head, conversation: Conversation, asked: Exchange | None = None) -> Prompt:
+    """`asked` is the exchange under way, which has no reply yet."""
+    messages = [Message("system", head.text, head.tools, head.slot)]
     if conversation.summary:  # not a second system message, which templates hoist or refuse
-        messages.append(_user(f"Notes on our conversation so far:\n{conversation.summary}"))
+        notes = f"Notes on our conversation so far:\n{conversation.summary}"
+        messages.append(Message("user", _inert(notes.strip())))
         messages.append(Message("assistant", "I will keep that in mind."))
+    in_force = ""
     for exchange in conversation.exchanges:
         said = f"{exchange.reply} {INTERRUPTED}" if exchange.interrupted else exchange.reply
-        messages += [_user(exchange.user), Message("assistant", said.strip())]
-    return (*messages, _user(text))
+        messages += [*_up_to_reply(exchange, in_force), Message("assistant", said.strip())]
+        in_force = exchange.instructions
+    return (*messages, *_up_to_reply(asked or Exchange(STUB), in_force))
 
 
 def flatten(prompt: Prompt) -> str:
     """The prompt as one text, with marks about as long as a chat template's."""
-    return "".join(_mark(message) + message.content for message in prompt)
+    return "".join(_mark(message) + message.content + _tail(message) for message in prompt)
 
 
 def start_of(prompt: Prompt, length: int) -> Prompt:
     """A well-formed prompt that agrees with the first `length` characters of `flatten(prompt)`."""
     for index, message in enumerate(prompt):
         length -= len(_mark(message))
-        if length < len(message.content):
-            cut = (*prompt[:index], Message(message.role, message.content[: max(length, 1)]))
+        size = len(message.content) + len(_tail(message))
+        if length < size and not (message.calls or message.answers):  # those stay together
+            cut = (*prompt[:index], _cut(message, max(length, 1)))
             return cut if message.role == "user" else (*cut, Message("user", STUB))
-        length -= len(message.content)
+        length -= size
     return prompt
 
 
+def encodable(text: str) -> str:
+    """Stray bytes on a command line arrive as lone surrogates, which JSON cannot carry."""
+    return text.encode(errors="replace").decode()
+
+
+def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[Message]:
+    """Instructions are stated where they change, so they outlive the loss of older turns."""
+    change = ""
+    if (instructions := exchange.instructions) != in_force:
+        also = ", in place of earlier ones in brackets" if in_force else ""
+        stated = f"[Instructions from now on{also}: {instructions}]\n"
+        change = stated if instructions else NO_INSTRUCTIONS
+    yield Message("user", _inert(change + exchange.user.strip()), images=exchange.images)
+    for round_ in exchange.rounds:
+        calls = tuple(replace(call, arguments=_inert(call.arguments)) for call in round_.calls)
+        yield Message("assistant", round_.text.strip(), calls=calls)
+        for call, result in zip(calls, round_.results, strict=True):
+            yield Message("tool", _inert(result), answers=call)
+
+
+def _cut(message: Message, length: int) -> Message:
+    """The text is cut anywhere, and the tools between two schemas."""
+    tools, left = [], length - len(message.content)
+    for schema in message.tools:
+        if left > 0:
+            tools.append(schema)
+        left -= len(schema)
+    return replace(message, content=message.content[:length], tools=tuple(tools))
+
+
 def _mark(message: Message) -> str:
-    return f"\0{message.role:<16}\0"
+    images = "".join(f"{IMAGE_MARK}{hash(image):x}" for image in message.images)
+    return f"\0{message.role:<16}\0{images}"
 
 
-def _user(text: str) -> Message:
-    return Message("user", _inert(text.strip()))
+def _tail(message: Message) -> str:
+    calls = (f"\0{call.name:<48}\0{call.arguments}" for call in message.calls)
+    return "".join((*message.tools, *calls))
 
 
 def _inert(text: str) -> str:

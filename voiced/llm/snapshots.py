@@ -18,7 +18,7 @@ class Snapshots:
 
     def __init__(self, folder: Path, limit_bytes: int) -> None:
         self.folder = folder
-        self.draft = folder / f"{os.getpid()}.part"
+        self.draft = folder / f"{os.getpid()}-{id(self)}.part"
         self._limit_bytes = limit_bytes
 
     def find(self, key: str) -> str | None:

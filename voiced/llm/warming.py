@@ -47,6 +47,8 @@ class Warmer:
         """Read everything at once: no turn can be waiting, and the server may hold it already."""
         memory = self._memory
         backend = await self._model.ready()
+        for head in self._model.heads:
+            self._model.check_tools(head())
         memory.check_size(memory.head, doubt=GUESS_DOUBT)
         if backend.metered:
             return
@@ -57,7 +59,7 @@ class Warmer:
 
     def is_due(self, *, history: bool) -> bool:
         prompt = self._memory.prompt() if history else self._memory.head_prompt()
-        return self._model.restored or not self._meter.holds(prompt)
+        return self._memory.head.slot in self._model.restored or not self._meter.holds(prompt)
 
     async def step(self) -> None:
         """Read one slice. It cannot be cancelled, so it is the longest that a turn waits."""
@@ -101,7 +103,8 @@ class Warmer:
             self._meter.timed(first.prompt_tokens, first.read_seconds)
 
     async def _read_head(self) -> None:
-        memory, restored, turns = self._memory, self._model.restored, self.turns
+        memory, turns = self._memory, self.turns
+        restored = memory.head.slot in self._model.restored
         head = memory.head_prompt()
         await self._read(head)
         memory.check_size(memory.head)
@@ -112,7 +115,7 @@ class Warmer:
 
     async def _read(self, prompt: Prompt) -> bool:
         """Whether the server read much again that it had been sent before."""
-        self._model.restored = False
+        self._model.restored.discard(self._memory.head.slot)
         try:
             return (await self._model.read(prompt)).wasteful
         except ContextFullError:

@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from voiced.errors import VoicedError
-from voiced.llm.backend import ContextFullError, UnreachableError
+from voiced.llm.backend import Ability, ContextFullError, UnreachableError, unable
 from voiced.text import printable
 
 Json = dict[str, Any]
@@ -25,6 +25,8 @@ FIRST_WORD_FACTOR = 4  # loading and reading come before the first word
 RETRY_SECONDS = 10.0  # nobody waits longer than this for a spoken answer
 _BUSY = (429, 502, 503, 504, 529)
 _TOO_LONG = re.compile(r"exceed.*context|context[ _](length|size|window)", re.IGNORECASE)
+_CANNOT = r"not support|unsupported|only supported|not a multi-?modal|requires? \W*-"
+_ABILITIES: dict[Ability, str] = {"vision": r"image|vision|multi-?modal", "tools": r"tool"}
 _PRIVATE_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
 _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # where mesh VPNs put their peers
 
@@ -41,6 +43,11 @@ def is_private(url: str) -> bool:
     except ValueError:
         return "." not in host or host.endswith(_PRIVATE_NAMES)
     return address.is_private or address in _SHARED_ADDRESSES
+
+
+def as_text(arguments: object) -> str:
+    """A call's arguments, which come as JSON text from some servers and parsed from others."""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments or {})
 
 
 _tls_context = functools.cache(httpx.create_ssl_context)  # making one takes tens of milliseconds
@@ -122,7 +129,7 @@ class Wire:
             pause = max(_retry_after(response.headers), min(waited, 1.0), 0.1)
             waited += pause
             if not _is_busy(response) or waited > RETRY_SECONDS:
-                raise self._refused(response)
+                raise _inability(response, body or {}) or self._refused(response)
             await asyncio.sleep(pause)
 
     async def _send(self, path: str, body: Json | None) -> httpx.Response:
@@ -208,6 +215,18 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
         for line in lines:
             yield line.strip()
     yield rest.strip()
+
+
+def _inability(response: httpx.Response, body: Json) -> VoicedError | None:
+    """For servers that tell only by refusing what their model cannot do."""
+    if re.search(_CANNOT, response.text, re.IGNORECASE):
+        messages = body.get("messages", ())
+        images = any("images" in m or isinstance(m["content"], list) for m in messages)
+        used = {"tools": "tools" in body, "vision": images}
+        for ability, words in _ABILITIES.items():
+            if used[ability] and re.search(words, response.text, re.IGNORECASE):
+                return unable(body["model"], ability)
+    return None
 
 
 def _is_busy(response: httpx.Response) -> bool:

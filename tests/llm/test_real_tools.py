@@ -1,0 +1,66 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.llm_servers import (
+    SMALL_MODEL,
+    TOOL_MODEL,
+    TOOL_TEMPLATE,
+    RealOllama,
+    schema,
+    take_turn,
+    warmed,
+)
+from voiced import store
+from voiced.errors import UsageError
+
+pytestmark = pytest.mark.slow
+
+WEATHER = schema("get_temperature", "Gives the temperature in a city.", city="string")
+BRIEF = {"temperature": 0, "context_tokens": 1024, "snapshots_mb": 0, "tools": [WEATHER]}
+
+
+@pytest.mark.skipif(
+    not os.environ.get("TEST_LARGE_MODEL"), reason="set TEST_LARGE_MODEL=1; it downloads 3.4 GB"
+)
+@pytest.mark.parametrize("backend", ["embedded", "ollama"])
+async def test_a_real_model_calls_a_tool_and_uses_its_result(chat_on, tmp_path, backend):
+    calls = []
+
+    async def run(call):
+        calls.append((call.name, call.arguments))
+        return "23 degrees"
+
+    with ExitStack() as stack:
+        where = {"backend": "embedded", "model": TOOL_MODEL}
+        if backend == "ollama":
+            ollama = stack.enter_context(RealOllama(tmp_path, TOOL_MODEL, TOOL_TEMPLATE))
+            where = {"url": ollama.url, "model": ollama.model}
+        async with chat_on(**where, **BRIEF, max_tokens=60) as chat:
+            _, text = await take_turn(chat, "What is the temperature in Oslo?", run)
+    assert calls == [("get_temperature", {"city": "Oslo"})], text
+    assert "23" in text
+
+
+async def test_the_embedded_server_tells_what_its_model_lacks(chat_on):
+    with pytest.raises(UsageError, match="cannot call tools"):
+        async with chat_on(backend="embedded", model=SMALL_MODEL, **BRIEF):
+            pass
+
+
+async def test_each_head_keeps_a_slot_and_a_snapshot(chat_on, tmp_path, monkeypatch):
+    # Under its big sibling's name, the small model gets the template that has tools.
+    model = shutil.copy(store.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    settings = BRIEF | {"model": str(model), "max_tokens": 4, "snapshots_mb": 99}
+    async with chat_on(**settings, resident=True, profiles={"plain": {"tools": []}}) as chat:
+        await warmed(chat, "plain")
+        for profile in ("plain", None, "plain", None):
+            await warmed(chat, profile)
+            reply, _ = await take_turn(chat, "Who wrote Hamlet?", profile=profile)
+            assert reply.fresh_tokens <= 16
+        with pytest.raises(UsageError, match="cannot see images"):
+            await take_turn(chat, "What is this?", images=[b"\xff\xd8"])
+    assert len(list(tmp_path.glob("voiced/snapshots/*.kv"))) == 2

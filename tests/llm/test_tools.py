@@ -1,0 +1,119 @@
+import json
+from contextlib import aclosing
+
+import pytest
+
+from tests.support.llm_servers import Answer, contents, rendered, schema, take_turn, until, warmed
+from voiced.errors import UsageError, VoicedError
+from voiced.llm.calls import CUT_SHORT, NO_MORE
+from voiced.llm.reply import GAVE_UP
+
+ADD = schema("add", a="integer", b="integer")
+SUMS = (("add", {"a": 1, "b": 2}), ("add", {"a": 3, "b": 4}))
+MANY = [schema(f"set_{number}", "Sets a thing. " * 20, level="integer") for number in range(20)]
+
+
+async def add(call):
+    return str(call.arguments["a"] + call.arguments["b"])
+
+
+async def test_calls_and_results_extend_the_prompt(any_server, chat_on):
+    any_server.answers += [Answer(("One moment.",), calls=SUMS), Answer(("3 and 7.",))]
+    async with chat_on(any_server, tools=[ADD]) as chat:
+        reply, text = await take_turn(chat, "Add", add)
+        assert text == chat.last_reply == "One moment. 3 and 7."
+        after, _ = await take_turn(chat, "Thanks")
+    assert (reply.used_tools, after.used_tools, after.cache) == (True, False, "hit")
+    first, second, third = any_server.questions
+    assert rendered(third).startswith(rendered(second))
+    assert rendered(second).startswith(rendered(first))
+    assert contents(third)[1:] == ["Add", "One moment.", "3", "7", "3 and 7.", "Thanks"]
+    asked, *results = third["messages"][2:5]
+    assert [call["id"] for call in asked["tool_calls"]] == [r["tool_call_id"] for r in results]
+    arguments = asked["tool_calls"][1]["function"]["arguments"]
+    assert arguments == (SUMS[1][1] if any_server.dialect == "ollama" else json.dumps(SUMS[1][1]))
+    assert all(body["tools"] == [ADD] for body in any_server.questions + any_server.warmups)
+
+
+@pytest.mark.parametrize("arguments", ['{"a": 1, "b', "[1, 2]", '{"a": NaN}'])
+async def test_malformed_arguments_go_back_to_the_model(any_server, chat_on, arguments):
+    any_server.answers += [Answer((), calls=(("add", arguments),)), Answer((), calls=SUMS[:1])]
+    async with chat_on(any_server, tools=[ADD]) as chat:
+        await take_turn(chat, "Add", add)
+    *_, broken, complaint, _, result = any_server.questions[-1]["messages"]
+    assert broken["tool_calls"][0]["function"]["arguments"] in ({}, "{}")
+    assert complaint["content"] == f"Not run: the arguments are no JSON object: {arguments}"
+    assert result["content"] == "3"
+
+
+async def test_a_model_that_keeps_calling_is_stopped(server, chat_on):
+    server.answers += [Answer((), calls=SUMS[:1])] * 9
+    async with chat_on(server, tools=[ADD]) as chat:
+        _, text = await take_turn(chat, "Add", add)
+    assert text == GAVE_UP
+    assert len(server.questions) == 5
+    assert contents(server.questions[-1])[3::2] == ["3", "3", "3", "3" + NO_MORE]
+
+
+async def test_a_stream_that_breaks_off_hands_out_no_call(any_server, chat_on):
+    any_server.answers.append(Answer((), calls=SUMS, end="cut"))
+    async with chat_on(any_server, tools=[ADD]) as chat:
+        assert [item async for item in chat.reply("Add")] == ["Hello", " there."]
+
+
+async def test_a_retry_does_not_run_a_tool_again(server, chat_on):
+    server.answers += [Answer((), calls=SUMS[:1]), Answer((), end="cut"), Answer(())]
+    async with chat_on(server, tools=[ADD]) as chat:
+        with pytest.raises(VoicedError, match="said nothing after its tool calls"):
+            await take_turn(chat, "Add", add)
+    assert server.questions[1] == server.questions[2]
+
+
+@pytest.mark.parametrize("result", ["3", None])
+async def test_an_interrupted_turn_keeps_the_calls_handed_out(server, chat_on, result):
+    server.answers.append(Answer(("One moment. ",), calls=SUMS))
+    async with chat_on(server, tools=[ADD]) as chat:
+        reply = chat.reply("Add")
+        async with aclosing(aiter(reply)) as items:
+            _, call = await anext(items), await anext(items)
+            call.result = result or call.result
+        reply.record("One", interrupted=True)
+        await take_turn(chat, "Well?")
+    last = server.questions[-1]
+    assert contents(last)[2:] == ["One moment.", result or CUT_SHORT, "[interrupted]", "Well?"]
+    assert len(last["messages"][2]["tool_calls"]) == 1
+
+
+async def test_a_model_without_tools_is_named_at_start(server, chat_on):
+    server.capabilities.remove("tools")
+    with pytest.raises(UsageError, match="scripted or its chat template cannot call tools"):
+        async with chat_on(server, tools=[ADD], resident=True):
+            pass
+    async with chat_on(server, tools=[ADD], profiles={"default": {"tools": []}}) as chat:
+        await take_turn(chat, "Hi")
+    assert not any("tools" in body for body in server.bodies)
+
+
+async def test_a_refusal_of_tools_is_put_into_words(any_server, chat_on):
+    any_server.answers.append(Answer(status=400, error="this model does not support tools"))
+    async with chat_on(any_server, tools=[ADD]) as chat:
+        with pytest.raises(UsageError, match="cannot call tools"):
+            await take_turn(chat, "Add")
+
+
+async def test_schemas_count_toward_the_head(server, chat_on):
+    server.context = 2048
+    with pytest.raises(UsageError, match=r"tools: 2\d{3}; there is room"):
+        async with chat_on(server, tools=MANY):
+            pass
+
+
+async def test_schemas_are_read_again_in_slices(server, chat_on):
+    async with chat_on(server, tools=MANY, resident=True) as chat:
+        server.evict()
+        server.fresh.clear()
+        await until(lambda: server.loaded)
+        await warmed(chat)
+        assert sum(server.fresh) > 2000
+        assert max(server.fresh) < 200
+        assert (await take_turn(chat, "Hi"))[0].cache == "hit"

@@ -1,0 +1,45 @@
+"""Which model, head and history each profile has."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from voiced.config.llm import LlmSettings
+from voiced.config.profiles import DEFAULT, Profile
+from voiced.llm.history import HistoryFile
+from voiced.llm.memory import Memory
+from voiced.llm.model import Model
+from voiced.llm.prompt import Head
+
+Schemas = Callable[[Sequence[str] | None], list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Route:
+    memory: Memory
+    instructions: str
+
+
+def plan(
+    settings: LlmSettings,
+    profiles: Mapping[str, Profile],
+    schemas: Schemas | None,
+    file: HistoryFile | None,
+) -> dict[str, Route]:
+    """Profiles with the same model and tools share a memory, named after the first of them."""
+    models: dict[str | None, Model] = {}
+    memories: dict[tuple[Model, tuple[str, ...]], Memory] = {}
+    routes = {}
+    for name, profile in {DEFAULT: Profile(), **dict(sorted(profiles.items()))}.items():
+        own = settings
+        if profile.model not in (None, settings.model):
+            own = settings.model_copy(update={"model": profile.model, "projector": None})
+        model = models.setdefault(own.model, Model(own))
+        offered = schemas(profile.tools) if schemas else ()
+        tools = tuple(json.dumps(schema, ensure_ascii=False) for schema in offered)
+        if (model, tools) not in memories:
+            head = Head.read(own, tools, slot=len(model.heads))
+            memories[model, tools] = Memory(model, head, file, name, profile.instructions)
+        routes[name] = Route(memories[model, tools], profile.instructions)
+    return routes
