@@ -141,3 +141,12 @@ async def test_llama_server_keeps_a_snapshot_too(chat_on, tmp_path, caplog):
             async with chat_on(url=url, system_prompt=prompt):
                 pass
     assert "from a snapshot" in caplog.text
+
+
+async def test_the_projector_reaches_the_embedded_server(chat_on, embedded, tmp_path):
+    projector = tmp_path / "mmproj.gguf"
+    for message in ("is not a file", "could not load.*llm.projector"):
+        with pytest.raises(VoicedError, match=message):
+            async with chat_on(projector=projector, **embedded):
+                pass
+        projector.write_bytes(b"no projector")

@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from os.path import commonprefix
+from pathlib import Path
 
 import httpx
 import pytest
@@ -26,27 +27,7 @@ _TEMPLATE = (
 )
 TOOL_MODEL = "smollm2-1.7b"
 # Ollama learns how to find a call in the model's output from the text before `range .ToolCalls`.
-TOOL_TEMPLATE = r"""{{- range $i, $m := .Messages }}<|im_start|>
-{{- if eq .Role "tool" }}user
-<tool_response>{{ .Content }}</tool_response>
-{{- else }}{{ .Role }}
-{{ .Content }}{{ end }}
-{{- if and (eq $i 0) $.Tools }}
-
-You can call these functions:
-<tools>{{ json $.Tools }}</tools>
-
-When a function can do what is asked, your output MUST be in this format, with NO other text:
-<tool_call>[{"name": "func_name", "arguments": {"argument": "value"}}]</tool_call>
-After a <tool_response>, or when no function is needed, answer in plain words.
-{{- end }}
-{{- if .ToolCalls }}<tool_call>[
-{{- range $n, $c := .ToolCalls }}{{ if $n }}, {{ end -}}
-{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
-{{- end }}]</tool_call>
-{{- end }}<|im_end|>
-{{ end }}<|im_start|>assistant
-"""
+TOOL_TEMPLATE = Path(__file__).with_name("smollm2_tools.gotmpl").read_text()
 _LLAMA_SERVER = """
 import sys, xllamacpp
 params = xllamacpp.CommonParams()
