@@ -10,10 +10,11 @@ import pytest
 
 from tests.support.controls import run_voiced, until
 from voiced.cli.control import COMMANDS
-from voiced.desktop import address, client, server
+from voiced.desktop import address, client, server, typed_turn
 from voiced.desktop.server import ControlServer, single_instance
 from voiced.errors import UsageError, VoicedError
-from voiced.events import Token
+from voiced.events import Bus, Token
+from voiced.request import Request
 
 
 def socket_file():
@@ -70,22 +71,27 @@ async def test_a_key_cannot_have_moved_in_the_future(daemon):
     assert daemon.times[0] <= time.monotonic()
 
 
-async def test_ask_streams_tokens_and_takes_the_longest_text(daemon):
-    text, tokens = "😀" * 200_000, []
-    turn = await asyncio.to_thread(client.ask, text, True, tokens.append)
-    assert tokens == ["Quite ", "so."]
+async def test_ask_streams_tokens_and_takes_the_largest_request(daemon):
+    text, images = "😀" * 200_000, (bytes(range(256)) * 4096,) * 4
+    request = Request(text, None, "code", 2 * text, images, silent=True, no_cache=True)
+    bus, tokens = Bus(), []
+    with bus.subscribed(tokens.append):
+        turn = await asyncio.to_thread(asyncio.run, typed_turn.ask(request, bus))
+    assert daemon.requests == [request]
+    assert tokens == [Token("Quite "), Token("so.")]
     assert (turn.transcript, turn.reply, turn.latency_ms) == (text, "Quite so.", None)
 
 
 async def test_an_oversized_request_is_refused(daemon):
-    with pytest.raises(UsageError, match="over 4 MiB"):
-        await asyncio.to_thread(client.ask, "a" * 2 * server.MAX_REQUEST_BYTES, True, print)
+    request = Request("a" * 2 * server.MAX_REQUEST_BYTES)
+    with pytest.raises(UsageError, match="over 16 MiB"):
+        await asyncio.to_thread(asyncio.run, typed_turn.ask(request, Bus()))
 
 
 async def test_a_turn_is_cancelled_when_its_client_leaves(daemon):
     turns = []
 
-    async def endless(text, silent):
+    async def endless(request):
         turns.append(asyncio.current_task())
         await asyncio.Event().wait()
 
@@ -106,6 +112,8 @@ async def test_a_turn_is_cancelled_when_its_client_leaves(daemon):
         b'{"command": "__init__"}',
         b'{"command": "press", "at": NaN}',
         b'{"command": "ask", "text": 3}',
+        b'{"command": "attach", "images": ["a"]}',
+        b'{"command": "press", "text": "Hello"}',
     ],
     ids=lambda rubbish: repr(rubbish[:30]),
 )

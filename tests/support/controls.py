@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from voiced.events import Bus, Token, TurnEnded
+from voiced.request import Request
 
 VOICED = Path(sys.executable).with_name("voiced")
 
@@ -14,21 +15,31 @@ class RecordingControls:
         self.bus = Bus()
         self.calls = []
         self.times = []
+        self.requests = []
+        self.state = "idle"
+        self.reply = ""
 
     def __getattr__(self, name):
-        def record(*at):
+        def record(*arguments):
             self.calls.append(name)
-            self.times.extend(at)
+            for argument in arguments:
+                (self.requests if isinstance(argument, Request) else self.times).append(argument)
 
         return record
 
     def status(self):
-        return {"state": "idle", "mode": "push-to-talk"}
+        return {"state": self.state, "mode": "push-to-talk"}
 
-    async def ask(self, text, silent):
+    def last_reply(self):
+        return self.reply
+
+    async def ask(self, request):
+        self.requests.append(request)
         for token in ("Quite ", "so."):
             self.bus.publish(Token(token))
-        return TurnEnded(text, "Quite so.", None if silent else 3.0, 1.0, {"llm": 3.0})
+        return TurnEnded(
+            request.text, "Quite so.", None if request.silent else 3.0, 1.0, {"llm": 3.0}
+        )
 
 
 async def until(condition):
@@ -37,9 +48,11 @@ async def until(condition):
             await asyncio.sleep(0.005)
 
 
-async def start_voiced(*arguments):
+async def start_voiced(*arguments, stdin=asyncio.subprocess.DEVNULL):
     pipe = asyncio.subprocess.PIPE
-    return await asyncio.create_subprocess_exec(VOICED, *arguments, stdout=pipe, stderr=pipe)
+    return await asyncio.create_subprocess_exec(
+        VOICED, *arguments, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
+    )
 
 
 async def run_voiced(*arguments):

@@ -1,4 +1,4 @@
-"""press, release, toggle, stop, reset, mute and unmute.
+"""press, release, toggle, stop, confirm, reset, mute and unmute.
 
 A desktop runs these as a key moves, and the reply waits for `release`. Importing `socket`,
 `json` or `typing` would take several times as long as all that is done here.
@@ -14,23 +14,26 @@ if TYPE_CHECKING:
     import argparse
 
 KEYS = ("press", "release", "toggle")
-COMMANDS = (*KEYS, "stop", "reset", "mute", "unmute")
+COMMANDS = (*KEYS, "stop", "confirm", "reset", "mute", "unmute")
 
 # Processor time beyond this was spent by a script that then replaced itself with this command.
 LONGEST_START = 0.05
 
 
 def add_arguments(parser: "argparse.ArgumentParser") -> None:
-    """These commands take none."""
+    """Only press and toggle take any, and the `press` module has those."""
 
 
 def run(args: "argparse.Namespace") -> None:
     send(args.command)
 
 
+def started_at() -> float:
+    return time.monotonic() - min(time.process_time(), LONGEST_START)
+
+
 def send(command: str) -> None:
-    started = time.monotonic() - min(time.process_time(), LONGEST_START)
-    at = f', "at": {started}' if command in KEYS else ""
+    at = f', "at": {started_at()}' if command in KEYS else ""
     connection = _socket.socket(_socket.AF_UNIX)
     try:
         connect(connection)

@@ -5,9 +5,11 @@ import logging
 import os
 import sys
 import threading
+from collections.abc import Container
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from voiced.cli.output import complain
 from voiced.errors import VoicedError
@@ -15,9 +17,9 @@ from voiced.errors import VoicedError
 # command: (module, summary). A module is imported only when its command runs.
 COMMANDS = {
     "run": ("run", "run the daemon in the foreground (the default)"),
-    "press": ("control", "the key went down"),
+    "press": ("press", "the key went down"),
     "release": ("control", "the key went up"),
-    "toggle": ("control", "start listening, or stop and answer"),
+    "toggle": ("press", "start listening, or stop and answer"),
     "stop": ("control", "stop listening or speaking"),
     "confirm": ("control", "allow the tool call that was just read back"),
     "reset": ("control", "start a new conversation"),
@@ -27,6 +29,7 @@ COMMANDS = {
     "watch": ("watch", "follow the conversation live"),
     "replay": ("replay", "answer recordings, with no sound card"),
     "ask": ("ask", "ask in writing"),
+    "copy": ("copy", "put the last reply on the clipboard"),
     "say": ("say", "speak a text"),
     "transcribe": ("transcribe", "print what is said in recordings"),
     "doctor": ("doctor", "check the set-up"),
@@ -37,6 +40,7 @@ COMMANDS = {
     "devices": ("devices", "list sound devices"),
     "config": ("config", "show or edit the configuration"),
     "service": ("service", "install or uninstall the systemd user service"),
+    "completion": ("completion", "print the completion script for a shell"),
 }
 
 
@@ -51,20 +55,28 @@ def run_and_exit(argv: list[str]) -> int:
     return status
 
 
+def build_parser(detailed: Container[str]) -> argparse.ArgumentParser:
+    """Every command is listed, but only the `detailed` ones are imported for their arguments."""
+    parser = argparse.ArgumentParser(prog="voiced", description="A local voice assistant.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (_, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in detailed:
+            command.add_argument("--config", type=Path, metavar="FILE", help="settings to use")
+            _module(name).add_arguments(command)
+    return parser
+
+
+def _module(command: str) -> ModuleType:
+    return import_module(f"voiced.cli.{COMMANDS[command][0]}")
+
+
 def dispatch(argv: list[str]) -> int:
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
         argv = ["run", *argv]
-    parser = argparse.ArgumentParser(prog="voiced", description="A local voice assistant.")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, (module_name, summary) in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if name == argv[0]:
-            module = import_module(f"voiced.cli.{module_name}")
-            command.add_argument("--config", type=Path, metavar="FILE", help="settings to use")
-            module.add_arguments(command)
-    args = parser.parse_args(argv)
+    args = build_parser(argv[:1]).parse_args(argv)
     try:
-        return int(module.run(args) or 0)
+        return int(_module(args.command).run(args) or 0)
     except VoicedError as error:
         return complain(error)
     except BrokenPipeError:  # as in `voiced models | head`

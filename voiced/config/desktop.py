@@ -12,6 +12,9 @@ class DesktopSettings(Section):
     hotkey: str = Field("ctrl+alt+space", max_length=100)
     """The push-to-talk key, after any of ctrl+, alt+, shift+ and super+; or "none"."""
 
+    dictate_hotkey: str = Field("none", max_length=100)
+    """A key, written like `hotkey`, that types what you say into the focused window."""
+
     hotkey_via: Literal["auto", "portal", "x11", "evdev"] = "auto"
     """How the key is heard; "auto" is the portal on Wayland and a grab on X11."""
 
@@ -21,7 +24,7 @@ class DesktopSettings(Section):
     notifications: bool = True
     """Show failures as desktop notifications."""
 
-    @field_validator("hotkey")
+    @field_validator("hotkey", "dictate_hotkey")
     @classmethod
     def _is_a_chord(cls, hotkey: str) -> str:
         hotkey = hotkey.replace(" ", "") or "none"

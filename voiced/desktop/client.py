@@ -1,17 +1,18 @@
 """The commands' end of the control socket. It blocks, and raises NoDaemonError if none runs."""
 
+import base64
 import json
 import socket
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from typing import Any
 
 from voiced.desktop.address import LostDaemonError, NoDaemonError, connect
 from voiced.errors import UsageError, VoicedError
-from voiced.events import TurnEnded
+from voiced.request import Request
 
-__all__ = ["NoDaemonError", "ask", "follow", "request"]
+__all__ = ["NoDaemonError", "decode", "follow", "purpose_fields", "request", "send"]
 
 Message = dict[str, Any]
 RECONNECT_INTERVAL = 0.5
@@ -22,11 +23,14 @@ def request(command: str, **arguments: object) -> Message:
         return next(answers)
 
 
-def ask(text: str, silent: bool, on_token: Callable[[str], None]) -> TurnEnded:
-    with closing(_exchange({"command": "ask", "text": text, "silent": silent}, True)) as answers:
-        while (answer := next(answers)).pop("event") == "Token":
-            on_token(answer["text"])
-        return TurnEnded(**answer)
+def purpose_fields(purpose: Request) -> Message:
+    return {
+        "profile": purpose.profile,
+        "dictate": purpose.dictate,
+        "no_cache": purpose.no_cache,
+        "attachment": purpose.attachment,
+        "images": [base64.b64encode(image).decode() for image in purpose.images],
+    }
 
 
 def follow(*only: str) -> Iterator[Message]:
@@ -54,12 +58,19 @@ def decode(line: bytes) -> Message:
     return answer
 
 
+def send(connection: socket.socket, message: Message) -> None:
+    connect(connection)
+    try:
+        with suppress(ConnectionError):  # refused half-way: the answer says why
+            connection.sendall(json.dumps(message).encode() + b"\n")
+    except OSError:
+        raise LostDaemonError from None
+
+
 def _exchange(message: Message, patient: bool = False) -> Generator[Message, None, None]:
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
-        connect(connection)
+        send(connection, message)
         try:
-            with suppress(ConnectionError):  # refused half-way: the answer says why
-                connection.sendall(json.dumps(message).encode() + b"\n")
             if patient:
                 connection.settimeout(None)
             while True:

@@ -8,47 +8,18 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Literal, Self, TextIO
+from typing import Self, TextIO
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from voiced.desktop import address
+from voiced.desktop import address, messages
 from voiced.desktop.controls import Controls
 from voiced.errors import UsageError, VoicedError
-from voiced.events import Bus, Event, Token
+from voiced.events import Bus, Event, Failure, StateChanged, Token
 
-MAX_REQUEST_BYTES = 4 * 2**20  # 200,000 characters fit, even at twelve bytes of escapes each
+MAX_REQUEST_BYTES = 16 * 2**20  # the longest texts, even as escapes, and the most images
 MAX_UNREAD_BYTES = 8 * 2**20
 REQUEST_TIMEOUT = 5.0
-
-
-class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Key(Request):
-    command: Literal["press", "release", "toggle"]
-    at: FiniteFloat = Field(default_factory=time.monotonic)
-
-
-class Plain(Request):
-    command: Literal["stop", "reset", "mute", "unmute", "status"]
-
-
-class Ask(Request):
-    command: Literal["ask"]
-    text: str
-    silent: bool = False
-
-
-class Follow(Request):
-    command: Literal["follow"]
-    only: frozenset[str] = frozenset()
-
-
-_REQUESTS: TypeAdapter[Key | Plain | Ask | Follow] = TypeAdapter(
-    Annotated[Key | Plain | Ask | Follow, Field(discriminator="command")]
-)
 
 
 @contextmanager
@@ -113,25 +84,40 @@ class ControlServer:
     async def _serve(self, client: "_Client") -> None:
         try:
             match await client.request():
-                case Key(command=command, at=at):
-                    getattr(self._controls, command)(min(at, time.monotonic()))
-                    client.send({})
-                case Plain(command=command):
-                    client.send(getattr(self._controls, command)() or {})
-                case Ask() as request:
+                case messages.Ask() as request:
                     await self._ask(request, client)
-                case Follow() as request:
+                case messages.Follow() as request:
                     await self._follow(request, client)
+                case request:
+                    client.send(self._obey(request))
         except VoicedError as error:
             client.send({"error": str(error), "exit_status": error.exit_status})
 
-    async def _ask(self, request: Ask, client: "_Client") -> None:
+    def _obey(self, message: messages.Message) -> Mapping[str, object]:
+        controls, now = self._controls, time.monotonic()
+        match message:
+            case messages.Press():
+                getattr(controls, message.command)(min(message.at, now), message.request())
+            case messages.Release():
+                controls.release(min(message.at, now))
+            case messages.Attach():
+                controls.attach(message.request())
+            case messages.Abandon():
+                controls.stop()
+                self._bus.publish(Failure(message.reason))
+            case messages.LastReply():
+                return {"text": controls.last_reply()}
+            case messages.Plain():
+                return getattr(controls, message.command)() or {}
+        return {}
+
+    async def _ask(self, message: messages.Ask, client: "_Client") -> None:
         def forward(event: Event) -> None:
-            if isinstance(event, Token):
+            if isinstance(event, Token | StateChanged):
                 client.send(event.as_json())
 
         with self._bus.subscribed(forward):
-            turn = asyncio.create_task(self._controls.ask(request.text, request.silent))
+            turn = asyncio.create_task(self._controls.ask(message.request()))
             departure = asyncio.create_task(client.gone())
             departure.add_done_callback(lambda _: turn.cancel())
             try:
@@ -139,7 +125,7 @@ class ControlServer:
             finally:
                 departure.cancel()
 
-    async def _follow(self, request: Follow, client: "_Client") -> None:
+    async def _follow(self, request: messages.Follow, client: "_Client") -> None:
         def forward(event: Event) -> None:
             if not request.only or type(event).__name__ in request.only:
                 client.send(event.as_json())
@@ -154,10 +140,10 @@ class _Client:
         self._reader = reader
         self._writer = writer
 
-    async def request(self) -> Key | Plain | Ask | Follow:
+    async def request(self) -> messages.Message:
         try:
             async with asyncio.timeout(REQUEST_TIMEOUT):
-                return _REQUESTS.validate_json(await self._reader.readline())
+                return messages.MESSAGES.validate_json(await self._reader.readline())
         except ValidationError as error:
             problem = error.errors()[0]
             where = "".join(f"{part}: " for part in problem["loc"])
@@ -165,7 +151,9 @@ class _Client:
             raise UsageError(f"The daemon cannot read this request ({reason}).") from None
         except ValueError:
             limit = f"{MAX_REQUEST_BYTES // 2**20} MiB"
-            raise UsageError(f"The request is over {limit}; send a shorter text.") from None
+            raise UsageError(
+                f"The request is over {limit}; send less text or fewer images."
+            ) from None
         except OSError:
             raise UsageError("No request came; send one JSON object and a newline.") from None
 

@@ -14,7 +14,14 @@ SILENCE_DB = -60.0
 LABEL_WIDTH = 12
 KEPT_CHARACTERS = 4000
 
-_STATE_COLOURS = {"listening": "green", "thinking": "yellow", "speaking": "cyan", "muted": "red"}
+_STATE_COLOURS = {
+    "listening": "green",
+    "thinking": "yellow",
+    "speaking": "cyan",
+    "confirming": "magenta",
+    "muted": "red",
+}
+_HINTS = {"confirming": ": tap the key to allow it, or run `voiced stop`"}
 _STAGE_COLOURS = ("blue", "magenta", "yellow", "cyan", "green")
 
 
@@ -67,7 +74,7 @@ class View:
         details = (str(self._status[key]) for key in ("mode", "backend") if self._status.get(key))
         yield Panel(
             Group(talk, "", waterfall),
-            title=Text(f"● {state}", f"bold {colour}"),
+            title=Text(f"● {state}{_HINTS.get(state, '')}", f"bold {colour}"),
             title_align="left",
             subtitle=Text(printable(" · ".join(details))),
             subtitle_align="right",

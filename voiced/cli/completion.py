@@ -1,0 +1,28 @@
+"""`voiced completion`: a script made from the real parsers. Pressing Tab then runs no Python."""
+
+import argparse
+from pathlib import Path
+
+from voiced.cli.dispatch import COMMANDS, build_parser
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "fish"))
+
+
+def run(args: argparse.Namespace) -> None:
+    import shtab
+
+    parser = build_parser(COMMANDS)
+    for action in _actions(parser):
+        if action.type is Path:
+            vars(action)["complete"] = shtab.FILE
+    print(shtab.complete(parser, args.shell))
+
+
+def _actions(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    actions = list(parser._actions)
+    for action in parser._actions:
+        if isinstance(action.choices, dict):
+            actions += [each for command in action.choices.values() for each in _actions(command)]
+    return actions
