@@ -46,14 +46,18 @@ class Statistics:
 
 def read(columns: str, since: float, rest: str = "") -> list[Any]:
     """Rows of the turns since a time; `columns` and `rest` are SQL of our own."""
-    if not _file().exists():
-        return []
     try:
+        if not _file().exists():
+            return []
         with closing(_connect()) as database:
             query = f"SELECT {columns} FROM turns WHERE time >= ? {rest}"
             return database.execute(query, [since]).fetchall()
-    except (sqlite3.Error, OSError) as error:
+    except sqlite3.Error as error:
         raise VoicedError(f"Cannot read {_file()} ({error}); move it away.") from None
+    except OSError as error:
+        raise VoicedError(
+            f"Cannot open {error.filename} ({error.strerror}); check its permissions."
+        ) from None
 
 
 def append(rows: Sequence[Sequence[object]]) -> None:
