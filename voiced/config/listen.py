@@ -2,6 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from voiced.config.address import WyomingUrl
 from voiced.config.section import ModelName, Section
 
 Mode = Literal["push-to-talk", "open", "wake"]
@@ -14,6 +15,8 @@ class ListenSettings(Section):
     """A Whisper language code, or a list to choose among."""
     model: ModelName = "base"
     """Whisper: a catalogue name, a hub repository or a folder."""
+    url: WyomingUrl | None = None
+    """A Wyoming server, as tcp://host:port, that recognises speech in place of `model`."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where Whisper runs; auto takes CUDA if it works."""
     vocabulary: list[str] = Field(default=[])

@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from voiced.config.address import WyomingUrl
 from voiced.config.section import Section
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
@@ -12,7 +13,9 @@ _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, 
 
 class SpeakSettings(Section):
     voice: _Text = DEFAULT_VOICE
-    """Piper: a catalogue name or the path of an .onnx file."""
+    """Piper: a catalogue name or the path of an .onnx file; with `url`, the server's name."""
+    url: WyomingUrl | None = None
+    """A Wyoming server, as tcp://host:port, that speaks in place of Piper."""
     voices: dict[_Phrase, _Text] = Field(default_factory=dict, max_length=20)
     """A voice for each language code, in place of the catalogue's choice."""
     rate: float = Field(1.0, ge=0.5, le=2.0)

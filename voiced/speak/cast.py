@@ -11,6 +11,7 @@ from voiced.errors import VoicedError
 from voiced.speak import piper
 from voiced.speak.espeak import EspeakVoice
 from voiced.speak.languages import is_latin
+from voiced.speak.remote import RemoteVoice
 from voiced.speak.voice import Take, Voice
 from voiced.speak.words import Chunk, Word
 
@@ -18,7 +19,9 @@ log = logging.getLogger(__name__)
 
 
 def voice_names(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str | None]:
-    """The Piper voice for each language that is to be spoken, where there is one."""
+    """The local Piper voice for each language that is to be spoken, where there is one."""
+    if settings.url:
+        return {}
     chosen = _chosen(settings, languages)
     wanted = [*languages, *chosen]
     if not any(map(is_latin, wanted)):
@@ -33,18 +36,33 @@ def _chosen(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str]
     return {own if own in languages else languages[0]: settings.voice} | settings.voices
 
 
+def _remote_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, RemoteVoice]:
+    """The first language comes first, and has the server's own voice unless one is named."""
+    if not settings.url:
+        return {}
+    named = (
+        _chosen(settings, languages) if "voice" in settings.model_fields_set else settings.voices
+    )
+    names = {languages[0]: None, **named}
+    return {code: RemoteVoice(settings.url, name) for code, name in names.items()}
+
+
 class Cast:
     def __init__(self, settings: SpeakSettings, languages: Sequence[str], stream: bool) -> None:
         self._names = voice_names(settings, languages)
         self._required = _chosen(settings, languages).keys()
         self._stream = stream
-        self._voices: dict[str, Voice] = {}
+        self._remote = _remote_voices(settings, languages)
+        self._voices: dict[str, Voice] = dict(self._remote)
 
     def voice(self, language: str) -> Voice:
         return self._voices.get(language) or EspeakVoice()
 
     def load(self) -> list[str]:
         """Loads and warms the voices, and gives their languages. Blocks, and may download."""
+        if self._remote:
+            next(iter(self._remote.values())).warm()  # wyoming-piper holds one voice at a time
+            return list(self._remote)
         for language, name in self._names.items():
             try:
                 if name:
