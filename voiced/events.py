@@ -51,7 +51,7 @@ class TurnEnded(Event):
     transcript: str
     reply: str
     latency_ms: float | None  # None if nothing was heard
-    first_token_ms: float | None
+    first_token_ms: float | None  # None if no language model answered
     stages: dict[str, float]
     interrupted: bool = False
     model: str = ""
@@ -90,3 +90,13 @@ class Bus:
             yield
         finally:
             self._subscribers.remove(subscriber)
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Wait for something that only an event can bring about."""
+        import asyncio  # here, because the socket's clients import this module
+
+        news = asyncio.Event()
+        with self.subscribed(lambda _: news.set()):
+            while not condition():
+                news.clear()
+                await news.wait()

@@ -5,6 +5,7 @@ import pytest
 from tests.support.scene import REPLY, scene
 from voiced.errors import VoicedError
 from voiced.events import Failure, StateChanged, Token, Transcript, TurnEnded
+from voiced.request import Request
 
 pytestmark = pytest.mark.looptime
 
@@ -74,8 +75,15 @@ async def test_a_long_utterance_is_settled_and_prefilled_as_it_goes():
     whole = " ".join([*parts, "end."])
     assert s.chat.history[0][0] == whole
     assert s.recogniser.longest_s <= 8
-    assert whole.startswith(s.chat.prefilled[-1])
-    assert len(s.chat.prefilled[-1]) > 0.8 * len(whole)
+    assert s.chat.asked[-2] == " ".join(parts)  # a guess at a pause is a prefill too
+
+
+async def test_words_that_are_settled_are_prefilled_when_there_is_no_pause():
+    text = " ".join(f"v{n}" for n in range(20))
+    async with scene() as s:
+        await s.hold_and_say(f"{text} end.", then=4)
+    assert all(text.startswith(start) for start in s.chat.prefilled)
+    assert len(s.chat.prefilled[-1].split()) > 10
 
 
 @pytest.mark.parametrize("order", [("press", "release"), ("release", "press")])
@@ -169,7 +177,7 @@ async def test_muted_it_hears_nothing_and_says_so():
 async def test_a_typed_turn_interrupts_and_can_be_silent():
     async with scene() as s:
         await s.hold_and_say("count.", then=1)
-        turn = await s.conversation.ask("typed", silent=True)
+        turn = await s.conversation.ask(Request("typed", silent=True))
         await sleep(3)
     assert (turn.reply, turn.latency_ms) == (REPLY, None)
     assert [interrupted for *_, interrupted in s.chat.history] == [True, False]

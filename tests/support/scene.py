@@ -6,17 +6,21 @@ A spoken word is 0.3 s of one constant sample value, which the stand-ins read ba
 import asyncio
 from contextlib import asynccontextmanager, contextmanager
 from itertools import groupby
+from types import SimpleNamespace
 
 import numpy as np
 
+from voiced.answer.responder import Responder
 from voiced.audio.replay import ReplaySink, ReplaySource
 from voiced.config import Settings
 from voiced.conversation.conversation import Conversation
 from voiced.conversation.ear import Ear
 from voiced.conversation.mouth import Mouth
+from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.listen.activity import SILENCE, Activity
 from voiced.listen.ports import NOTHING, Recognition
+from voiced.llm.chat import ToolCall
 from voiced.pcm import RATE, Sound
 
 WORD_S = 0.3
@@ -40,7 +44,7 @@ def _word(value):
 class Detector:
     def measure(self, frame):
         word = _word(frame.samples[0])
-        return Activity(NOISES.get(word, 0.99), True, True, True, 0.0) if word else SILENCE
+        return Activity(NOISES.get(word, 0.99), True, True, True) if word else SILENCE
 
     def skip(self, frame):
         pass
@@ -60,6 +64,8 @@ class WakeWord:
 
 class Recogniser:
     """An utterance sounds finished if it ends in a full stop or a question mark."""
+
+    nimble = True
 
     def __init__(self):
         self.error = None
@@ -85,19 +91,17 @@ class Chat:
     def __init__(self):
         self.asked, self.history, self.prefilled = [], [], []
         self.error = None
+        self.profiles, self.wishes, self.calls = [], [], []
         self.attentions = 0
 
-    def reply(self, text):
-        return Reply(self, text)
+    def reply(self, text, profile=None, images=()):
+        return Reply(self, text, profile)
 
-    def record(self, text, reply, *, interrupted=False):
-        self.history.append((text, reply, interrupted))
+    def fingerprint(self, profile):
+        return f"{profile} {self.history}"
 
-    def prefill(self, text):
+    def prefill(self, text, profile):
         self.prefilled.append(text)
-
-    def reset(self):
-        self.history.clear()
 
     @contextmanager
     def attending(self):
@@ -109,17 +113,44 @@ class Chat:
 class Reply:
     model, cache, cache_cause, sent_at, first_token_at = "stand-in", "hit", "", None, None
 
-    def __init__(self, chat, text):
-        self._chat, self._text = chat, text
+    used_tools = used_clock = False
+
+    def __init__(self, chat, text, profile):
+        self._chat, self._text, self._profile = chat, text, profile
+
+    def record(self, heard, interrupted):
+        self._chat.history.append((self._text, heard, interrupted))
+        self._chat.profiles.append(self._profile)
 
     async def __aiter__(self):
         self._chat.asked.append(self._text)
         await asyncio.sleep(0.05)
         if self._chat.error:
             raise self._chat.error
+        for name in self._chat.wishes:
+            self.used_tools = True
+            self._chat.calls.append(ToolCall(name, {"room": "hall"}))
+            yield self._chat.calls[-1]
         for word in REPLY.split():
             yield f"{word} "
             await asyncio.sleep(0.02)
+
+
+class Toolbox:
+    """A tool's name says what it is like."""
+
+    def __init__(self):
+        self.runs = []
+
+    def prepare(self, name, arguments, names):
+        async def run():
+            self.runs.append(asyncio.get_running_loop().time())
+            await asyncio.sleep(3 if "slow" in name else 0.1)
+            if "failing" in name:
+                raise VoicedError("It broke.")
+            return "It is on."
+
+        return SimpleNamespace(trusted="trusted" in name, read_back=f"{name} hall.", run=run)
 
 
 class Narrator:
@@ -152,10 +183,21 @@ class Scene:
         self.source, self.sink = ReplaySource(), Sink()
         self.recogniser, self.chat = Recogniser(), Chat()
         ear = Ear(Detector(), WakeWord() if settings.listen.mode == "wake" else None, self.bus)
-        mouth = Mouth(Narrator(), self.sink)
-        self.conversation = Conversation(
-            settings, self.bus, self.source, ear, self.recogniser, self.chat, mouth
+        mouth = Mouth({None: Narrator()}, self.sink)
+        self.toolbox, self.deeds = Toolbox(), []
+        responder = Responder(
+            settings, self.chat, self.toolbox, builtin=self._builtin, dictate=self._do
         )
+        self.conversation = Conversation(
+            settings, self.bus, self.source, ear, self.recogniser, responder, mouth
+        )
+
+    def _builtin(self, text):
+        return (lambda: self._do(text, "Done.")) if text.startswith("timer") else None
+
+    async def _do(self, text, reply=None):
+        self.deeds.append(text)
+        return reply
 
     @property
     def now(self):

@@ -44,9 +44,12 @@ class Playback:
         self._flush()
         self._order("finish")
         await self._ended.wait()
+        self.check()
+        await asyncio.sleep(self._last_at - asyncio.get_running_loop().time())
+
+    def check(self) -> None:
         if self._fault:
             raise VoicedError(self._fault)
-        await asyncio.sleep(self._last_at - asyncio.get_running_loop().time())
 
     def pause(self) -> None:
         self._order("pause")

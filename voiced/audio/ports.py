@@ -25,6 +25,9 @@ class Playback(Protocol):
     async def drain(self) -> None:
         """Say that nothing more will be written, and wait until the last sample has left."""
 
+    def check(self) -> None:
+        """Raise the device's fault, if one has ended this playback."""
+
     def pause(self) -> None:
         """Fade out quickly, and keep the rest."""
 

@@ -10,6 +10,7 @@ from voiced.config.listen import ListenSettings
 from voiced.config.llm import LlmSettings
 from voiced.config.log import LogSettings
 from voiced.config.profiles import Profile
+from voiced.config.reply_cache import ReplyCacheSettings
 from voiced.config.section import Section
 from voiced.config.speak import SpeakSettings
 from voiced.config.speed import SpeedSettings
@@ -24,6 +25,7 @@ class Settings(Section):
     desktop: DesktopSettings = Field(default_factory=DesktopSettings)
     speed: SpeedSettings = Field(default_factory=SpeedSettings)
     tools: ToolsSettings = Field(default_factory=ToolsSettings)
+    reply_cache: ReplyCacheSettings = Field(default_factory=ReplyCacheSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     profiles: dict[str, Profile] = Field({}, max_length=50)
     """Agents with instructions, a model, a voice or tools of their own: [profiles.NAME]."""

@@ -7,6 +7,8 @@ from voiced.audio.ports import Playback, Sink
 from voiced.events import Bus, Event
 from voiced.pcm import Sound
 
+_HELD_BACK_S = 0.02  # at most, by a resampler that waits for more
+
 
 class Gate:
     """Holds events and sound back until it opens. It can shut again, which pauses the sound."""
@@ -20,16 +22,22 @@ class Gate:
         self._playback: Playback | None = None
         self._sound_ends: list[float] = [0.0]  # seconds into the reply
         self._text_ends: list[int] = [0]
+        self.sent_s = 0.0
 
     def send(self, item: Event | Sound) -> None:
+        if isinstance(item, Sound):
+            self.sent_s += len(item.samples) / item.rate
+            self._sound_ends.append(self.sent_s)
+            self._text_ends.append(item.text_end)
+        self._pass(item)
+
+    def _pass(self, item: Event | Sound) -> None:
         if not self.is_open:
             self._waiting.append(item)
         elif isinstance(item, Event):
             self._bus.publish(item)
         elif self._playback:
             self._playback.write(item)
-            self._sound_ends.append(self._sound_ends[-1] + len(item.samples) / item.rate)
-            self._text_ends.append(item.text_end)
             self._sounding.set()
 
     def open(self) -> None:
@@ -40,7 +48,7 @@ class Gate:
         self._open.set()
         waiting, self._waiting = self._waiting, []
         for item in waiting:
-            self.send(item)
+            self._pass(item)
 
     def shut(self) -> None:
         self._open.clear()
@@ -70,8 +78,20 @@ class Gate:
         if self._playback:
             await self._playback.drain()
 
+    async def caught_up(self) -> None:
+        """Wait until all that was sent so far has been heard."""
+        await self.opened()
+        while (left_s := self.sent_s - self.progress_s()) > _HELD_BACK_S:  # noqa: ASYNC110
+            await asyncio.sleep(min(left_s, 0.1))
+
     def played_s(self) -> float:
         return self._playback.played_s if self._playback else 0.0
+
+    def progress_s(self) -> float:
+        """`played_s` for those who wait on it: it raises if the speaker has gone."""
+        if self._playback:
+            self._playback.check()
+        return self.played_s()
 
     def characters_heard(self) -> int:
         return self._text_ends[max(bisect_left(self._sound_ends, self.played_s()) - 1, 0)]

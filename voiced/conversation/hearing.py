@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from voiced.config import Settings
 from voiced.errors import VoicedError, explained
-from voiced.listen import ending
+from voiced.listen import ending, words
 from voiced.listen.activity import Activity
 from voiced.listen.ports import NOTHING, Recogniser, Recognition
 from voiced.listen.transcript import LIVE_STRETCH_S, LONGEST_STRETCH_S, LiveTranscript
@@ -14,17 +14,20 @@ from voiced.listen.utterance import Utterance
 from voiced.pcm import Frame
 
 PAUSE_S = 0.035  # after a vowel: what is left of a word hardly changes how it is heard
-SYLLABLE_FRAMES = 7  # fewer new frames of vowel are likelier an echo of the last than a new word
-PARTIAL_FRAMES = 100
-NEWS_TOKENS = 5
-MID_PHRASE = 0.05
-BLIP_FRAMES = 3
-SURELY_FINISHED = 0.6
-SURELY_SPEECH, SURELY_WORDS = 0.85, -0.8  # Silero and Whisper may not both be in doubt
-UNHURRIED_S = 0.3
+SECOND_LOOK_S = 0.2  # with this much silence in view, Whisper tells an end from a break
 RELEASE_GRACE_S = 0.2  # people let go during their last word
 NO_SPEECH_S = 6  # a trigger and then silence
 LOST_RELEASE_S = 15
+
+BLIP_FRAMES = 3
+SYLLABLE_FRAMES = 7  # fewer new frames of vowel are likelier an echo of the last than a new word
+HISS_FRAMES = 20
+PARTIAL_FRAMES = 100
+RELIABLE_FRAMES = 60
+
+NEWS_TOKENS = 5
+MID_PHRASE = 0.02  # a completeness at which more words are certain
+SURELY_SPEECH, SURELY_WORDS = 0.85, -0.8  # Silero and Whisper may not both be in doubt
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,9 @@ class Hearing:
         pre_roll: Iterable[Frame],
         changed: Callable[[], None],
     ) -> None:
-        self._settings, self._changed = settings, changed
+        self._listen, self._speed, self._changed = settings.listen, settings.speed, changed
         self._loop = asyncio.get_running_loop()
+        self._nimble = recogniser.nimble
         stretch_s = LIVE_STRETCH_S if settings.speed.settle else LONGEST_STRETCH_S
         self._transcript = LiveTranscript(recogniser, stretch_s)
         self._began_at = self._loop.time()
@@ -70,7 +74,7 @@ class Hearing:
 
     def advance(self) -> None:
         """Do what is due. Call it after each frame, and now and then in case none come."""
-        utterance, limit_s = self.utterance, self._settings.listen.max_utterance_s
+        utterance, limit_s = self.utterance, self._listen.max_utterance_s
         if utterance.length_s > limit_s:
             self.error = VoicedError(
                 f"That went on for over {limit_s:g} seconds and gets no answer; "
@@ -80,23 +84,26 @@ class Hearing:
         self._closed = self._closed or self._must_close()
         if self._is_pass_due():
             self.cancel()
-            hurried = not self._closed and utterance.silence_s < UNHURRIED_S
+            hurried = not self._closed and utterance.silence_s < SECOND_LOOK_S
             counts = utterance.speech_frames, utterance.vowel_frames
             self._started = Pass(*counts, self._loop.time(), hurried)
             self._task = asyncio.create_task(self._transcribe(self._started))
 
-    def reopen(self) -> None:
+    def reopen(self, *, held: bool) -> None:
         """The key bounced, or went down again before the answer: the utterance goes on."""
-        self._closed, self.released_at = False, None
+        self._closed, self.released_at, self.held = False, None, held
 
     def take_news(self) -> bool:
         """Whether `heard` has grown enough, since this was last true, to be worth passing on."""
-        count = len(self.heard.tokens)
-        # Passing on in the last word delays the answer, so it is best done in mid-phrase.
+        # Passing on during the last word delays the answer, so it is best done in mid-phrase.
         enough = NEWS_TOKENS if self.completeness < MID_PHRASE else 3 * NEWS_TOKENS
-        grown = count >= self._passed_on + enough
-        self._passed_on = count if grown else self._passed_on
+        grown = len(self.heard.tokens) >= self._passed_on + enough
+        if grown:
+            self.note_passed_on()
         return grown
+
+    def note_passed_on(self) -> None:
+        self._passed_on = len(self.heard.tokens)
 
     def cancel(self) -> None:
         if self._task:
@@ -110,25 +117,21 @@ class Hearing:
 
     @property
     def is_current(self) -> bool:
-        """Whether `heard` has all the words so far.
-
-        If it sounded finished, a hiss or click after it is the end of a word that it has.
-        """
-        utterance, finished = self.utterance, self._finished
+        """Whether `heard` is the last word on all the speech so far."""
+        new_speech = self.utterance.speech_frames - self._finished.speech_frames
+        new_vowel = self.utterance.vowel_frames - self._finished.vowel_frames
         if self.heard.doubtful:
             return False
-        if utterance.speech_frames == finished.speech_frames:
-            return True
-        return (
-            self.completeness > SURELY_FINISHED
-            and utterance.vowel_frames - finished.vowel_frames <= BLIP_FRAMES
-            and utterance.speech_frames - finished.speech_frames < 3 * SYLLABLE_FRAMES
-        )
+        if self.heard.text and self.completeness >= ending.FINISHED:
+            return new_vowel <= BLIP_FRAMES and new_speech <= HISS_FRAMES  # a final "s" or "t"
+        undecided = self._finished.hurried and not self._is_keyed and self._speed.judge_end
+        return not new_speech and not undecided
 
     @property
     def is_reliable(self) -> bool:
         """Half a cough or half an "mm-hm" is often heard as a word."""
-        return self.is_over or len(self.heard.tokens) > 3 and self._finished.speech_frames > 60
+        ample = len(self.heard.tokens) > 3 and self._finished.speech_frames > RELIABLE_FRAMES
+        return ample or self.is_over
 
     @property
     def is_over(self) -> bool:
@@ -138,11 +141,11 @@ class Hearing:
             return False
         if self._closed:
             return True
-        if self.held or self.released_at or not utterance.speech_frames or utterance.stirring:
+        if self._is_keyed or not utterance.speech_frames or utterance.stirring:
             return False
-        judged = self._settings.speed.judge_end
-        wait_s = ending.wait_s(self.completeness) if judged else ending.FIXED_WAIT_S
-        return utterance.silence_s >= wait_s * self._settings.listen.patience
+        judged_s = ending.wait_s(self.completeness, utterance.length_s)
+        wait_s = judged_s if self._speed.judge_end else ending.FIXED_WAIT_S
+        return utterance.silence_s >= wait_s * self._listen.patience
 
     @property
     def origin(self) -> float:
@@ -153,42 +156,47 @@ class Hearing:
     def marks(self) -> dict[str, float]:
         return {"pause": self._finished.started_at, "transcribe": self._finished_at}
 
+    @property
+    def _is_keyed(self) -> bool:
+        return self.held or self.released_at is not None
+
     def _must_close(self) -> bool:
         utterance, now = self.utterance, self._loop.time()
         if self.released_at:
             paused = utterance.speech_frames and utterance.now - utterance.vowel_end > 2 * PAUSE_S
             return bool(paused) or now > self.released_at + RELEASE_GRACE_S
-        patience_s = LOST_RELEASE_S if self.held else NO_SPEECH_S * self._settings.listen.patience
+        patience_s = LOST_RELEASE_S if self.held else NO_SPEECH_S * self._listen.patience
         return now > max(self._began_at, utterance.speech_end) + patience_s
 
     def _is_pass_due(self) -> bool:
-        utterance, started, speed = self.utterance, self._started, self._settings.speed
-        new_speech = utterance.speech_frames - started.speech_frames
-        if not new_speech:
-            failed = self._task is None and self.heard.doubtful
-            return failed and (self._closed or utterance.silence_s >= UNHURRIED_S)
-        if self.is_current:
-            return False
-        stale = utterance.vowel_frames - started.vowel_frames >= SYLLABLE_FRAMES
-        if self._task and not stale:
+        utterance, speed = self.utterance, self._speed
+        new_speech = utterance.speech_frames - self._started.speech_frames
+        stale = utterance.vowel_frames - self._started.vowel_frames >= SYLLABLE_FRAMES
+        if self.is_current or (self._task and not stale):
             return False
         if self._closed:
             return True
-        if not speed.speculate:
-            if not self.held and utterance.silence_s >= ending.wait_s(1):
-                return True
-        elif (utterance.now - utterance.vowel_end if stale else utterance.silence_s) >= PAUSE_S:
-            return True
-        return not self._task and new_speech >= PARTIAL_FRAMES and (speed.prefill or speed.settle)
+        if not (speed.speculate and self._nimble):
+            paused = utterance.silence_s >= SECOND_LOOK_S and (speed.speculate or not self.held)
+        elif stale:
+            paused = utterance.now - utterance.vowel_end >= PAUSE_S
+        else:
+            paused = utterance.silence_s >= (PAUSE_S if new_speech else SECOND_LOOK_S)
+        partial = self._nimble and (speed.prefill or speed.settle) and new_speech >= PARTIAL_FRAMES
+        return paused or (partial and not self._task)
 
     async def _transcribe(self, this: Pass) -> None:
-        samples, fade_db = self.utterance.samples(), self.utterance.fade_db()
+        samples = self.utterance.samples()
         try:
             heard = await self._transcript.update(samples, hurried=this.hurried)
-            unsure = self.utterance.certainty < SURELY_SPEECH and heard.confidence < SURELY_WORDS
-            self.heard = NOTHING if unsure and not (self.held or self.released_at) else heard
-            self.completeness = ending.completeness(self.heard, fade_db)
+            self.heard = NOTHING if self._is_noise(heard) else heard
+            self.completeness = ending.completeness(self.heard, ending.fade_db(samples))
         except Exception as error:
             self.error = explained(error)
         self._task, self._finished, self._finished_at = None, this, self._loop.time()
         self._changed()
+
+    def _is_noise(self, heard: Recognition) -> bool:
+        """Whoever holds the key means it, so only an open microphone is doubted."""
+        unsure = self.utterance.certainty < SURELY_SPEECH and heard.confidence < SURELY_WORDS
+        return not self._is_keyed and (unsure or words.is_exclamation(heard.text))

@@ -1,17 +1,23 @@
-"""The voice and the speaker that it plays on."""
+"""The voices and the speaker that they play on."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from voiced.audio.ports import Playback, Sink
 from voiced.errors import VoicedError
 from voiced.pcm import Sound
-from voiced.speak.narrator import Narrator
+
+if TYPE_CHECKING:  # a silent turn is spared the time that voices take to import
+    from voiced.speak.narrator import Narrator
 
 
 class Mouth:
-    def __init__(self, narrator: Narrator, sink: Sink) -> None:
-        self.narrator = narrator
+    """`narrators` has the usual voice under None, and profiles' voices under their names."""
+
+    def __init__(self, narrators: Mapping[str | None, "Narrator"], sink: Sink) -> None:
+        self.narrators = narrators
         self.sink = sink
         self._chimes: set[asyncio.Task[None]] = set()
 

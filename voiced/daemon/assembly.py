@@ -3,30 +3,25 @@
 import asyncio
 import ctypes
 import gc
-import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from voiced.audio.ports import Sink, Source
 from voiced.config import Settings
 from voiced.conversation.conversation import Conversation
 from voiced.conversation.ear import Ear
-from voiced.conversation.mouth import Mouth
+from voiced.daemon.answering import Answering, answering
 from voiced.events import Bus
 from voiced.listen.activity import VoiceDetector
+from voiced.listen.choice import load_recogniser
 from voiced.listen.wake import WakeWord
-from voiced.listen.whisper import Whisper
-from voiced.llm.chat import Chat
-from voiced.speak.narrator import Narrator
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Assistant:
     conversation: Conversation
-    chat: Chat
+    answering: Answering
 
 
 @asynccontextmanager
@@ -34,19 +29,18 @@ async def assemble(
     settings: Settings, bus: Bus, source: Source, sink: Sink, *, resident: bool
 ) -> AsyncIterator[Assistant]:
     """Every model is warm on entering. The caller runs the conversation."""
-    listen, speed = settings.listen, settings.speed
+    listen = settings.listen
     wake_word = WakeWord(listen.wake_word) if listen.mode == "wake" else None
-    async with AsyncExitStack() as stack:
-        chat = await stack.enter_async_context(Chat(settings.llm, speed, bus, resident=resident))
-        whisper = await asyncio.to_thread(Whisper, listen, short_window=speed.short_window)
-        log.info("Whisper %s runs on the %s", listen.model, whisper.device.upper())
-        narrator = await stack.enter_async_context(
-            Narrator(settings.speak, speed, listen.languages)
-        )
+    async with answering(settings, bus, sink, resident=resident) as parts:
+        assert parts.mouth
+        listen = listen.model_copy(update={"vocabulary": [*parts.vocabulary, *listen.vocabulary]})
+        recogniser = await asyncio.to_thread(load_recogniser, listen, settings.speed)
         ear = Ear(VoiceDetector(), wake_word, bus)
-        mouth = Mouth(narrator, sink)
         _tidy_memory()
-        yield Assistant(Conversation(settings, bus, source, ear, whisper, chat, mouth), chat)
+        conversation = Conversation(
+            settings, bus, source, ear, recogniser, parts.responder, parts.mouth
+        )
+        yield Assistant(conversation, parts)
 
 
 def _tidy_memory() -> None:
@@ -54,4 +48,5 @@ def _tidy_memory() -> None:
     gc.unfreeze()
     gc.collect()
     gc.freeze()
-    ctypes.CDLL(None).malloc_trim(0)
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc's own
+        trim(0)

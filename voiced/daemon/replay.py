@@ -21,26 +21,22 @@ class Replay:
     def __init__(self, conversation: Conversation, source: ReplaySource, bus: Bus, keyed: bool):
         self._conversation, self._source, self._bus, self._keyed = conversation, source, bus, keyed
 
-    async def say(self, clip: Samples) -> list[TurnEnded]:
-        """Speak a clip, and wait until every answer to it has ended."""
+    async def say(self, clip: Samples, until_s: float | None = None) -> list[TurnEnded]:
+        """Speak a clip, and wait until every answer to it has ended, or lasted `until_s`."""
         loop, conversation = asyncio.get_running_loop(), self._conversation
         events: list[Event] = []
-        changed = asyncio.Event()
-
-        def note(event: Event) -> None:
-            events.append(event)
-            changed.set()
-
-        with self._bus.subscribed(note):
+        with self._bus.subscribed(events.append):
             if self._keyed:
                 conversation.press(loop.time() - TAP_S)  # however short the clip, this is a hold
             ended_at = await self._source.say(clip)
             if self._keyed:
                 conversation.release(ended_at)
             await asyncio.sleep(_SETTLE_S)
-            while conversation.state != "idle":
-                changed.clear()
-                await changed.wait()
+            if until_s is not None:
+                await self._bus.until(lambda: conversation.state in ("speaking", "idle"))
+                await asyncio.sleep(until_s)
+                conversation.stop()
+            await self._bus.until(lambda: not conversation.is_busy)
         for event in events:
             if isinstance(event, Failure):
                 raise VoicedError(event.message)

@@ -10,12 +10,14 @@ from typing import Any
 from voiced.audio.card import SoundCard
 from voiced.config import Settings
 from voiced.conversation.conversation import Conversation
+from voiced.daemon import chores
 from voiced.daemon.assembly import Assistant, assemble
-from voiced.desktop import hotkeys, notifications, systemd, terminal
+from voiced.desktop import hotkeys, media, notifications, systemd, terminal
 from voiced.desktop.server import ControlServer
 from voiced.desktop.session import is_service
 from voiced.errors import VoicedError
 from voiced.events import Bus, Event, Failure, StateChanged, TurnEnded
+from voiced.request import PLAIN, Request
 from voiced.timing.log import log_turns
 from voiced.timing.statistics import Statistics
 
@@ -55,20 +57,30 @@ class Daemon:
             finally:
                 systemd.stopping()
 
-    def press(self, at: float) -> None:
-        self._conversation.press(at)
+    def press(self, at: float, purpose: Request = PLAIN) -> None:
+        self._conversation.press(at, purpose)
 
     def release(self, at: float) -> None:
         self._conversation.release(at)
 
-    def toggle(self, at: float) -> None:
-        self._conversation.toggle(at)
+    def toggle(self, at: float, purpose: Request = PLAIN) -> None:
+        self._conversation.toggle(at, purpose)
+
+    def attach(self, purpose: Request) -> None:
+        self._conversation.attach(purpose)
+
+    def confirm(self) -> None:
+        self._conversation.confirm()
 
     def stop(self) -> None:
         self._conversation.stop()
 
     def reset(self) -> None:
-        self._conversation.reset()
+        self._conversation.stop()
+        self._ready.answering.host.new_conversation()
+
+    def last_reply(self) -> str:
+        return self._ready.answering.host.last_reply()
 
     def mute(self) -> None:
         self._set_muted(True)
@@ -81,19 +93,23 @@ class Daemon:
         return {
             "state": assistant.conversation.state if assistant else "starting",
             "mode": self._settings.listen.mode,
-            "backend": assistant.chat.description if assistant else "",
+            "backend": assistant.answering.responder.chat.description if assistant else "",
             "hotkey": self._hotkey,
             "microphone": (card.input.name if card.input else card.input_fault) if card else "",
         }
 
-    async def ask(self, text: str, silent: bool) -> TurnEnded:
-        return await self._conversation.ask(text, silent)
+    async def ask(self, request: Request) -> TurnEnded:
+        return await self._conversation.ask(request)
 
     @property
     def _conversation(self) -> Conversation:
+        return self._ready.conversation
+
+    @property
+    def _ready(self) -> Assistant:
         if not self._assistant:
             raise VoicedError("The daemon is still loading its models; try again in a moment.")
-        return self._assistant.conversation
+        return self._assistant
 
     async def _serve_for_ever(self) -> None:
         while True:
@@ -119,7 +135,16 @@ class Daemon:
                 log.info("Ready, in %s mode", settings.listen.mode)
                 await _together(
                     assistant.conversation.run(),
-                    hotkeys.listen(settings.desktop, self, bus, self._describe_hotkey),
+                    hotkeys.listen(
+                        settings.desktop,
+                        self,
+                        bus,
+                        self._describe_hotkey,
+                        *filter(None, [_keys(settings)]),
+                    ),
+                    chores.ring_timers(assistant, bus),
+                    chores.rehearse(assistant, settings, bus),
+                    media.duck_during_turns(bus, settings.tools.duck),
                     terminal.space_bar(self),
                     self._reloading.wait(),
                 )
@@ -158,6 +183,13 @@ class Daemon:
 
     def _is_alive(self) -> bool:
         return bool(self._card and self._card.alive)
+
+
+def _keys(settings: Settings) -> dict[str, Request]:
+    """The further hotkeys, and what each is for."""
+    keys = {each.hotkey: Request(profile=name) for name, each in settings.profiles.items()}
+    keys[getattr(settings.desktop, "dictate_hotkey", "none")] = Request(dictate=True)
+    return {key: purpose for key, purpose in keys.items() if key.lower() != hotkeys.NONE}
 
 
 async def _together(*work: Coroutine[Any, Any, object]) -> None:

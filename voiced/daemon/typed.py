@@ -1,27 +1,45 @@
 """One typed turn with no daemon. It loads no Whisper, and no voice if it is silent."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
 from voiced.config import Settings
-from voiced.conversation.turn import Turn
+from voiced.conversation.turn import Stage, Turn
+from voiced.daemon.answering import answering
+from voiced.errors import VoicedError
 from voiced.events import Bus, TurnEnded
-from voiced.llm.chat import Chat
+from voiced.request import Request
 
 
-async def ask(text: str, silent: bool, settings: Settings, bus: Bus) -> TurnEnded:
+async def ask(
+    request: Request, settings: Settings, bus: Bus, confirm: Callable[[], Awaitable[bool]]
+) -> TurnEnded:
     async with AsyncExitStack() as stack:
-        mouth = None
-        if not silent:
+        card = None
+        if not request.silent:
             from voiced.audio.card import SoundCard
-            from voiced.conversation.mouth import Mouth
-            from voiced.speak.narrator import Narrator
 
             card = await stack.enter_async_context(SoundCard(settings.audio, bus, listen=False))
+        parts = await stack.enter_async_context(
+            answering(settings, bus, card, resident=False, profile=request.profile)
+        )
+        if card:
             card.attend(True)
-            narrator = Narrator(settings.speak, settings.speed, settings.listen.languages)
-            mouth = Mouth(await stack.enter_async_context(narrator), card)
-        chat = Chat(settings.llm, settings.speed, bus, resident=False)
-        turn = Turn(text, await stack.enter_async_context(chat), mouth, bus)
+        changed = asyncio.Event()
+        stage = Stage(bus, parts.mouth, settings.tools.confirm_s, changed.set)
+        turn = Turn(request, parts.responder.answer(request), stage)
         turn.commit(asyncio.get_running_loop().time())
-        return await turn.task
+
+        async def ask_for_consent() -> None:
+            while True:
+                await changed.wait()
+                changed.clear()
+                if (consent := turn.consent) and not consent.done():
+                    consent.set_result(await confirm())
+
+        stack.callback(asyncio.create_task(ask_for_consent()).cancel)
+        report = await turn.task
+        if parts.timers.all:
+            raise VoicedError("That timer cannot ring, because no daemon runs; start `voiced run`.")
+        return report

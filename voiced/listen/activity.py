@@ -28,7 +28,6 @@ class Activity:
     loud: bool = False  # stands out from the background, be it speech or not
     speech: bool = False  # any speech sound, a final "s" included
     vowel: bool = False  # the body of a syllable
-    level_db: float = -100.0  # where vowels are
 
 
 SILENCE = Activity()
@@ -72,9 +71,7 @@ class VoiceDetector:
         above = levels > np.clip(floor + _MARGINS, self._peak - 30, self._peak - 14)
         loud = bool(above.any())
         speech = loud and max(self._probabilities) > 0.3
-        return Activity(
-            self._probabilities[-1], loud, speech, speech and bool(above[-1]), float(levels[-1])
-        )
+        return Activity(self._probabilities[-1], loud, speech, speech and bool(above[-1]))
 
     def _take(self, samples: Samples) -> Samples:
         """Levels of each band, and last of the two lower ones together."""

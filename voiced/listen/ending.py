@@ -6,9 +6,15 @@ import numpy as np
 
 from voiced.listen.ports import Recognition
 from voiced.listen.words import words
+from voiced.pcm import FRAME_SAMPLES, RATE, Samples
 
+FINISHED = 0.45  # from this completeness on, the wait is shortest
 FIXED_WAIT_S = 0.8  # when nothing is judged
-_SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.22, 1.25
+SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.22, 1.25
+
+_PITCH_WINDOW = 640
+_SYLLABLE_FRAMES = 12
+_USUAL_FADE_DB = 4.0
 
 _HANGING = {
     "en": set("a an the and or but with of to for from my your some if because um uh".split()),  # noqa: SIM905
@@ -30,12 +36,26 @@ def completeness(heard: Recognition, fade_db: float) -> float:
     elif text.endswith(("...", "…", "-", ",", "，")):
         going_on = -0.5
     else:
-        going_on = -3.5 if text[-1] in ".?!。？！" or heard.language == "zh" else -1.5
+        going_on = -4.5 if text[-1] in ".?!。？！" or heard.language == "zh" else -1.5
     hanging = text[-1] not in "?？" and words(text)[-1] in _HANGING.get(heard.language, ())
-    score = -5.3 - 1.67 * going_on + 0.38 * min(fade_db, 8) - 3 * hanging
+    score = -7.4 - 2.03 * going_on + 0.49 * min(fade_db, 8) - 3 * hanging
     return 1 / (1 + math.exp(-score))
 
 
-def wait_s(completeness: float) -> float:
-    """How much silence ends the turn."""
-    return float(np.interp(completeness, [0.3, 0.55], [_LONGEST_WAIT_S, _SHORTEST_WAIT_S]))
+def fade_db(samples: Samples) -> float:
+    """How much quieter the last voiced syllable is than the stressed ones before it."""
+    recent = np.pad(samples[-3 * RATE :], (_PITCH_WINDOW, 0))
+    windows = np.lib.stride_tricks.sliding_window_view(recent, _PITCH_WINDOW)[::FRAME_SAMPLES]
+    windows = windows - windows.mean(axis=1, keepdims=True)
+    correlation = np.fft.irfft(np.abs(np.fft.rfft(windows, 1024)) ** 2)
+    power, periodic = correlation[:, 0], correlation[:, RATE // 400 : RATE // 70].max(axis=1)
+    levels = 10 * np.log10(power[(periodic > 0.45 * power) & (power > power.max() / 300)])
+    if len(levels) < 3 * _SYLLABLE_FRAMES:  # one syllable cannot be compared with others
+        return _USUAL_FADE_DB
+    return float(np.percentile(levels, 90) - levels[-_SYLLABLE_FRAMES:].max())
+
+
+def wait_s(completeness: float, length_s: float = 0) -> float:
+    """How much silence ends the turn. Whoever has spoken for long is likelier to say more."""
+    shortest_s = np.interp(length_s, [5, 9], [SHORTEST_WAIT_S, 0.48])
+    return float(np.interp(completeness, [0.25, FINISHED], [_LONGEST_WAIT_S, shortest_s]))

@@ -20,6 +20,8 @@ NOTHING = Recognition()
 
 
 class Recogniser(Protocol):
+    nimble: bool  # quick, and stops when cancelled, so it can be asked at every tiny pause
+
     async def recognise(
         self, samples: Samples, before: Recognition, draft: Recognition, *, hurried: bool
     ) -> Recognition:

@@ -16,7 +16,7 @@ class Utterance:
         self._frames = [frame.samples for frame in pre_roll]
         self._pre_roll = len(self._frames)
         self.speech_frames = 0
-        self._vowel_levels: list[float] = []
+        self.vowel_frames = 0
         self.certainty = 0.0  # the most that Silero believed in it
         self.speech_end = 0.0  # on the event loop's clock
         self.vowel_end = 0.0
@@ -37,17 +37,8 @@ class Utterance:
             self.speech_frames += 1
             self.speech_end, self._spoken = frame.at, len(self._frames)
             if activity.vowel or not self.vowel_frames:
-                self._vowel_levels.append(activity.level_db)
+                self.vowel_frames += 1
                 self.vowel_end = frame.at
-
-    @property
-    def vowel_frames(self) -> int:
-        return len(self._vowel_levels)
-
-    def fade_db(self) -> float:
-        """How much quieter the last syllable is than the stressed ones before it."""
-        levels = self._vowel_levels[-200:]
-        return float(np.percentile(levels, 90)) - max(levels[-12:])
 
     @property
     def silence_s(self) -> float:

@@ -53,6 +53,7 @@ class Whisper:
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         short = short_window and self.device == "cpu"  # a GPU is quick on the full window
+        self.nimble = short or self.device == "cuda"
         self._network = None
         if short:
             self._model.model.unload_model()  # the full window is rare, and loads in a moment

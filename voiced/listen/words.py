@@ -4,10 +4,9 @@ import re
 from difflib import SequenceMatcher
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['’.,:][^\W\u3400-\u9fff]+)*")
-_BACKCHANNEL = re.compile(
-    r"((m+|u+h+|h+m+|m+h+m+|u+m+|a+h+|o+h+|(h[aeu]h?)+|aha|ahem|achoo|coughs?|yeah|yep|right"
-    r"|ok|okay|i see|[嗯哦噢啊呃哼咳对好的]) )+"
-)
+_CRY = r"m+|u+h+|h+m+|u+m+|w?a+h+|o+[hw]+|(h[aeu]h?)+|ugh|pf+t|ahem|achoo|coughs?|[哦噢啊呃哼咳哇]"
+_EXCLAMATION = re.compile(rf"(({_CRY}) )+")
+_BACKCHANNEL = re.compile(rf"(({_CRY}|m+h+m+|aha|yeah|yep|right|ok|okay|i see|[嗯对好的]) )+")
 _STOP = re.compile(
     r"((ok|okay|no|please|好 了|请) )*"
     r"((stop( it| talking)?|be quiet|quiet|shut up|(that's )?enough|never ?mind|cancel"
@@ -27,6 +26,11 @@ def are_same(first: str, second: str) -> bool:
 def without_last_word(text: str) -> str:
     starts = [word.start() for word in _WORD.finditer(text)]
     return text[: starts[-1]].rstrip() if starts else ""
+
+
+def is_exclamation(text: str) -> bool:
+    """What Whisper writes for a cry, a laugh or a cough."""
+    return _is_all(_EXCLAMATION, text)
 
 
 def is_backchannel(text: str) -> bool:

@@ -1,0 +1,126 @@
+"""Loads all that a turn needs once its words are known."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from voiced.answer.responder import Responder
+from voiced.audio.ports import Sink
+from voiced.config import Settings
+from voiced.conversation.mouth import Mouth
+from voiced.events import Bus, Event, Failure, TurnEnded
+from voiced.llm.chat import Chat
+from voiced.tools.timers import Timers
+from voiced.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from voiced.speak.narrator import Narrator
+
+_VOLUMES, _RATES = (0.1, 2.0), (0.5, 2.0)
+
+
+class Host:
+    """What the built-in commands act on."""
+
+    def __init__(self, chat: Chat, narrators: Mapping[str | None, "Narrator"]) -> None:
+        self._chat, self._narrators = chat, narrators
+        self._last_reply = ""
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, TurnEnded) and event.reply:
+            self._last_reply = event.reply
+
+    def last_reply(self) -> str:
+        return self._last_reply or self._chat.last_reply
+
+    def change_volume(self, factor: float) -> bool:
+        return self._scale("volume", factor, *_VOLUMES)
+
+    def change_rate(self, factor: float) -> bool:
+        return self._scale("rate", factor, *_RATES)
+
+    def new_conversation(self) -> None:
+        self._last_reply = ""
+        self._chat.reset()
+
+    async def media(self, action: Literal["pause", "resume", "next"]) -> bool:
+        from voiced.desktop import media
+
+        return await media.control(action)
+
+    def manner(self) -> list[tuple[float, float]]:
+        return [(narrator.volume, narrator.rate) for narrator in self._narrators.values()]
+
+    def _scale(self, name: str, factor: float, least: float, most: float) -> bool:
+        before = self.manner()
+        for narrator in self._narrators.values():
+            now = getattr(narrator, name)
+            setattr(narrator, name, min(max(now * factor, min(least, now)), max(most, now)))
+        return self.manner() != before
+
+
+@dataclass(frozen=True)
+class Answering:
+    responder: Responder
+    mouth: Mouth | None
+    host: Host
+    timers: Timers
+    vocabulary: list[str]  # of the built-in commands
+
+
+@asynccontextmanager
+async def answering(
+    settings: Settings, bus: Bus, sink: Sink | None, *, resident: bool, profile: str | None = None
+) -> AsyncIterator[Answering]:
+    """With no `sink`, no voice is loaded. `profile` is the one to warm first."""
+    async with AsyncExitStack() as stack:
+        toolbox = await stack.enter_async_context(Toolbox(settings.tools))
+        for problem in toolbox.problems:
+            bus.publish(Failure(problem))
+        chat = Chat(
+            settings.llm,
+            settings.speed,
+            bus,
+            resident=resident,
+            profiles=settings.profiles,
+            schemas=toolbox.schemas,
+            max_rounds=settings.tools.max_rounds,
+            first=profile,
+        )
+        await stack.enter_async_context(chat)
+        narrators = await _load_voices(settings, stack) if sink else {}
+        host, timers = Host(chat, narrators), Timers(stored=resident)
+        stack.enter_context(bus.subscribed(host.observe))
+        builtins = None
+        if settings.tools.builtin:
+            from voiced.tools.builtin import Builtins
+
+            builtins = Builtins(settings.listen.languages, timers, host)
+        responder = Responder(
+            settings,
+            chat,
+            toolbox,
+            builtin=builtins.match if builtins else None,
+            dictate=_dictate,
+            manner=host.manner,
+        )
+        mouth = Mouth(narrators, sink) if sink else None
+        yield Answering(responder, mouth, host, timers, builtins.vocabulary if builtins else [])
+
+
+async def _dictate(text: str) -> None:
+    from voiced.desktop.typing import type_text
+
+    await type_text(text)
+
+
+async def _load_voices(settings: Settings, stack: AsyncExitStack) -> dict[str | None, "Narrator"]:
+    from voiced.speak.narrator import Narrator
+
+    narrators = {}
+    for voice in {None, *(profile.voice for profile in settings.profiles.values())}:
+        speak = settings.speak.model_copy(update={"voice": voice} if voice else {})
+        narrator = Narrator(speak, settings.speed, settings.listen.languages)
+        narrators[voice] = await stack.enter_async_context(narrator)
+    return narrators

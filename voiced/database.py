@@ -1,0 +1,45 @@
+"""SQLite files that are their owner's alone, and whose failure costs no more than themselves."""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from voiced import paths
+from voiced.errors import VoicedError
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+
+def transact(
+    file: Path, version: int, schema: str, work: Callable[[sqlite3.Connection], Result]
+) -> Result:
+    """Run `work` as one transaction. A damaged file is set aside, and an empty one takes over."""
+    try:
+        try:
+            return _transact(file, version, schema, work)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                raise
+            log.warning("%s was damaged, and is now %s", file.name, paths.set_aside(file))
+            return _transact(file, version, schema, work)
+    except (sqlite3.Error, OSError) as error:
+        raise VoicedError(f"Cannot use {file} ({error}); check the disk.") from None
+
+
+def _transact(
+    file: Path, version: int, schema: str, work: Callable[[sqlite3.Connection], Result]
+) -> Result:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file.touch(mode=0o600)
+    with closing(sqlite3.connect(file)) as database, database:
+        [found] = database.execute("PRAGMA user_version").fetchone()
+        if found > version:
+            raise VoicedError(f"{file} comes from a newer voiced; upgrade, or move it away.")
+        if not found:
+            database.executescript(f"{schema}; PRAGMA user_version = {version}")
+        return work(database)
