@@ -4,7 +4,7 @@ import os
 import pytest
 
 from tests.support.controls import RecordingControls, until
-from tests.support.desktop_session import SESSION_VARIABLES, private_bus
+from tests.support.desktop_session import SESSION_VARIABLES, private_bus, xvfb
 from voiced.config.desktop import DesktopSettings
 from voiced.desktop import hotkeys
 from voiced.desktop.server import ControlServer, single_instance
@@ -36,6 +36,13 @@ def bus_address():
 
 
 @pytest.fixture
+def display(monkeypatch):
+    with xvfb() as name:
+        monkeypatch.setenv("DISPLAY", name)
+        yield name
+
+
+@pytest.fixture
 async def background():
     """Starts tasks that end with the test."""
     tasks = []
@@ -57,11 +64,15 @@ def hotkey(controls, background, monkeypatch):
     monkeypatch.setattr(hotkeys, "LONGEST_RETRY", 0.02)
 
     class Hotkey:
-        def __init__(self, **settings):
+        def __init__(self, extra=(), **settings):
             self.told = [""]
             self.task = background(
                 hotkeys.listen(
-                    DesktopSettings(**settings), controls, controls.bus, self.told.append
+                    DesktopSettings(**settings),
+                    controls,
+                    controls.bus,
+                    self.told.append,
+                    dict(extra),
                 )
             )
 

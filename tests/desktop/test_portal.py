@@ -7,6 +7,7 @@ from voiced import paths
 from voiced.config.desktop import DesktopSettings
 from voiced.desktop.checks import checks
 from voiced.desktop.dbus import Remote
+from voiced.request import Request
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +29,20 @@ async def test_the_key_is_bound_and_heard(bus_address, hotkey, controls, registr
         assert controls.calls == ["press", "release"]
     if registry:
         assert (paths.bundled("systemd") / f"{portal.apps[portal.client]}.desktop").exists()
+
+
+async def test_further_keys_share_one_session_and_need_no_main_key(bus_address, hotkey, controls):
+    extra = {"f9": Request(profile="code"), "f10": Request(dictate=True)}
+    async with Portal().on(bus_address) as portal:
+        await hotkey(extra, hotkey="none").says("F9, F10 (portal)")
+        portal.key("Activated", "dictate")
+        portal.key("Activated", "talk-code")
+        portal.key("Deactivated", "dictate")
+        portal.key("Deactivated", "talk-code")
+        await until(lambda: "release" in controls.calls)
+    assert controls.calls == ["press", "press", "release"]
+    assert controls.requests == [extra["f10"], extra["f9"]]
+    assert len(portal.apps) == 1
 
 
 async def test_the_bus_and_the_portal_may_come_late_and_go(hotkey, controls):

@@ -55,3 +55,14 @@ async def test_on_a_bare_machine_every_fault_has_a_remedy(monkeypatch, tmp_path)
     assert status == 1
     assert {"whisper", "voice", "hotkey"} <= {fault["subject"] for fault in faults}
     assert all(fault["remedy"] for fault in faults)
+
+
+async def test_the_doctor_names_a_tool_that_cannot_start(tmp_path):
+    config = tmp_path / "my.toml"
+    config.write_text(
+        '[tools.commands.good]\ndescription = "Fine."\nrun = ["true"]\n'
+        '[tools.commands.bad]\ndescription = "Gone."\nrun = ["no-such-program"]\n'
+    )
+    _, output, _ = await run_voiced("doctor", "--json", "--config", config)
+    (found,) = [f for f in map(json.loads, output.splitlines()) if f["subject"] == "tools"]
+    assert (found["ok"], found["detail"]) == (False, "bad cannot start no-such-program")

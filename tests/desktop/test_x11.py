@@ -7,15 +7,9 @@ from tests.support.controls import until
 from tests.support.desktop_session import UserManager, xdotool, xvfb
 from voiced.config.desktop import DesktopSettings
 from voiced.desktop.checks import checks
+from voiced.request import PLAIN, Request
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def display(monkeypatch):
-    with xvfb() as name:
-        monkeypatch.setenv("DISPLAY", name)
-        yield name
 
 
 async def test_a_hold_is_one_press_and_one_release_despite_autorepeat(display, hotkey, controls):
@@ -25,6 +19,21 @@ async def test_a_hold_is_one_press_and_one_release_despite_autorepeat(display, h
     await xdotool(display, "keyup", "ctrl", "keyup", "alt", "key", "a", "keyup", "space")
     await until(lambda: "release" in controls.calls)
     assert controls.calls == ["press", "release"]
+
+
+async def test_each_key_brings_its_purpose(display, hotkey, controls):
+    extra = {"shift+F9": Request(profile="code"), "F10": Request(dictate=True), "none": PLAIN}
+    await hotkey(extra, hotkey="F9").says("f9, shift+f9, f10 (X11 grab)")
+    await xdotool(display, "key", "shift+F9", "F9", "F10")
+    await until(lambda: len(controls.calls) >= 6)
+    assert controls.calls == ["press", "release"] * 3
+    assert controls.requests == [extra["shift+F9"], PLAIN, extra["F10"]]
+
+
+async def test_one_key_cannot_have_two_purposes(hotkey):
+    key = hotkey({"Alt+Ctrl+space": Request(dictate=True)})
+    await key.task
+    assert "twice" in key.told[-1]
 
 
 async def test_lock_keys_make_no_difference(display, hotkey, controls):

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
@@ -35,11 +36,11 @@ def require(*programs):
 
 
 @contextmanager
-def _server(*command):
+def _server(*command, **options):
     """Runs a server and gives the line that it prints once it listens."""
     require(command[0])
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, **options
     ) as process:
         try:
             line = process.stdout.readline().strip()
@@ -53,8 +54,29 @@ def _server(*command):
 def xvfb():
     """An X server on a free display; gives the value for DISPLAY."""
     require("xdotool")
-    with _server("Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "64x64x8") as number:
+    with _server("Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "64x64x24") as number:
         yield f":{number}"
+
+
+@contextmanager
+def sway():
+    """A Wayland compositor with no screen; gives the value for WAYLAND_DISPLAY."""
+    require("wl-copy", "wtype", "grim", "wev")
+    user = "nobody" if os.getuid() == 0 else None  # sway is not meant to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "config")
+        config.write_text("xwayland disable\nswaybg_command -\nexec printenv WAYLAND_DISPLAY\n")
+        if user:
+            shutil.chown(folder, user)
+        environment = {
+            "PATH": os.defpath,
+            "XDG_RUNTIME_DIR": folder,
+            "WLR_BACKENDS": "headless",
+            "WLR_RENDERER": "pixman",
+        }
+        options = {"user": user, "group": 65534} if user else {}
+        with _server("sway", "--config", config, env=environment, **options) as name:
+            yield f"{folder}/{name}"
 
 
 async def xdotool(display, *arguments):
@@ -96,7 +118,7 @@ class StandIn:
 
 
 class Portal(StandIn):
-    """GlobalShortcuts. One with a registry refuses sessions to those who have not registered."""
+    """GlobalShortcuts and Screenshot. With a registry, it refuses sessions to the unregistered."""
 
     NAME = "org.freedesktop.portal.Desktop"
     PATH = "/org/freedesktop/portal/desktop"
@@ -106,6 +128,7 @@ class Portal(StandIn):
         self.METHODS = {
             f"{self.SHORTCUTS}.CreateSession": ("a{sv}", "o", "create"),
             f"{self.SHORTCUTS}.BindShortcuts": ("oa(sa{sv})sa{sv}", "o", "bind"),
+            "org.freedesktop.portal.Screenshot.Screenshot": ("sa{sv}", "o", "shoot"),
         }
         if registry:
             self.METHODS["org.freedesktop.host.portal.Registry.Register"] = ("sa{sv}", "", "add")
@@ -123,26 +146,31 @@ class Portal(StandIn):
         return self._respond(options, known, session_handle=Variant("s", self.session))
 
     def bind(self, sender, session, shortcuts, parent, options):
-        ((self.shortcut, wish),) = shortcuts
-        self.bound.append(wish["preferred_trigger"].value)
+        triggers = {name: wish["preferred_trigger"].value for name, wish in shortcuts}
+        self.bound.extend(triggers.values())
         granted = self.grants and session == self.session
-        return self._respond(
-            options, granted, shortcuts=Variant("a(sa{sv})", self._listing(self.bound[-1]))
-        )
+        listing = Variant("a(sa{sv})", self._listing(triggers))
+        return self._respond(options, granted, shortcuts=listing)
 
-    def key(self, member, through=None):
-        body = [self.session, self.shortcut, 0, {}]
+    def shoot(self, sender, parent, options):
+        self.client = sender
+        return self._respond(options, self.grants, uri=Variant("s", self.picture.as_uri()))
+
+    def key(self, member, shortcut="talk", through=None):
+        body = [self.session, shortcut, 0, {}]
         self._signal(self.PATH, self.SHORTCUTS, member, "osta{sv}", body, through)
 
     def rebind(self, trigger):
-        body = [self.session, self._listing(trigger)]
+        body = [self.session, self._listing({"talk": trigger})]
         self._signal(self.PATH, self.SHORTCUTS, "ShortcutsChanged", "oa(sa{sv})", body)
 
     def close_session(self):
         self._signal(self.session, "org.freedesktop.portal.Session", "Closed", "a{sv}", [{}])
 
-    def _listing(self, trigger):
-        return [[self.shortcut, {"trigger_description": Variant("s", trigger)}]]
+    def _listing(self, triggers):
+        return [
+            [name, {"trigger_description": Variant("s", key)}] for name, key in triggers.items()
+        ]
 
     def _handle(self, kind, token):
         return f"{self.PATH}/{kind}/{self.client[1:].replace('.', '_')}/{token.value}"

@@ -3,16 +3,16 @@
 import asyncio
 import os
 import termios
-from pathlib import Path
+from io import FileIO
 
 from voiced.text import printable
 
-_TERMINAL = Path("/dev/tty")
+_TERMINAL = "/dev/tty"
 
 
 def can_ask() -> bool:
     try:
-        with _TERMINAL.open("r+b", buffering=0) as terminal:
+        with FileIO(_TERMINAL, "r+") as terminal:
             return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     except OSError:
         return False
@@ -23,7 +23,7 @@ async def ask(read_back: str) -> bool:
     if not can_ask():
         return False
     loop, answered = asyncio.get_running_loop(), asyncio.Event()
-    with _TERMINAL.open("r+b", buffering=0) as terminal:
+    with FileIO(_TERMINAL, "r+") as terminal:
         termios.tcflush(terminal, termios.TCIFLUSH)  # what was typed ahead is no answer
         terminal.write(f"{printable(read_back)}\nAllow this? [y/N] ".encode())
         loop.add_reader(terminal, answered.set)

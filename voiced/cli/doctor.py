@@ -2,18 +2,22 @@
 
 import argparse
 import asyncio
+import os
+import shutil
 import sys
 import textwrap
 from collections.abc import AsyncIterator
 from contextlib import redirect_stdout
 from dataclasses import asdict
+from pathlib import Path
 
 from voiced import store
+from voiced.cli.needs import needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
+from voiced.config.tools import ToolsSettings
 from voiced.errors import VoicedError
 from voiced.findings import Finding
-from voiced.speak.cast import voice_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,11 +36,6 @@ def run(args: argparse.Namespace) -> int:
     return 0 if all(finding.ok for finding in findings) else 1
 
 
-def speech_models(settings: Settings) -> list[tuple[store.Role, str]]:
-    voices = dict.fromkeys(voice_names(settings.speak, settings.listen.languages).values())
-    return [("whisper", settings.listen.model), *(("voice", name) for name in voices if name)]
-
-
 async def _examine(settings: Settings) -> list[Finding]:
     from voiced.audio.checks import checks as audio
     from voiced.desktop.checks import checks as desktop
@@ -46,6 +45,7 @@ async def _examine(settings: Settings) -> list[Finding]:
         "models": _models(settings),
         "sound": audio(settings.audio),
         "language model": llm(settings.llm),
+        "tools": _tools(settings.tools),
         "desktop": desktop(settings.desktop),
     }
     findings = []
@@ -54,13 +54,35 @@ async def _examine(settings: Settings) -> list[Finding]:
             async for finding in checks:
                 findings.append(finding)
         except VoicedError as error:  # one broken part must not hide the others
-            cause, _, remedy = str(error).partition("; ")
-            findings.append(Finding(subject, False, cause, remedy))
+            findings.append(_fault(subject, str(error)))
     return findings
 
 
+def _fault(subject: str, sentence: str) -> Finding:
+    cause, _, remedy = sentence.partition("; ")
+    return Finding(subject, False, cause, remedy)
+
+
+async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:
+    """Servers are started and asked what they offer. No tool is called."""
+    from voiced.tools.tool import child_environment
+    from voiced.tools.toolbox import Toolbox
+
+    async with Toolbox(settings) as toolbox:
+        problems, offered = toolbox.problems, len(toolbox.schemas())
+    for name, command in settings.commands.items():
+        program = command.run[0]
+        path = child_environment(command.env).get("PATH", os.defpath)
+        if not shutil.which(Path.home() / program if "/" in program else program, path=path):
+            problems.append(f"{name} cannot start {program}; correct tools.commands.{name}.run.")
+    for problem in problems:
+        yield _fault("tools", problem)
+    if offered and not problems:
+        yield Finding("tools", True, f"{offered} on offer")
+
+
 async def _models(settings: Settings) -> AsyncIterator[Finding]:
-    for role, name in speech_models(settings):
+    for role, name in needed_models(settings, embedded=False):  # the back end checks its own
         if store.is_stored(role, name):
             yield Finding(role, True, name)
         else:

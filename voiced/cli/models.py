@@ -5,6 +5,7 @@ import asyncio
 from collections.abc import Iterator
 
 from voiced import store
+from voiced.cli.needs import needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
 from voiced.errors import UsageError, VoicedError
@@ -115,16 +116,12 @@ def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[Slot]]]:
 
 def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
     from voiced.llm.choice import choose
-    from voiced.speak.cast import voice_names
 
-    voices, llm = voice_names(settings.speak, settings.listen.languages), settings.llm
-    models: list[Model] = [("whisper", settings.listen.model)]
-    models += [("voice", name) for name in voices.values() if name]
+    llm = settings.llm
     # With `url` there is no need to trouble that server; without, a running Ollama may come first.
     may_embed = llm.backend == "embedded" or (llm.backend == "auto" and llm.url is None)
-    if may_embed and asyncio.run(choose(llm))["backend"] == "embedded":
-        models.append(("chat", llm.model or catalogue.DEFAULT_CHAT))
-    return [model for model in dict.fromkeys(models) if model[0] in _roles(args)]
+    embedded = may_embed and asyncio.run(choose(llm))["backend"] == "embedded"
+    return [each for each in needed_models(settings, embedded=embedded) if each[0] in _roles(args)]
 
 
 def _role_of(name: str) -> Role:

@@ -2,13 +2,13 @@
 
 import argparse
 import asyncio
-import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voiced.cli.output import add_json_option, emit
+from voiced.cli.typed_text import read_text
 from voiced.config import Settings, load
 from voiced.errors import UsageError
 from voiced.speak.chunker import Chunker
@@ -16,8 +16,6 @@ from voiced.speak.words import written
 
 if TYPE_CHECKING:
     from voiced.speak.narrator import Narrator
-
-LONGEST_TEXT = 200_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = load(args.config)
-    text = _read(args.text)
+    text = read_text(args.text)
     if next(_chunker(settings).split(text), None) is None:
         raise UsageError("There is nothing to say; give words, not only code, links or symbols.")
     if args.dry_run:
@@ -44,16 +42,6 @@ def run(args: argparse.Namespace) -> None:
 
 def _chunker(settings: Settings) -> Chunker:
     return Chunker(settings.speak, settings.listen.languages)
-
-
-def _read(words: list[str]) -> str:
-    data = sys.stdin.buffer.read(4 * LONGEST_TEXT + 4) if words == ["-"] else None
-    text = " ".join(words) if data is None else data.decode("utf-8-sig", "surrogateescape")
-    if len(text) > LONGEST_TEXT:
-        raise UsageError(f"The text has over {LONGEST_TEXT:,} characters; say it in parts.")
-    if any(char == "\0" or "\udc80" <= char <= "\udcff" for char in set(text)):
-        raise UsageError("The text is not UTF-8; convert it first, for example with iconv.")
-    return text.replace("\r\n", "\n")
 
 
 async def _speak(text: str, settings: Settings, out: Path | None) -> float:

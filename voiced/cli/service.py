@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from voiced import paths, store
-from voiced.cli.doctor import speech_models
+from voiced.cli.needs import needed_models
 from voiced.config import load
 from voiced.config.writing import record
 from voiced.desktop import service
@@ -34,10 +34,9 @@ def _install(config: Path | None) -> None:
     settings = load(config)
     llm = settings.llm
     pins = asyncio.run(choose(llm)) if llm.backend == "auto" and not llm.url else {}
-    for role, name in speech_models(settings):
+    embedded = pins.get("backend", llm.backend) == "embedded"
+    for role, name in needed_models(settings, embedded=embedded):
         store.obtain(role, name)
-    if pins.get("backend", llm.backend) == "embedded":
-        store.chat_file(llm.model)
     if pins:
         record(config, "llm", **pins)
         _tell(f"Recorded the {pins['backend']} back end in {config or paths.config_file()}.")

@@ -11,6 +11,7 @@ from voiced.desktop.hotkeys import bindings, portal
 from voiced.desktop.hotkeys.chord import Chord
 from voiced.errors import UsageError, VoicedError
 from voiced.findings import Finding
+from voiced.request import PLAIN
 
 PROBE_TIMEOUT = 10.0
 
@@ -29,7 +30,7 @@ async def checks(settings: DesktopSettings) -> AsyncIterator[Finding]:
 
 
 async def _hotkey(settings: DesktopSettings, in_daemon: str | None) -> Finding:
-    if hotkeys.is_off(settings):
+    if hotkeys.is_off(settings) and in_daemon in (None, "", hotkeys.NONE):
         return Finding("hotkey", True, "turned off")
     try:
         # A running daemon holds the key, so a probe would find it taken.
@@ -53,7 +54,9 @@ async def _probe(settings: DesktopSettings) -> str:
         await portal.probe()
         return f"{settings.hotkey} (portal)"
     probe = _Probe()
-    hearing = asyncio.create_task(hotkeys.hear(settings, probe))
+    hearing = asyncio.create_task(
+        hotkeys.hear(settings, {Chord.parse(settings.hotkey): PLAIN}, probe)
+    )
     outcomes: list[asyncio.Future[Any]] = [hearing, probe.description]
     done, _ = await asyncio.wait(outcomes, timeout=PROBE_TIMEOUT, return_when="FIRST_COMPLETED")
     hearing.cancel()
@@ -69,7 +72,7 @@ class _Probe:
     def ready(self, description: str) -> None:
         self.description.set_result(description)
 
-    def moved(self, down: bool) -> None:
+    def moved(self, chord: Chord, down: bool) -> None:
         """A probe starts no turn."""
 
 

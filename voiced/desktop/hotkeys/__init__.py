@@ -1,21 +1,23 @@
-"""The global push-to-talk key.
+"""The global push-to-talk keys.
 
-Each way of hearing it runs until it fails. A VoicedError means that a later try may succeed,
+Each way of hearing them runs until it fails. A VoicedError means that a later try may succeed,
 a UsageError that the user has to act first.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import combinations
 
 from voiced.config.desktop import DesktopSettings
 from voiced.desktop import session
 from voiced.desktop.controls import Controls
 from voiced.desktop.hotkeys import devices, portal, x11
-from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.desktop.hotkeys.chord import Chord, Chords, Listener
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
+from voiced.request import PLAIN, Request
 
 log = logging.getLogger(__name__)
 
@@ -29,21 +31,27 @@ async def listen(
     controls: Controls,
     bus: Bus,
     describe: Callable[[str], None] = lambda _: None,
+    extra: Mapping[str, Request] = {},
 ) -> None:
     """Passes the key on until cancelled, or until no try can succeed. Never raises.
 
     `describe` is told what is in force, for `status`: "f9 (X11 grab)", "none" or "none: why".
+    `extra` gives further chords, each with the purpose of what is said while it is held.
     """
-    if is_off(settings):
+    wanted = [(settings.hotkey, PLAIN), *extra.items()]
+    keys = [(Chord.parse(text), purpose) for text, purpose in wanted if text.lower() != NONE]
+    if not keys:
         describe(NONE)
         return
     describe(f"{NONE}: The desktop has not granted it yet.")
-    key = _Key(controls, describe)
+    chords = dict(keys)
+    key = _Key(chords, controls, describe)
     while True:
         try:
+            _refuse_twins([chord for chord, _ in keys])
             if session.is_service():
                 await session.adopt_current()
-            await hear(settings, key)
+            await hear(settings, chords, key)
         except UsageError as error:
             key.lost(str(error))
             bus.publish(Failure(str(error)))
@@ -55,6 +63,12 @@ async def listen(
             key.lost(f"It failed with {error!r}.")
         await asyncio.sleep(key.retry)
         key.retry = min(2 * key.retry, LONGEST_RETRY)
+
+
+def _refuse_twins(chords: list[Chord]) -> None:
+    for one, other in combinations(chords, 2):
+        if one.key == other.key and set(one.modifiers) == set(other.modifiers):
+            raise UsageError(f"{one} is set as a hotkey twice; give each purpose its own.")
 
 
 def is_off(settings: DesktopSettings) -> bool:
@@ -70,40 +84,45 @@ def way(settings: DesktopSettings) -> str:
     return "portal" if server == "wayland" else "x11"
 
 
-async def hear(settings: DesktopSettings, listener: Listener) -> None:
-    chord = Chord.parse(settings.hotkey)
+async def hear(settings: DesktopSettings, chords: Chords, listener: Listener) -> None:
     match way(settings):
         case "portal":
-            await portal.hear(chord, listener)
+            await portal.hear(chords, listener)
         case "x11":
-            await x11.hear(chord, listener)
+            await x11.hear(chords, listener)
         case "evdev":
-            await devices.hear(chord, settings.hotkey_device, listener)
+            await devices.hear(chords, settings.hotkey_device, listener)
 
 
 class _Key:
-    def __init__(self, controls: Controls, describe: Callable[[str], None]) -> None:
+    def __init__(self, chords: Chords, controls: Controls, describe: Callable[[str], None]) -> None:
+        self._chords = chords
         self._controls = controls
         self._describe = describe
         self._description = NONE
-        self._down = False
+        self._down: Chord | None = None
         self.retry = FIRST_RETRY
 
     def ready(self, description: str) -> None:
         self.retry = FIRST_RETRY
         self._announce(description)
 
-    def moved(self, down: bool) -> None:
-        if not (down or self._down):
+    def moved(self, chord: Chord, down: bool) -> None:
+        """Of keys that overlap, the later one counts."""
+        if not down and chord != self._down:
             return
-        self._down = down
+        self._down = chord if down else None
         try:
-            (self._controls.press if down else self._controls.release)(time.monotonic())
+            if down:
+                self._controls.press(time.monotonic(), self._chords[chord])
+            else:
+                self._controls.release(time.monotonic())
         except VoicedError as error:
             log.warning("%s", error)
 
     def lost(self, reason: str) -> None:
-        self.moved(down=False)
+        if self._down:
+            self.moved(self._down, down=False)
         self._announce(f"{NONE}: {reason}")
 
     def _announce(self, description: str) -> None:

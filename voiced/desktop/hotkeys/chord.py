@@ -1,17 +1,19 @@
 """A key with its modifiers, and what each way of hearing it has in common."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol, Self
 
 from Xlib import XK
 
 from voiced.errors import UsageError
+from voiced.request import Request
 
 
 class Listener(Protocol):
     def ready(self, description: str) -> None: ...
 
-    def moved(self, down: bool) -> None: ...
+    def moved(self, chord: "Chord", down: bool) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,14 @@ class Chord:
         known = {name.lower(): (name, number) for name, number in spelt.items()}
         if self.key not in known:
             raise UsageError(
-                f"No key is called {self.key!r}; set desktop.hotkey to a name that `xev` or `wev` "
+                f"No key is called {self.key!r}; set the hotkey to a name that `xev` or `wev` "
                 "shows, such as F9 or Pause."
             )
         return known[self.key]
+
+
+Chords = Mapping[Chord, Request]
+
+
+def listed(chords: Chords) -> str:
+    return ", ".join(map(str, chords))

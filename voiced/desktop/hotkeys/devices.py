@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.desktop.hotkeys.chord import Chords, Listener, listed
 from voiced.errors import UsageError, VoicedError
 
 FOLDER = Path("/dev/input")
@@ -15,12 +15,12 @@ _MODIFIERS = {"ctrl": "CTRL", "alt": "ALT", "shift": "SHIFT", "super": "META"}
 _UP, _DOWN = 0, 1  # 2 is autorepeat
 
 
-async def hear(chord: Chord, device_name: str, listener: Listener) -> None:
+async def hear(chords: Chords, device_name: str, listener: Listener) -> None:
     try:
         import evdev
     except ImportError:
         raise UsageError("evdev is not installed; install voiced with its `evdev` extra.") from None
-    keys = _Keys(evdev, chord, listener)
+    keys = _Keys(evdev, chords, listener)
     readers: dict[asyncio.Task[None], Any] = {}
     try:
         while True:
@@ -30,11 +30,11 @@ async def hear(chord: Chord, device_name: str, listener: Listener) -> None:
                 readers[asyncio.create_task(keys.read(device))] = device
             if not readers:
                 raise VoicedError(
-                    f"No readable input device has {chord.key}; plug it in, check "
+                    f"No readable input device has {listed(chords)}; plug it in, check "
                     "desktop.hotkey_device, or let a udev rule give you access."
                 )
             names = ", ".join(sorted({device.name for device in readers.values()}))
-            listener.ready(f"{chord} (evdev: {names})")
+            listener.ready(f"{listed(chords)} (evdev: {names})")
             unplugged: set[asyncio.Task[None]] = set()
             while not unplugged and nodes == _nodes():
                 unplugged, _ = await asyncio.wait(
@@ -56,21 +56,28 @@ def _nodes() -> dict[str, int]:
 
 
 class _Keys:
-    def __init__(self, evdev: Any, chord: Chord, listener: Listener) -> None:
+    def __init__(self, evdev: Any, chords: Chords, listener: Listener) -> None:
         self._evdev = evdev
         self._listener = listener
-        codes = evdev.ecodes.ecodes
-        name = chord.key.upper()
-        self._code = codes.get(name if name.startswith(("KEY_", "BTN_")) else f"KEY_{name}")
-        if self._code is None:
+        # With shift held, shift+f9 must win over f9.
+        longest_first = sorted(chords, key=lambda chord: -len(chord.modifiers))
+        self._codes = {chord: self._code(chord.key) for chord in longest_first}
+        self._modifiers = {
+            modifier: {self._code(f"{side}{name}") for side in ("LEFT", "RIGHT")}
+            for modifier, name in _MODIFIERS.items()
+        }
+
+    def _code(self, key: str) -> int:
+        name = key.upper()
+        code = self._evdev.ecodes.ecodes.get(
+            name if name[:4] in ("KEY_", "BTN_") else f"KEY_{name}"
+        )
+        if code is None:
             raise UsageError(
-                f"No key is called {chord.key!r}; set desktop.hotkey to a name that `evtest` "
+                f"No key is called {key!r}; set the hotkey to a name that `evtest` "
                 "shows, such as KEY_F9 or BTN_0."
             )
-        self._modifiers = [
-            {codes[f"KEY_{side}{_MODIFIERS[modifier]}"] for side in ("LEFT", "RIGHT")}
-            for modifier in chord.modifiers
-        ]
+        return int(code)
 
     def open(self, paths: set[str], name: str) -> list[Any]:
         devices = []
@@ -78,7 +85,10 @@ class _Keys:
             with suppress(OSError):
                 device = self._evdev.InputDevice(path, readonly=True)
                 keys = device.capabilities().get(self._evdev.ecodes.EV_KEY, ())
-                if self._code in keys and name.casefold() in device.name.casefold():
+                if (
+                    set(keys) & set(self._codes.values())
+                    and name.casefold() in device.name.casefold()
+                ):
                     devices.append(device)
                 else:
                     device.close()
@@ -95,14 +105,18 @@ class _Keys:
                             self._moved(event.code, event.value, held)
         finally:
             device.close()
-            self._moved(self._code, _UP, held)
+            for code in tuple(held):
+                self._moved(code, _UP, held)
 
     def _moved(self, code: int, value: int, held: set[int]) -> None:
+        on_key = [chord for chord, own in self._codes.items() if own == code]
         if value == _DOWN:
             held.add(code)
-            if code == self._code and all(either & held for either in self._modifiers):
-                self._listener.moved(True)
+            for chord in on_key:
+                if all(self._modifiers[modifier] & held for modifier in chord.modifiers):
+                    self._listener.moved(chord, True)
+                    break
         elif value == _UP and code in held:
             held.remove(code)
-            if code == self._code:
-                self._listener.moved(False)
+            for chord in on_key:
+                self._listener.moved(chord, False)

@@ -6,12 +6,14 @@ import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from Xlib import X, error
 from Xlib.display import Display
 
-from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.desktop import x11
+from voiced.desktop.hotkeys.chord import Chord, Chords, Listener, listed
 from voiced.errors import UsageError, VoicedError
 
 _MASKS = {"ctrl": X.ControlMask, "alt": X.Mod1Mask, "shift": X.ShiftMask, "super": X.Mod4Mask}
@@ -19,66 +21,66 @@ _MASKS = {"ctrl": X.ControlMask, "alt": X.Mod1Mask, "shift": X.ShiftMask, "super
 _LOCKS = (0, X.LockMask, X.Mod2Mask, X.LockMask | X.Mod2Mask)
 
 
-async def hear(chord: Chord, listener: Listener) -> None:
+async def hear(chords: Chords, listener: Listener) -> None:
     """Xlib blocks, and any program can hold the server up, so it gets a thread of its own."""
     loop = asyncio.get_running_loop()
     name = os.environ.get("DISPLAY", "")
     thread = ThreadPoolExecutor(1, "x11")
     try:
-        # Told nothing, Xlib would try TCP whenever the local socket is missing.
-        display = await loop.run_in_executor(
-            thread, Display, f"unix/{name}" if name.startswith(":") else name
-        )
+        display = await loop.run_in_executor(thread, Display, x11.display_name())
         try:
-            grab = await loop.run_in_executor(thread, _Grab, display, chord)
-            listener.ready(f"{chord} (X11 grab)")
+            grab = await loop.run_in_executor(thread, _Grab, display, chords)
+            listener.ready(f"{listed(chords)} (X11 grab)")
             await loop.run_in_executor(
-                thread, grab.follow, lambda down: loop.call_soon_threadsafe(listener.moved, down)
+                thread, grab.follow, partial(loop.call_soon_threadsafe, listener.moved)
             )
         finally:
             with suppress(OSError):
                 display.display.socket.shutdown(socket.SHUT_RDWR)  # wakes the thread
             thread.submit(display.display.socket.close)
-    except (error.DisplayError, error.ConnectionClosedError, OSError):
+    except x11.UNREACHABLE:
         raise VoicedError(f"The X display {name!r} cannot be reached.") from None
     finally:
         thread.shutdown(wait=False)
 
 
 class _Grab:
-    def __init__(self, display: Display, chord: Chord) -> None:
+    def __init__(self, display: Display, chords: Chords) -> None:
         self._display = display
-        self._chord = chord
-        self._keysym = chord.keysym()[1]
-        self._keycode = 0
+        self._keysyms = {chord: chord.keysym()[1] for chord in chords}
+        self._keycodes = dict.fromkeys(chords, 0)
         self._grab()
-        if not self._keycode:
-            raise UsageError(f"This keyboard has no {chord.key}; choose another desktop.hotkey.")
 
-    def follow(self, moved: Callable[[bool], object]) -> None:
+    def follow(self, moved: Callable[[Chord, bool], object]) -> None:
         for event in self._events():
             if event.type == X.MappingNotify:
                 self._display.refresh_keyboard_mapping(event)
                 self._grab()
-            elif event.type in (X.KeyPress, X.KeyRelease) and event.detail == self._keycode:
-                moved(event.type == X.KeyPress)
+            elif event.type in (X.KeyPress, X.KeyRelease):
+                down, held = event.type == X.KeyPress, event.state & sum(_MASKS.values())
+                for chord, keycode in self._keycodes.items():
+                    if keycode == event.detail and (not down or held == _mask(chord)):
+                        moved(chord, down)
 
     def _grab(self) -> None:
-        keycode = self._display.keysym_to_keycode(self._keysym)
-        if keycode in (0, self._keycode):  # under a layout without the symbol, the old key stays
+        keycodes = {}
+        for chord, keysym in self._keysyms.items():
+            # Under a layout without the symbol, the old key stays.
+            keycodes[chord] = self._display.keysym_to_keycode(keysym) or self._keycodes[chord]
+            if not keycodes[chord]:
+                raise UsageError(f"This keyboard has no {chord.key}; choose another hotkey.")
+        if keycodes == self._keycodes:
             return
-        self._keycode = keycode
+        self._keycodes = keycodes
         root = self._display.screen().root
         root.ungrab_key(X.AnyKey, X.AnyModifier)
-        mask = sum(_MASKS[modifier] for modifier in self._chord.modifiers)
-        taken: Any = error.CatchError(error.BadAccess)
-        for locks in _LOCKS:
-            root.grab_key(keycode, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, taken)
-        self._display.sync()
-        if taken.get_error():
-            raise VoicedError(
-                f"Another program has taken {self._chord}; free it or change desktop.hotkey."
-            )
+        for chord, keycode in keycodes.items():
+            taken: Any = error.CatchError(error.BadAccess)
+            for mask in (_mask(chord) | locks for locks in _LOCKS):
+                root.grab_key(keycode, mask, False, X.GrabModeAsync, X.GrabModeAsync, taken)
+            self._display.sync()
+            if taken.get_error():
+                raise VoicedError(f"Another program has taken {chord}; free it or choose another.")
 
     def _events(self) -> Iterator[Any]:
         """Events less autorepeat, which is a release and a press with the same time stamp."""
@@ -94,6 +96,10 @@ class _Grab:
                         following = None
                         continue
             yield event
+
+
+def _mask(chord: Chord) -> int:
+    return sum(_MASKS[modifier] for modifier in chord.modifiers)
 
 
 def _repeats(event: Any, release: Any) -> bool:
