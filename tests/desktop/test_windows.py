@@ -88,7 +88,7 @@ async def test_dictation_on_wayland_ignores_another_keyboards_modifiers(wayland)
     window = await asyncio.create_subprocess_exec("stdbuf", "-oL", "wev", stdout=PIPE)
     try:
         async with asyncio.timeout(30):
-            await window.stdout.readuntil(b"wl_keyboard] enter")
+            await window.stdout.readuntil(b"Control")
             await typing.type_text("-a\n你好.")
             shown = (await window.stdout.readuntil(b"utf8: '.'")).decode()
     finally:
@@ -96,6 +96,7 @@ async def test_dictation_on_wayland_ignores_another_keyboards_modifiers(wayland)
             process.terminate()
             await process.wait()
     assert "".join(re.findall("utf8: '(.*)'", shown)) == "-a 你好."
+    assert re.findall(r"depressed: (\w+)", shown)[-1] == "00000000"
 
 
 @pytest.fixture

@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> None:
 def _actions(parser: argparse.ArgumentParser) -> list[argparse.Action]:
     actions = list(parser._actions)
     for action in parser._actions:
-        if isinstance(action.choices, dict):
+        if isinstance(action, argparse._SubParsersAction):
             actions += [each for command in action.choices.values() for each in _actions(command)]
     return actions

@@ -6,7 +6,6 @@ import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from Xlib import X, error
@@ -32,7 +31,7 @@ async def hear(chords: Chords, listener: Listener) -> None:
             grab = await loop.run_in_executor(thread, _Grab, display, chords)
             listener.ready(f"{listed(chords)} (X11 grab)")
             await loop.run_in_executor(
-                thread, grab.follow, partial(loop.call_soon_threadsafe, listener.moved)
+                thread, grab.follow, lambda *move: loop.call_soon_threadsafe(listener.moved, *move)
             )
         finally:
             with suppress(OSError):
