@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 log = logging.getLogger(__name__)
@@ -51,8 +51,8 @@ class TurnEnded(Event):
     transcript: str
     reply: str
     latency_ms: float | None  # None if nothing was heard
-    first_token_ms: float | None  # None if no language model answered
-    stages: dict[str, float]
+    first_token_ms: float | None = None  # None if no language model answered
+    stages: dict[str, float] = field(default_factory=dict)
     interrupted: bool = False
     model: str = ""
     cache: CacheOutcome = "unknown"

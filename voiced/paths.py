@@ -1,6 +1,7 @@
 """Where voiced keeps its files."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import PlatformDirs
@@ -20,7 +21,8 @@ def cache_dir() -> Path:
 def state_dir() -> Path:
     """Conversation and statistics, for their owner alone."""
     folder = _DIRS.user_state_path
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(OSError):  # whoever then uses the folder says why that fails
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 

@@ -36,7 +36,7 @@ def level_db(samples: Samples) -> float:
 
 
 def as_pcm16(samples: Samples) -> bytes:
-    return np.rint(samples.clip(-1, 1) * 32767).astype(np.int16).tobytes()
+    return bytes(np.rint(samples.clip(-1, 1) * 32767).astype(np.int16))
 
 
 def normalised(samples: Samples) -> Samples:

@@ -19,7 +19,7 @@ from voiced.llm.clock import note_for
     ],
 )
 def test_a_question_about_time_gets_the_time(text):
-    assert re.fullmatch(r"\n\[Now: \w+day \d{4}-\d\d-\d\d \d\d:\d\d UTC[+-]\d{4}\]", note_for(text))
+    assert re.fullmatch(r"\n\[Now:( \w+day \d+ \w+ \d{4})?( \d\d:\d\d \S+)?\]", note_for(text))
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,9 @@ async def test_the_note_stays_in_history_as_it_was_sent(server, chat_on):
     assert [reply.used_clock for reply in replies] == [True, False]
     assert first[1].startswith("What day is it?\n[Now: ")
     assert second == [*first, "Hello there.", "Thanks"]
+
+
+def test_only_the_part_that_is_asked_about_is_sent():
+    assert ":" not in note_for("What day is it?").removeprefix("\n[Now:")
+    assert "day" not in note_for("What time is it in Tokyo?")
+    assert re.search(r"day .* \d\d:\d\d", note_for("How long is it until Easter?"))

@@ -19,9 +19,7 @@ async def test_rewarming_leaves_only_the_new_message_to_read(server, chat_on):
         await take_turn(chat, "Go on.")
         assert server.fresh[server.bodies.index(server.questions[0]) - len(server.loads)] <= 4
     assert contents(server.questions[0])[1:] == [
-        "Tell a story.",
-        "Once upon [interrupted]",
-        "Go on.",
+        "Tell a story.\n[I interrupted you after: Once upon]\nGo on."
     ]
     assert {(b["keep_alive"], b["options"]["num_ctx"], b["truncate"]) for b in server.bodies} == {
         (3600, 2048, False)

@@ -14,7 +14,6 @@ from voiced.llm.thoughts import ThoughtFilter
         ("One <thinking>x</think>y</thinking>two[THINK]z[/THINK].", "One two."),
         ("Yes.<think>never closed </thi", "Yes."),
         ("3 < 4 and [a] <thin", "3 < 4 and [a] <thin"),
-        ("As I said [interrupted]", "As I said "),
     ],
 )
 @settings(derandomize=True, max_examples=20)

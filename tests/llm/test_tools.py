@@ -80,7 +80,7 @@ async def test_an_interrupted_turn_keeps_the_calls_handed_out(server, chat_on, r
         reply.record("One", interrupted=True)
         await take_turn(chat, "Well?")
     last = server.questions[-1]
-    assert contents(last)[2:] == ["One moment.", result or CUT_SHORT, "[interrupted]", "Well?"]
+    assert contents(last)[2:] == ["One moment.", result or CUT_SHORT, "[I interrupted you]\nWell?"]
     assert len(last["messages"][2]["tool_calls"]) == 1
 
 

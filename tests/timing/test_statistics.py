@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from voiced import paths
-from voiced.errors import VoicedError
 from voiced.events import Transcript, TurnEnded
 from voiced.timing import statistics
 
@@ -41,8 +40,7 @@ def test_the_oldest_turns_make_room(monkeypatch):
 def test_a_damaged_file_is_set_aside(file, kept):
     record(TURN, TURN)
     file.write_bytes(damaged := file.read_bytes()[:kept].ljust(8192, b"\xff"))
-    with pytest.raises(VoicedError, match="move it away"):
-        statistics.read("latency", 0)
+    assert statistics.read("latency", 0) == []
     record(TURN)
     assert statistics.read("latency", 0) == [(130,)]
     assert [aside.read_bytes() for aside in file.parent.glob("*.damaged-*")] == [damaged]

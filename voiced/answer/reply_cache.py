@@ -59,10 +59,10 @@ class ReplyCache:
         if not rows:
             return None
         [(text, layout, pcm)] = rows
-        samples, sounds = np.frombuffer(pcm, np.int16) / np.float32(32767), []
+        samples, sounds = np.frombuffer(pcm, np.int16) * np.float32(1 / 32767), []
         for length, rate, text_end in json.loads(layout):
             piece, samples = np.split(samples, [length])
-            sounds.append(Sound(piece, rate, text_end))
+            sounds.append(Sound(piece.astype(np.float32), rate, text_end))
         return Recording(text, sounds)
 
     def note_use(self, key: str) -> None:

@@ -15,7 +15,7 @@ from av.container import InputContainer
 
 from voiced.audio.convert import NOTHING, Downmix, Resampler
 from voiced.errors import VoicedError
-from voiced.pcm import RATE, Samples
+from voiced.pcm import RATE, Samples, as_pcm16
 
 # FFmpeg gets an open file, no protocols, and no format that refers to other files.
 _CONFINED = {
@@ -149,7 +149,7 @@ class WavWriter:
 
     def write(self, samples: Samples) -> None:
         with self._reporting():
-            self._wav.writeframes((samples.clip(-1, 1) * 32767).round().astype(np.int16).tobytes())
+            self._wav.writeframes(as_pcm16(samples))
             self._file.flush()
 
     def close(self) -> None:

@@ -23,16 +23,16 @@ def run(args: argparse.Namespace) -> int:
 
 async def _transcribe(args: argparse.Namespace) -> int:
     """A bad file is reported, and the others are still transcribed."""
+    from voiced.listen.choice import load_recogniser
     from voiced.listen.recording import transcribe
-    from voiced.listen.whisper import Whisper
 
     settings = load(args.config)
-    whisper = Whisper(settings.listen, short_window=settings.speed.short_window)
+    recogniser = load_recogniser(settings.listen, settings.speed)
     status = 0
     for file in args.files:
         started = time.monotonic()
         try:
-            text = await transcribe(whisper, files.blocks(file))
+            text = await transcribe(recogniser, files.blocks(file))
         except VoicedError as error:
             status = complain(error)
             continue

@@ -123,7 +123,8 @@ class Hearing:
         if self.heard.doubtful:
             return False
         if self.heard.text and self.completeness >= ending.FINISHED:
-            return new_vowel <= BLIP_FRAMES and new_speech <= HISS_FRAMES  # a final "s" or "t"
+            last_sound = new_vowel <= BLIP_FRAMES and new_speech <= HISS_FRAMES  # an "s" or a "t"
+            return not new_speech or (last_sound and self.heard.sure_of_last_word)
         undecided = self._finished.hurried and not self._is_keyed and self._speed.judge_end
         return not new_speech and not undecided
 

@@ -177,7 +177,7 @@ class Turn:
                 latency_ms=round(sum(split.values()), 1) if self.has_sounded else None,
                 stages=split,
                 interrupted=interrupted,
-                **{"first_token_ms": None, **self.answer.facts()},
+                **self.answer.facts(),
             )
             if self.request.text:  # else nobody asked: a timer rang
                 self._stage.bus.publish(self._report)

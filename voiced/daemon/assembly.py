@@ -33,8 +33,9 @@ async def assemble(
     wake_word = WakeWord(listen.wake_word) if listen.mode == "wake" else None
     async with answering(settings, bus, sink, resident=resident) as parts:
         assert parts.mouth
-        listen = listen.model_copy(update={"vocabulary": [*parts.vocabulary, *listen.vocabulary]})
-        recogniser = await asyncio.to_thread(load_recogniser, listen, settings.speed)
+        recogniser = await asyncio.to_thread(
+            load_recogniser, listen, settings.speed, parts.vocabulary
+        )
         ear = Ear(VoiceDetector(), wake_word, bus)
         _tidy_memory()
         conversation = Conversation(

@@ -95,6 +95,7 @@ class Daemon:
             "mode": self._settings.listen.mode,
             "backend": assistant.answering.responder.chat.description if assistant else "",
             "hotkey": self._hotkey,
+            "tasks": len(asyncio.all_tasks()),
             "microphone": (card.input.name if card.input else card.input_fault) if card else "",
         }
 
@@ -140,7 +141,7 @@ class Daemon:
                         self,
                         bus,
                         self._describe_hotkey,
-                        *filter(None, [_keys(settings)]),
+                        _keys(settings),
                     ),
                     chores.ring_timers(assistant, bus),
                     chores.rehearse(assistant, settings, bus),
@@ -188,7 +189,7 @@ class Daemon:
 def _keys(settings: Settings) -> dict[str, Request]:
     """The further hotkeys, and what each is for."""
     keys = {each.hotkey: Request(profile=name) for name, each in settings.profiles.items()}
-    keys[getattr(settings.desktop, "dictate_hotkey", "none")] = Request(dictate=True)
+    keys[settings.desktop.dictate_hotkey] = Request(dictate=True)
     return {key: purpose for key, purpose in keys.items() if key.lower() != hotkeys.NONE}
 
 

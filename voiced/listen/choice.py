@@ -1,16 +1,24 @@
 """The recogniser that the settings ask for."""
 
 import logging
+from collections.abc import Sequence
 
 from voiced.config.listen import ListenSettings
 from voiced.config.speed import SpeedSettings
 from voiced.listen.ports import Recogniser
-from voiced.listen.whisper import Whisper
 
 log = logging.getLogger(__name__)
 
 
-def load_recogniser(settings: ListenSettings, speed: SpeedSettings) -> Recogniser:
-    whisper = Whisper(settings, short_window=speed.short_window)
+def load_recogniser(
+    settings: ListenSettings, speed: SpeedSettings, commands: Sequence[str] = ()
+) -> Recogniser:
+    if settings.url:
+        from voiced.listen.remote import RemoteRecogniser
+
+        return RemoteRecogniser(settings)
+    from voiced.listen.whisper import Whisper
+
+    whisper = Whisper(settings, short_window=speed.short_window, commands=commands)
     log.info("Whisper %s runs on the %s", settings.model, whisper.device.upper())
     return whisper

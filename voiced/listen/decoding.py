@@ -10,6 +10,7 @@ from voiced.listen.network import Reading
 from voiced.pcm import Samples
 
 _FULL_STOPS = (".", "?", "!", "。", "%.", "%?", '."', '?"', ").", "।", "؟")
+_SURE = 0.9
 _TRAILING_OFF = (",", "...", "-", "…", "—", "--", "、")
 
 
@@ -20,6 +21,7 @@ class Decoded:
     mean_log_probability: float
     no_speech_probability: float
     going_on: float | None = None
+    sure_of_last_word: bool = False
 
 
 class GreedyDecoder:
@@ -54,15 +56,16 @@ class GreedyDecoder:
             ended,
             float(np.mean([np.log(step.max()) for step in steps])),
             float(at_start[self._tokenizer.no_speech]),
-            self._going_on(tokens, steps) if ended else None,
+            *(self._judge_end(tokens, steps) if ended else ()),
         )
 
-    def _going_on(self, tokens: list[int], steps: list[Samples]) -> float:
+    def _judge_end(self, tokens: list[int], steps: list[Samples]) -> tuple[float, bool]:
         last_word = len(tokens)
         while last_word and tokens[last_word - 1] in self._punctuation:
             last_word -= 1
         finished = steps[last_word][[*self._full_stops, self._end]].sum()
-        return float(np.log(max(1 - finished, 1e-5)))
+        sure = bool(steps[last_word - 1].max() > _SURE)
+        return float(np.log(max(1 - finished, 1e-5))), sure
 
 
 def _probabilities(logits: Samples) -> Samples:

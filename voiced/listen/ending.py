@@ -38,7 +38,7 @@ def completeness(heard: Recognition, fade_db: float) -> float:
     else:
         going_on = -4.5 if text[-1] in ".?!。？！" or heard.language == "zh" else -1.5
     hanging = text[-1] not in "?？" and words(text)[-1] in _HANGING.get(heard.language, ())
-    score = -7.4 - 2.03 * going_on + 0.49 * min(fade_db, 8) - 3 * hanging
+    score = -7.4 - 2.03 * going_on + 0.49 * min(fade_db, 8) - 5 * hanging
     return 1 / (1 + math.exp(-score))
 
 

@@ -13,6 +13,7 @@ class Recognition:
     tokens: tuple[int, ...] = ()
     confidence: float = 0.0  # mean log-probability of the tokens
     going_on: float | None = None  # log-probability of a comma or more words after the last word
+    sure_of_last_word: bool = False
     doubtful: bool = False  # a hurried pass failed, and an unhurried one may not
 
 

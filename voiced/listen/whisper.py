@@ -4,7 +4,7 @@ import asyncio
 import functools
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,8 +20,9 @@ from voiced import store
 from voiced.config.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.listen.decoding import Decoded, GreedyDecoder
-from voiced.listen.network import Network
+from voiced.listen.network import Network, Reading
 from voiced.listen.ports import NOTHING, Recognition
+from voiced.listen.words import words
 from voiced.pcm import RATE, Samples, normalised
 
 log = logging.getLogger(__name__)
@@ -29,14 +30,17 @@ log = logging.getLogger(__name__)
 _THREADS = min(len(os.sched_getaffinity(0)), 8)
 _CONTEXT_TOKENS = 24  # of the words before a stretch; more slows every pass
 _VOCABULARY_TOKENS = 180
+_WORD_TOKENS = 4
 _MAX_TOKENS = 220
 
 
 class Whisper:
     """A recogniser with one thread of its own. Cancelling a call stops its work at once."""
 
-    def __init__(self, settings: ListenSettings, *, short_window: bool = True) -> None:
-        """Loads and warms the model, which takes seconds."""
+    def __init__(
+        self, settings: ListenSettings, *, short_window: bool = True, commands: Sequence[str] = ()
+    ) -> None:
+        """Loads and warms the model, which takes seconds. `commands` are one-word commands."""
         folder = store.whisper_folder(settings.model)
         self._model = _load(folder, settings.device)
         self.device: str = self._model.model.device
@@ -50,6 +54,8 @@ class Whisper:
                 f"listen.vocabulary takes {len(self._vocabulary)} tokens and Whisper has room for "
                 f"{_VOCABULARY_TOKENS}; keep the terms that it gets wrong."
             )
+        self._commands = [words(command) for command in commands]
+        self._hint: list[int] = self._special.encode("".join(f" {each}." for each in commands))
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         short = short_window and self.device == "cpu"  # a GPU is quick on the full window
@@ -94,6 +100,7 @@ class Whisper:
             decoded = self._greedy.decode(
                 reading, self._prompt(language, before), draft.tokens, limit
             )
+            decoded = self._as_command(reading, language, decoded) or decoded
             garbled, noise = self._is_garbled(decoded), _is_noise(decoded)
             if hurried and (garbled or noise):  # the full window is slow and cannot be stopped
                 return Recognition(doubtful=True)
@@ -109,8 +116,22 @@ class Whisper:
             return NOTHING
         text = self._simplify(text) if language == "zh" else text
         return Recognition(
-            text, language, tuple(decoded.tokens), decoded.mean_log_probability, decoded.going_on
+            text,
+            language,
+            tuple(decoded.tokens),
+            decoded.mean_log_probability,
+            decoded.going_on,
+            decoded.sure_of_last_word,
         )
+
+    def _as_command(self, reading: Reading, language: str, decoded: Decoded) -> Decoded | None:
+        """Try an unclear word again with the commands as a hint, which would harm a sentence."""
+        unclear = len(decoded.tokens) <= _WORD_TOKENS and decoded.mean_log_probability < -0.6
+        if not (unclear and self._commands):
+            return None
+        prompt = self._prompt(language, Recognition(tokens=tuple(self._hint)))
+        hinted = self._greedy.decode(reading, prompt, (), 2 * _WORD_TOKENS)
+        return hinted if words(self._special.decode(hinted.tokens)) in self._commands else None
 
     def _on_full_window(
         self, samples: Samples, before: Recognition, limit: int

@@ -10,7 +10,6 @@ from voiced.llm.backend import Message, Prompt
 from voiced.llm.history import Conversation, Exchange
 
 STUB = "."  # stands where the next message will, so that the server reads up to that very spot
-INTERRUPTED = "[interrupted]"
 IMAGE_MARK = "\0image\0"
 NO_INSTRUCTIONS = "[The earlier instructions in brackets no longer apply.]\n"
 LARGEST_FILE = 4 << 20
@@ -44,10 +43,9 @@ def render(head: Head, conversation: Conversation, asked: Exchange | None = None
         messages.append(Message("assistant", "I will keep that in mind."))
     in_force = ""
     for exchange in conversation.exchanges:
-        said = f"{exchange.reply} {INTERRUPTED}" if exchange.interrupted else exchange.reply
-        messages += [*_up_to_reply(exchange, in_force), Message("assistant", said.strip())]
+        messages += [*_up_to_reply(exchange, in_force), _reply(exchange)]
         in_force = exchange.instructions
-    return (*messages, *_up_to_reply(asked or Exchange(STUB), in_force))
+    return _joined([*messages, *_up_to_reply(asked or Exchange(STUB), in_force)])
 
 
 def flatten(prompt: Prompt) -> str:
@@ -85,6 +83,27 @@ def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[Message]:
         yield Message("assistant", round_.text.strip(), calls=calls)
         for call, result in zip(calls, round_.results, strict=True):
             yield Message("tool", _inert(result), answers=call)
+
+
+def _reply(exchange: Exchange) -> Message:
+    """A small model copies its own broken-off replies, so the user tells of those."""
+    said = exchange.reply.strip()
+    if not exchange.interrupted:
+        return Message("assistant", said)
+    return Message("user", f"[I interrupted you{f' after: {_inert(said)}' * bool(said)}]")
+
+
+def _joined(messages: list[Message]) -> Prompt:
+    """Some templates refuse two user messages in a row."""
+    joined = messages[:1]
+    for message in messages[1:]:
+        if message.role == joined[-1].role == "user":
+            if message.images or joined[-1].images:  # joining would move them
+                joined.append(Message("assistant", "..."))
+            else:
+                message = replace(message, content=f"{joined.pop().content}\n{message.content}")
+        joined.append(message)
+    return tuple(joined)
 
 
 def _cut(message: Message, length: int) -> Message:

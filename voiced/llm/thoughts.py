@@ -2,11 +2,9 @@
 
 import re
 
-from voiced.llm.prompt import INTERRUPTED
-
 _NAMES = ("think", "thinking", "thought", "reasoning")
 _CLOSERS = {f"<{name}>": f"</{name}>" for name in _NAMES} | {"[THINK]": "[/THINK]"}
-_TAGS = (*_CLOSERS, *_CLOSERS.values(), INTERRUPTED)  # models copy what history shows them
+_TAGS = (*_CLOSERS, *_CLOSERS.values())
 _TAG = re.compile("|".join(map(re.escape, _TAGS)))
 _LONGEST = max(map(len, _TAGS))
 

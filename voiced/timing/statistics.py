@@ -3,13 +3,13 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
 from voiced import paths
+from voiced.database import Result, transact
 from voiced.errors import VoicedError
 from voiced.events import Event, TurnEnded
 from voiced.timing.stages import STAGES
@@ -46,52 +46,27 @@ class Statistics:
 
 def read(columns: str, since: float, rest: str = "") -> list[Any]:
     """Rows of the turns since a time; `columns` and `rest` are SQL of our own."""
-    try:
-        if not _file().exists():
-            return []
-        with closing(_connect()) as database:
-            query = f"SELECT {columns} FROM turns WHERE time >= ? {rest}"
-            return database.execute(query, [since]).fetchall()
-    except sqlite3.Error as error:
-        raise VoicedError(f"Cannot read {_file()} ({error}); move it away.") from None
-    except OSError as error:
-        raise VoicedError(
-            f"Cannot open {error.filename} ({error.strerror}); check its permissions."
-        ) from None
+    query = f"SELECT {columns} FROM turns WHERE time >= ? {rest}"
+    return _transact(lambda database: database.execute(query, [since]).fetchall())
 
 
 def append(rows: Sequence[Sequence[object]]) -> None:
-    with closing(_connect()) as database, database:
+    def insert(database: sqlite3.Connection) -> None:
         database.executemany(f"INSERT INTO turns VALUES ({','.join('?' * len(_COLUMNS))})", rows)
         database.execute(
             "DELETE FROM turns WHERE rowid <= (SELECT max(rowid) FROM turns) - ?", [MAX_TURNS]
         )
 
+    _transact(insert)
+
 
 def _record(row: Sequence[object]) -> None:
     try:
-        try:
-            append([row])
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                raise
-            log.warning("The statistics were damaged, and are now in %s", paths.set_aside(_file()))
-            append([row])
-    except (sqlite3.Error, OSError, VoicedError) as error:
-        log.warning("This turn is missing from the statistics: %s", error)
+        append([row])
+    except VoicedError as error:
+        log.warning("This turn is missing from the statistics. %s", error)
 
 
-def _connect() -> sqlite3.Connection:
-    _file().touch(mode=0o600)
-    database = sqlite3.connect(_file())
-    try:
-        [version] = database.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise VoicedError(f"{_file()} comes from a newer voiced; upgrade, or move it away.")
-        if not version:
-            database.execute(f"CREATE TABLE IF NOT EXISTS turns ({', '.join(_COLUMNS)})")
-            database.execute(f"PRAGMA user_version = {FORMAT}")
-    except BaseException:
-        database.close()
-        raise
-    return database
+def _transact(work: Callable[[sqlite3.Connection], Result]) -> Result:
+    schema = f"CREATE TABLE IF NOT EXISTS turns ({', '.join(_COLUMNS)})"
+    return transact(_file(), FORMAT, schema, work)
