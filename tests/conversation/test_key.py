@@ -74,7 +74,7 @@ async def test_a_long_utterance_is_settled_and_prefilled_as_it_goes():
         await s.hold_and_say("end.", then=4)
     whole = " ".join([*parts, "end."])
     assert s.chat.history[0][0] == whole
-    assert s.recogniser.longest_s <= 8
+    assert s.recogniser.longest_s < 9
     assert s.chat.asked[-2] == " ".join(parts)  # a guess at a pause is a prefill too
 
 

@@ -13,7 +13,7 @@ from voiced.listen import ending, recording
 from voiced.listen import whisper as whisper_module
 from voiced.listen.decoding import Decoded
 from voiced.listen.ports import NOTHING
-from voiced.listen.transcript import LiveTranscript
+from voiced.listen.transcript import LIVE_STRETCH_S, LiveTranscript
 from voiced.listen.weights import Weights
 from voiced.listen.whisper import Whisper
 from voiced.listen.words import words
@@ -69,6 +69,8 @@ async def test_settling_a_long_utterance_loses_no_word(whisper):
     samples, transcript = clip("long"), LiveTranscript(whisper)
     for end in range(2 * RATE, len(samples), 2 * RATE):
         await transcript.update(samples[:end], hurried=True)
+        await transcript.settle(samples[:end], LIVE_STRETCH_S)
+    assert transcript.settled_s > 12
     assert says((await transcript.update(samples)).text, "long")
 
 

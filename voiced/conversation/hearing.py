@@ -9,7 +9,7 @@ from voiced.errors import VoicedError, explained
 from voiced.listen import ending, words
 from voiced.listen.activity import Activity
 from voiced.listen.ports import NOTHING, Recogniser, Recognition
-from voiced.listen.transcript import LIVE_STRETCH_S, LONGEST_STRETCH_S, LiveTranscript
+from voiced.listen.transcript import LIVE_STRETCH_S, LiveTranscript
 from voiced.listen.utterance import Utterance
 from voiced.pcm import Frame
 
@@ -53,8 +53,7 @@ class Hearing:
         self._listen, self._speed, self._changed = settings.listen, settings.speed, changed
         self._loop = asyncio.get_running_loop()
         self._nimble = recogniser.nimble
-        stretch_s = LIVE_STRETCH_S if settings.speed.settle else LONGEST_STRETCH_S
-        self._transcript = LiveTranscript(recogniser, stretch_s)
+        self._transcript = LiveTranscript(recogniser)
         self._began_at = self._loop.time()
         self._task: asyncio.Task[None] | None = None
         self._started = self._finished = Pass()
@@ -88,6 +87,8 @@ class Hearing:
             counts = utterance.speech_frames, utterance.vowel_frames
             self._started = Pass(*counts, self._loop.time(), hurried)
             self._task = asyncio.create_task(self._transcribe(self._started))
+        elif self._is_settling_due():
+            self._task = asyncio.create_task(self._settle())
 
     def reopen(self, *, held: bool) -> None:
         """The key bounced, or went down again before the answer: the utterance goes on."""
@@ -185,6 +186,19 @@ class Hearing:
             paused = utterance.silence_s >= (PAUSE_S if new_speech else SECOND_LOOK_S)
         partial = self._nimble and (speed.prefill or speed.settle) and new_speech >= PARTIAL_FRAMES
         return paused or (partial and not self._task)
+
+    def _is_settling_due(self) -> bool:
+        """Only in mid-speech, since nobody should wait for it."""
+        unsettled_s = self.utterance.length_s - self._transcript.settled_s
+        free = self._nimble and not self._task and self.has_gone_on
+        return self._speed.settle and free and unsettled_s > LIVE_STRETCH_S
+
+    async def _settle(self) -> None:
+        try:
+            await self._transcript.settle(self.utterance.samples(), LIVE_STRETCH_S)
+        except Exception as error:
+            self.error = explained(error)
+        self._task = None
 
     async def _transcribe(self, this: Pass) -> None:
         samples = self.utterance.samples()

@@ -7,29 +7,37 @@ import numpy as np
 from voiced.listen.ports import NOTHING, Recogniser, Recognition
 from voiced.pcm import FRAME_SAMPLES, RATE, Samples
 
-LIVE_STRETCH_S = 8  # the encoder's time grows with the stretch, and the last one is waited for
+LIVE_STRETCH_S = 7  # the encoder's time grows with the stretch, and the last one is waited for
 LONGEST_STRETCH_S = 28
 
 
 class LiveTranscript:
     """The words of a growing utterance. Its start is settled and never heard again."""
 
-    def __init__(self, recogniser: Recogniser, stretch_s: float = LIVE_STRETCH_S) -> None:
+    def __init__(self, recogniser: Recogniser) -> None:
         self._recogniser = recogniser
-        self._stretch = int(stretch_s * RATE)
         self._settled = NOTHING
         self._settled_samples = 0
         self._draft = NOTHING
 
-    async def update(self, samples: Samples, *, hurried: bool = False) -> Recognition:
-        """`samples` is all of the utterance so far. Safe to cancel."""
-        while len(rest := samples[self._settled_samples :]) > self._stretch:
-            cut = quietest_point(rest[: self._stretch])
+    @property
+    def settled_s(self) -> float:
+        return self._settled_samples / RATE
+
+    async def settle(self, samples: Samples, stretch_s: float) -> None:
+        """Leave at most `stretch_s` of the utterance unsettled. Safe to cancel."""
+        stretch = int(stretch_s * RATE)
+        while len(rest := samples[self._settled_samples :]) > stretch:
+            cut = quietest_point(rest[:stretch])
             part = await self._recognise(rest[:cut], hurried=False)
             part, self._draft = _continued(part, self._draft)
             self._settled = joined(self._settled, part)
             self._settled_samples += cut
-        last = await self._recognise(rest, hurried)
+
+    async def update(self, samples: Samples, *, hurried: bool = False) -> Recognition:
+        """`samples` is all of the utterance so far. Safe to cancel."""
+        await self.settle(samples, LONGEST_STRETCH_S)
+        last = await self._recognise(samples[self._settled_samples :], hurried)
         if last.doubtful:
             return last
         self._draft = last

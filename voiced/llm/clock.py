@@ -7,7 +7,8 @@ _SPAN = r"(\w+ ){0,3}(until|till|since|ago|left|from now)"
 _FLAGS = re.IGNORECASE | re.ASCII
 _ABOUT_HOUR = re.compile(
     rf"\b((what|the|local|current) time(?! (complexity|signature))|time (is|now|in)|o'?clock"
-    rf"|tonight|how late|(long|minutes|hours) {_SPAN})\b|[几幾][点點]|[时時][间間]|今晚|[还還]有多久",
+    rf"|tonight|how late|(long|minutes|hours) {_SPAN})\b"
+    r"|[几幾][点點]|[时時][间間]|今晚|[还還]有多久",
     _FLAGS,
 )
 _ABOUT_DAY = re.compile(
@@ -16,8 +17,7 @@ _ABOUT_DAY = re.compile(
     rf"|how old|(long|days|weeks|months|years) {_SPAN})\b"
     r"|[几幾][号號岁歲月]|日期|[今明昨前后後去][天年晚]|星期|[礼禮]拜"
     r"|[周週][几幾末一二三四五六日]|[这這上下][个個]?[周週月]|哪一?[天年]"
-    r"|多少天"
-    r"|[还還]有(多久|[几幾]天)",
+    r"|多少天|[还還]有(多久|[几幾]天)",
     _FLAGS,
 )
 
