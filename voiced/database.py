@@ -12,6 +12,9 @@ from voiced.errors import VoicedError
 
 log = logging.getLogger(__name__)
 
+# Python's own complaint about text that is no UTF-8 has no name.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", None)
+
 Result = TypeVar("Result")
 
 
@@ -22,8 +25,10 @@ def transact(
     try:
         try:
             return _transact(file, version, schema, work)
+        except sqlite3.ProgrammingError:
+            raise
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            if getattr(error, "sqlite_errorname", None) not in _DAMAGE:
                 raise
             log.warning("%s was damaged, and is now %s", file.name, paths.set_aside(file))
             return _transact(file, version, schema, work)

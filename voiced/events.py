@@ -9,6 +9,7 @@ from typing import Any, Literal
 log = logging.getLogger(__name__)
 
 State = Literal["starting", "idle", "listening", "thinking", "speaking", "confirming", "muted"]
+AT_REST: tuple[State, ...] = ("starting", "idle", "muted")
 CacheOutcome = Literal["hit", "miss", "cold", "unknown"]
 
 

@@ -9,3 +9,9 @@ class Finding:
     ok: bool
     detail: str
     remedy: str = ""
+
+    @classmethod
+    def fault(cls, subject: str, sentence: str) -> "Finding":
+        """From an error's sentence: the cause, a semicolon, and the remedy."""
+        cause, _, remedy = sentence.partition("; ")
+        return cls(subject, False, cause, remedy)

@@ -19,6 +19,7 @@ async def tap(s):
     s.conversation.release(s.now)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 async def test_a_guess_or_a_cancelled_turn_never_runs_a_tool(seed):
     chance = random.Random(seed)
@@ -149,3 +150,19 @@ async def test_an_attachment_that_arrives_after_the_guess_is_still_sent():
         s.conversation.release(s.now)
         await sleep(4)
     assert s.chat.history[0][0] == "x = 1\n\nexplain."
+
+
+async def test_no_guess_goes_to_a_profile_on_a_metered_model():
+    async with scene(profiles={"cloud": {}}) as s:
+        s.conversation.press(s.now)
+        await s.say("cloud, turn it on.", then=2)
+        await s.hold_and_say("no off.", then=4)
+    assert s.chat.asked == ["turn it on. no off."]
+
+
+async def test_dictation_does_not_stand_in_for_the_wake_word():
+    async with scene("wake") as s:
+        s.conversation.press(s.now, Request(dictate=True))
+        await s.hold_and_say("dear sir.", then=1)
+        await s.say("not for you.", then=3)
+    assert (s.deeds, s.chat.asked) == (["dear sir."], [])

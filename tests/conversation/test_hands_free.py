@@ -109,6 +109,7 @@ async def test_a_follow_up_needs_no_wake_word_for_a_short_while():
     assert questions(s) == ["first one.", "second one."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 async def test_whatever_happens_it_comes_to_rest_and_reports_what_it_stored(seed):
     chance = random.Random(seed)
@@ -126,3 +127,11 @@ async def test_whatever_happens_it_comes_to_rest_and_reports_what_it_stored(seed
         assert len(all_tasks()) == tasks
     assert not s.seen(Failure)
     assert questions(s) == [turn.transcript for turn in s.seen(TurnEnded)]
+
+
+async def test_the_wake_word_counts_late_in_the_follow_up_window_too():
+    async with scene("wake") as s:
+        await s.say("jarvis first one.", then=REPLY_S + 4.3)
+        await s.say("jarvis", then=3)
+        await s.say("second one.", then=4)
+    assert questions(s) == ["first one.", "second one."]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import random
 import socket
 import sys
 import time
@@ -182,3 +183,19 @@ def test_a_folder_that_others_could_have_prepared_is_refused(flaw, tmp_path):
 def test_without_a_runtime_folder_each_user_has_their_own(monkeypatch):
     monkeypatch.delenv("XDG_RUNTIME_DIR")
     assert address.folder() == f"/tmp/voiced-{os.getuid()}"
+
+
+async def test_no_request_gets_anything_but_an_answer(daemon, caplog):
+    chance = random.Random(0)
+    keys = ["at", "text", "images", "profile", "dictate", "silent", "only", "attachment", "\0"]
+    values = [None, True, -1, 1e308, "", "\ud800", "x" * 999, [], [[]], ["aGk="], {"a": 1}]
+    for _ in range(300):
+        request = {key: chance.choice(values) for key in chance.sample(keys, chance.randint(0, 2))}
+        request["command"] = chance.choice([*COMMANDS, "ask", "attach", "follow", "status", 7])
+        line = bytearray(json.dumps(request).encode())
+        if chance.random() < 0.3:
+            line[chance.randrange(len(line))] = chance.choice(b'\xff"{}[]\\,0')
+        reader, writer = await send(line + b"\n")
+        assert isinstance(json.loads(await reader.readline()), dict), line
+        writer.close()
+    assert not caplog.records

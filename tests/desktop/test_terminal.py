@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import termios
+from unittest.mock import Mock
 
 import pytest
 
@@ -56,7 +57,8 @@ import asyncio, fcntl, sys, termios, types
 from voiced.desktop.terminal import space_bar
 if sys.argv[1] == "foreground":
     fcntl.ioctl(0, termios.TIOCSCTTY)
-asyncio.run(space_bar(types.SimpleNamespace(toggle=lambda at: print("toggle", flush=True))))
+toggle, status = lambda at: print("toggle", flush=True), lambda: {"state": "idle"}
+asyncio.run(space_bar(types.SimpleNamespace(toggle=toggle, status=status)))
 """
 
 
@@ -100,3 +102,15 @@ def test_a_terminal_that_is_not_its_own_is_left_alone(terminal):
     _, start, echoes = terminal
     assert start("elsewhere").wait(30) == 0
     assert echoes()
+
+
+@pytest.mark.looptime
+@pytest.mark.parametrize(("gaps", "call"), [([0], "confirm"), (held(0.5, 25), "stop")])
+async def test_a_tap_allows_a_waiting_call_and_a_hold_declines_it(gaps, call):
+    controls = Mock(status=lambda: {"state": "confirming"})
+    bar = SpaceBar(controls)
+    for gap in gaps:
+        await asyncio.sleep(gap)
+        bar.typed()
+    await asyncio.sleep(5)
+    assert [name for name, *_ in controls.method_calls if name != "toggle"] == [call]

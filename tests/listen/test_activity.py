@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -45,3 +48,8 @@ def test_a_bad_wake_word_is_named(tmp_path, content):
         (tmp_path / "word.json").write_text(content)
     with pytest.raises(UsageError, match=r"word\.json.*hey_jarvis"):
         WakeWord(str(tmp_path / "word.json"))
+
+
+def test_webrtcvad_imports_without_pkg_resources():
+    code = "import sys; sys.modules['pkg_resources'] = None; import webrtcvad; webrtcvad.Vad()"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

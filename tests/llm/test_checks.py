@@ -16,4 +16,4 @@ async def test_a_dead_server_is_a_finding_with_a_remedy():
     with closed_url() as url:
         (finding,) = [finding async for finding in checks(LlmSettings(url=url))]
     assert not finding.ok
-    assert finding.remedy == "Start it or correct llm.url."
+    assert finding.remedy == "start it or correct llm.url."

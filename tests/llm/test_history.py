@@ -18,7 +18,7 @@ async def store(conversation):
 async def test_only_the_daemon_keeps_history_and_reset_ends_it(server, chat_on):
     file = paths.state_dir() / "history.json"
     async with chat_on(server, resident=True) as chat:
-        chat.record("你好", "Hello")
+        chat.reply("你好").record("Hello")
     assert file.stat().st_mode & 0o777 == 0o600
     async with chat_on(server) as chat:
         await take_turn(chat, "Apart")

@@ -14,7 +14,7 @@ LONG = "Be brief. " * 300
 
 async def test_rewarming_leaves_only_the_new_message_to_read(server, chat_on):
     async with chat_on(server, context_tokens=2048) as chat:
-        chat.record("Tell a story.", "Once upon", interrupted=True)
+        chat.reply("Tell a story.").record("Once upon", interrupted=True)
         await warmed(chat)
         await take_turn(chat, "Go on.")
         assert server.fresh[server.bodies.index(server.questions[0]) - len(server.loads)] <= 4
@@ -136,12 +136,12 @@ async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
     server.answers += [Answer(("Half a",), end="stall"), Answer(("We counted.",))]
     async with chat_on(server, max_tokens=50) as chat:
         for number in range(16):
-            chat.record(f"Question {number}", "word " * 30)
+            chat.reply(f"Question {number}").record("word " * 30)
         await until(lambda: server.questions)
         with chat.attending():
             await until(lambda: server.hangups == 1)
         await until(lambda: chat._keepers[chat._memory.model]._compactor.is_written)
-        chat.record("Last question", "Last answer")
+        chat.reply("Last question").record("Last answer")
         await warmed(chat)
         reply, _ = await take_turn(chat, "Next")
     _, summary, _, *rest = contents(server.questions[-1])
@@ -154,7 +154,7 @@ async def test_a_conversation_that_never_rests_still_fits(server, chat_on, caplo
     server.context = 1024
     async with chat_on(server) as chat:
         for number in range(60):
-            chat.record(f"Question {number}", "word " * 30)
+            chat.reply(f"Question {number}").record("word " * 30)
         await take_turn(chat, "Next")
     assert "Question 59" in contents(server.questions[0])
     assert "dropping its oldest turns" in caplog.text

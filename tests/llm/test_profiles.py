@@ -65,7 +65,7 @@ async def test_a_fingerprint_tells_apart_all_that_shapes_a_reply(server, chat_on
 
 async def test_an_aside_neither_sees_nor_changes_history(server, chat_on):
     async with chat_on(server, profiles=PROFILES) as chat:
-        chat.record("Before", "Yes")
+        chat.reply("Before").record("Yes")
         aside = chat.aside("Hours?", "poet")
         aside.record("".join([token async for token in aside]))
         assert chat.last_reply == "Yes"

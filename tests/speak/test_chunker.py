@@ -78,7 +78,7 @@ def test_a_right_guess_is_the_chunk_that_comes():
 
 def test_a_slower_model_gets_a_longer_start():
     sizes = []
-    for tokens_a_second in (45, 15, 6, 2):
+    for tokens_a_second in (45, 8, 5, 2):
         pace = Pace()
         pace.note_token(1 / tokens_a_second)
         sizes.append(pace.at_least(lead_s=0))

@@ -97,6 +97,9 @@ class Chat:
     def reply(self, text, profile=None, images=()):
         return Reply(self, text, profile)
 
+    def is_metered(self, profile):
+        return self.metered or profile == "cloud"
+
     def fingerprint(self, profile):
         return f"{profile} {self.history}"
 
@@ -104,7 +107,7 @@ class Chat:
         self.prefilled.append(text)
 
     @contextmanager
-    def attending(self):
+    def attending(self, profile):
         self.attentions += 1
         yield
         self.attentions -= 1

@@ -14,7 +14,11 @@ from voiced.tools.builtin import Builtins
 @asynccontextmanager
 async def ringing(assistant):
     rung = []
-    task = asyncio.create_task(assistant.timers.run(lambda *call: rung.append(call)))
+
+    async def ring(*call):
+        rung.append(call)
+
+    task = asyncio.create_task(assistant.timers.run(ring))
     try:
         yield rung
     finally:

@@ -53,7 +53,7 @@ class Responder:
             return Deed(action)
         name = request.profile
         reply = self.chat.reply(_message(request), profile=name, images=request.images)
-        cacheable = not (attached or request.no_cache)
+        cacheable = self._profile(request).cache and not (attached or request.no_cache)
         return self._from(reply, request, self.chat.fingerprint(name) if cacheable else None)
 
     def rehearsal(self, question: str, profile: str) -> Answer:
@@ -63,6 +63,9 @@ class Responder:
             self.chat.aside(question, profile), Request(question, profile=profile), start
         )
 
+    def is_metered(self, request: Request) -> bool:
+        return self.chat.is_metered(self._routed(request).profile)
+
     def anticipate(self, request: Request) -> None:
         """`request` has the start of what is being said."""
         if not (request.dictate or request.images):
@@ -70,16 +73,19 @@ class Responder:
             self.chat.prefill(_message(request), request.profile)
 
     def _from(self, reply: Reply, request: Request, fingerprint: str | None) -> Answer:
-        profile = self._profiles.get(request.profile or DEFAULT, Profile())
+        profile = self._profile(request)
         prepare = partial(self._toolbox.prepare, names=profile.tools)
         language = request.language or self._settings.listen.languages[0]
         answer: Answer = (fresh := Modelled(reply, prepare, language))
-        if profile.cache and fingerprint:
+        if fingerprint:
             sound = profile.voice, self._settings.speak, self._manner()
             key = key_for(request.text, fingerprint, sound)
             answer = Cached(fresh, self._cache, key, profile.cache_ttl_hours * 3600)
         answer.voice = profile.voice
         return answer
+
+    def _profile(self, request: Request) -> Profile:
+        return self._profiles.get(request.profile or DEFAULT) or Profile()
 
     def _routed(self, request: Request) -> Request:
         """A spoken prefix chooses the profile, unless a key or an option has."""

@@ -25,18 +25,13 @@ async def checks(settings: AudioSettings) -> AsyncIterator[Finding]:
         yield finding
 
 
-def _failed(subject: str, sentence: str) -> Finding:
-    cause, _, remedy = sentence.partition("; ")
-    return Finding(subject, False, cause, remedy)
-
-
 async def _speaker(card: SoundCard) -> Finding:
     playback = card.play()
     playback.write(Sound(np.zeros(RATE // 10, np.float32), RATE, 0))
     try:
         await playback.drain()
     except VoicedError as error:
-        return _failed("speaker", str(error))
+        return Finding.fault("speaker", str(error))
     return Finding("speaker", True, card.output.description if card.output else "")
 
 
@@ -51,7 +46,7 @@ async def _microphone(card: SoundCard) -> Finding:
                     if len(heard) > _LISTEN_FRAMES:
                         break
     if not device or len(heard) <= _LISTEN_FRAMES:
-        return _failed("microphone", card.input_fault)
+        return Finding.fault("microphone", card.input_fault)
     return _judge_level(device.description, np.concatenate(heard))
 
 

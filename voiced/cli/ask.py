@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from voiced.cli import consent, purpose
-from voiced.cli.output import add_json_option, emit, turn_fields
+from voiced.cli.output import add_json_option, emit
 from voiced.cli.running import run_to_end
 from voiced.cli.typed_text import read_piped, read_text
 from voiced.desktop import client, clipboard, typed_turn
@@ -59,7 +59,7 @@ def _request(args: argparse.Namespace) -> Request:
 
 async def _answer(request: Request, args: argparse.Namespace) -> None:
     turn = await _ask(await purpose.with_desktop(request, args), args)
-    emit(args, turn_fields(turn), "")
+    emit(args, asdict(turn), "")
     if args.copy and turn.reply:
         await clipboard.copy(turn.reply)
 

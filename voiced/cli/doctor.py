@@ -54,13 +54,8 @@ async def _examine(settings: Settings) -> list[Finding]:
             async for finding in checks:
                 findings.append(finding)
         except VoicedError as error:  # one broken part must not hide the others
-            findings.append(_fault(subject, str(error)))
+            findings.append(Finding.fault(subject, str(error)))
     return findings
-
-
-def _fault(subject: str, sentence: str) -> Finding:
-    cause, _, remedy = sentence.partition("; ")
-    return Finding(subject, False, cause, remedy)
 
 
 async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:
@@ -76,13 +71,13 @@ async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:
         if not shutil.which(Path.home() / program if "/" in program else program, path=path):
             problems.append(f"{name} cannot start {program}; correct tools.commands.{name}.run.")
     for problem in problems:
-        yield _fault("tools", problem)
+        yield Finding.fault("tools", problem)
     if offered and not problems:
         yield Finding("tools", True, f"{offered} on offer")
 
 
 async def _models(settings: Settings) -> AsyncIterator[Finding]:
-    for role, name in needed_models(settings, embedded=False):  # the back end checks its own
+    for role, name in needed_models(settings, {}):  # the back end checks its own
         if store.is_stored(role, name):
             yield Finding(role, True, name)
         else:

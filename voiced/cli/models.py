@@ -5,7 +5,7 @@ import asyncio
 from collections.abc import Iterator
 
 from voiced import store
-from voiced.cli.needs import needed_models
+from voiced.cli.needs import chosen_backends, needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
 from voiced.errors import UsageError, VoicedError
@@ -115,13 +115,8 @@ def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[Slot]]]:
 
 
 def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
-    from voiced.llm.choice import choose
-
-    llm = settings.llm
-    # With `url` there is no need to trouble that server; without, a running Ollama may come first.
-    may_embed = llm.backend == "embedded" or (llm.backend == "auto" and llm.url is None)
-    embedded = may_embed and asyncio.run(choose(llm))["backend"] == "embedded"
-    return [each for each in needed_models(settings, embedded=embedded) if each[0] in _roles(args)]
+    backends = asyncio.run(chosen_backends(settings))
+    return [each for each in needed_models(settings, backends) if each[0] in _roles(args)]
 
 
 def _role_of(name: str) -> Role:

@@ -1,19 +1,33 @@
 """The models that a configuration needs."""
 
+from collections.abc import Mapping
+
 from voiced.config import Settings
 from voiced.store.catalogue import DEFAULT_CHAT, Role
 
+Choices = Mapping[str | None, dict[str, str]]
 
-def needed_models(settings: Settings, *, embedded: bool) -> list[tuple[Role, str]]:
-    """`embedded` tells whether voiced runs the language model itself."""
+
+async def chosen_backends(settings: Settings) -> Choices:
+    """The settings that pin each chat model's back end; none where a server is named already."""
+    from voiced.llm.choice import choose  # slow to import
+
+    llm = settings.llm
+    if llm.backend != "embedded" and (llm.backend != "auto" or llm.url):
+        return {}
+    models = [llm.model, *(profile.model or llm.model for profile in settings.profiles.values())]
+    return {name: await choose(llm.model_copy(update={"model": name})) for name in models}
+
+
+def needed_models(settings: Settings, backends: Choices) -> list[tuple[Role, str]]:
     from voiced.speak.cast import voice_names  # slow to import
 
-    profiles = settings.profiles.values()
     voices = voice_names(settings.speak, settings.listen.languages).values()
-    chats = [settings.llm.model or DEFAULT_CHAT, *(profile.model for profile in profiles)]
+    own_voices = [profile.voice for profile in settings.profiles.values()]
+    embedded = [name for name, pins in backends.items() if pins["backend"] == "embedded"]
     names: dict[Role, list[str | None]] = {
-        "whisper": [settings.listen.model],
-        "voice": [*voices, *(profile.voice for profile in profiles)],
-        "chat": chats if embedded else [],
+        "whisper": [] if settings.listen.url else [settings.listen.model],
+        "voice": [*voices, *([] if settings.speak.url else own_voices)],
+        "chat": [name or DEFAULT_CHAT for name in embedded],
     }
     return [(role, name) for role in names for name in dict.fromkeys(names[role]) if name]

@@ -4,10 +4,8 @@ import argparse
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from voiced.errors import VoicedError
-from voiced.events import TurnEnded
 from voiced.text import printable
 
 
@@ -23,7 +21,3 @@ def complain(error: VoicedError) -> int:
     """Returns the exit status."""
     print(f"voiced: {printable(str(error))}", file=sys.stderr)
     return error.exit_status
-
-
-def turn_fields(turn: TurnEnded) -> dict[str, object]:
-    return asdict(turn)

@@ -1,11 +1,12 @@
 """`voiced replay`: recordings through the whole pipeline, with no sound card."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 
 from voiced import paths
 from voiced.audio import files
-from voiced.cli.output import add_json_option, emit, turn_fields
+from voiced.cli.output import add_json_option, emit
 from voiced.cli.running import run_to_end
 from voiced.config import Settings, load
 from voiced.errors import UsageError
@@ -50,4 +51,4 @@ async def _replay(args: argparse.Namespace, settings: Settings) -> None:
         for file in args.files:
             for turn in await replay.say(normalised(files.read(file))):
                 text = f"> {turn.transcript}\n{turn.reply}\n({summary(turn)})"
-                emit(args, {"file": str(file), **turn_fields(turn)}, text)
+                emit(args, {"file": str(file), **asdict(turn)}, text)

@@ -6,12 +6,11 @@ import sys
 from pathlib import Path
 
 from voiced import paths, store
-from voiced.cli.needs import needed_models
+from voiced.cli.needs import chosen_backends, needed_models
 from voiced.config import load
 from voiced.config.writing import record
 from voiced.desktop import service
 from voiced.desktop.journal import configure_logging
-from voiced.llm.choice import choose
 from voiced.text import printable
 
 
@@ -32,12 +31,12 @@ def _install(config: Path | None) -> None:
     """Whatever is slow or left to chance is settled now, so that no login has to wait for it."""
     configure_logging(verbose=False)
     settings = load(config)
-    llm = settings.llm
-    pins = asyncio.run(choose(llm)) if llm.backend == "auto" and not llm.url else {}
-    embedded = pins.get("backend", llm.backend) == "embedded"
-    for role, name in needed_models(settings, embedded=embedded):
+    backends = asyncio.run(chosen_backends(settings))
+    for role, name in needed_models(settings, backends):
         store.obtain(role, name)
-    if pins:
+    # Profiles inherit a pin, so there is none if their models are on different back ends.
+    if settings.llm.backend == "auto" and len({each["backend"] for each in backends.values()}) == 1:
+        pins = backends[settings.llm.model]
         record(config, "llm", **pins)
         _tell(f"Recorded the {pins['backend']} back end in {config or paths.config_file()}.")
     service.lay_down(service.executable(), config)

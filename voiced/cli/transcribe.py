@@ -1,6 +1,7 @@
 """`voiced transcribe`: recognition alone."""
 
 import argparse
+import asyncio
 import time
 from pathlib import Path
 
@@ -27,7 +28,7 @@ async def _transcribe(args: argparse.Namespace) -> int:
     from voiced.listen.recording import transcribe
 
     settings = load(args.config)
-    recogniser = load_recogniser(settings.listen, settings.speed)
+    recogniser = await asyncio.to_thread(load_recogniser, settings.listen, settings.speed)
     status = 0
     for file in args.files:
         started = time.monotonic()

@@ -1,5 +1,6 @@
-"""The address of a Wyoming server."""
+"""Addresses of servers."""
 
+import ipaddress
 from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -17,3 +18,10 @@ def _checked(url: str) -> str:
 
 
 WyomingUrl = Annotated[str, AfterValidator(_checked)]
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

@@ -3,20 +3,21 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from voiced.config.address import WyomingUrl
-from voiced.config.section import Section
+from voiced.config.section import ModelName, Section
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)]
+_Voice = Annotated[ModelName, StringConstraints(min_length=1, max_length=4096)]
 _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
 class SpeakSettings(Section):
-    voice: _Text = DEFAULT_VOICE
+    voice: _Voice = DEFAULT_VOICE
     """Piper: a catalogue name or the path of an .onnx file; with `url`, the server's name."""
     url: WyomingUrl | None = None
     """A Wyoming server, as tcp://host:port, that speaks in place of Piper."""
-    voices: dict[_Phrase, _Text] = Field(default_factory=dict, max_length=20)
+    voices: dict[_Phrase, _Voice] = Field(default_factory=dict, max_length=20)
     """A voice for each language code, in place of the catalogue's choice."""
     rate: float = Field(1.0, ge=0.5, le=2.0)
     """Speaking pace; 1 is the voice's own."""

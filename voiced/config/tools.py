@@ -27,7 +27,8 @@ def _argument(text: str, info: ValidationInfo) -> str:
         raise ValueError("it must hold no NUL character")
     if not text.startswith(("~/", "./", "../")):
         return text
-    return str(TypeAdapter(ModelName).validate_python(text, context=info.context))
+    path: str = TypeAdapter(ModelName).validate_python(text, context=info.context)
+    return path + "/" * text.endswith("/")  # which matters to rsync
 
 
 def _check_names(*names: str) -> None:

@@ -21,7 +21,7 @@ from voiced.conversation.keys import Gesture, Key
 from voiced.conversation.mouth import Mouth
 from voiced.conversation.turn import Stage, Turn
 from voiced.errors import VoicedError
-from voiced.events import Bus, State, StateChanged, TurnEnded
+from voiced.events import AT_REST, Bus, State, StateChanged, TurnEnded
 from voiced.listen.ports import Recogniser
 from voiced.listen.utterance import PRE_ROLL_FRAMES
 from voiced.pcm import Frame
@@ -30,7 +30,6 @@ from voiced.request import PLAIN, Request
 SPEECH = 0.5  # Silero's probability from which to listen
 OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone
 TICK_S = 0.1
-_AT_REST = ("starting", "idle", "muted")
 
 
 class Conversation:
@@ -72,7 +71,7 @@ class Conversation:
 
     @property
     def is_busy(self) -> bool:
-        return self.state not in _AT_REST
+        return self.state not in AT_REST
 
     def press(self, at: float, purpose: Request = PLAIN) -> None:
         self._check(purpose)
@@ -150,14 +149,16 @@ class Conversation:
 
     def _hear(self, frame: Frame) -> None:
         mode, inquiry = self._settings.listen.mode, self._inquiry
-        engaged = bool(self._floor.turn) or frame.at < self._awake_until
+        engaged = _converses(self._floor.turn) or frame.at < self._awake_until
         awake = mode == "open" or (mode == "wake" and engaged)
         activity = self._ear.take(frame, measure=awake or bool(inquiry))
         woken = self._ear.wake_word and self._ear.wake_word.ends_with(frame)
         if inquiry:
             inquiry.hearing.add(frame, activity)
+            if woken and not inquiry.hearing.held:
+                inquiry.wake()
         elif woken and not awake:
-            self._listen(WAKE_PRE_ROLL_FRAMES).woken = True
+            self._listen(WAKE_PRE_ROLL_FRAMES).wake()
             self._floor.cue(cues.LISTENING)
         elif activity.speech and activity.probability > SPEECH:
             self._listen(PRE_ROLL_FRAMES).hearing.add(frame, activity)
@@ -204,7 +205,8 @@ class Conversation:
 
     def _floor_vacated(self, turn: Turn) -> None:
         now, listen = self._loop.time(), self._settings.listen
-        self._awake_until = now + listen.follow_up_s if turn.request.language else -math.inf
+        spoken_to = _converses(turn) and turn.request.language
+        self._awake_until = now + listen.follow_up_s if spoken_to else -math.inf
         if turn.has_sounded and listen.mode == "push-to-talk":  # where no echo canceller runs
             self._ear.forget(now + OWN_VOICE_S)
 
@@ -222,7 +224,9 @@ class Conversation:
         if self.is_busy != was_busy:
             self._source.attend(self.is_busy)
             if self.is_busy:
-                self._attention.enter_context(self._responder.chat.attending())
+                turn, inquiry = self._floor.turn, self._inquiry
+                request = inquiry.purpose if inquiry else turn.request if turn else PLAIN
+                self._attention.enter_context(self._responder.chat.attending(request.profile))
             else:
                 self._attention.close()
         self._bus.publish(StateChanged(state))
@@ -236,3 +240,8 @@ class Conversation:
         if self._inquiry:
             return "thinking" if self._inquiry.hearing.released_at else "listening"
         return "muted" if self._muted else "idle"
+
+
+def _converses(turn: Turn | None) -> bool:
+    """Whether it speaks to the room, so that an answer from there needs no wake word."""
+    return bool(turn and not turn.request.silent and not turn.request.dictate)

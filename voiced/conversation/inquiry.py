@@ -13,7 +13,7 @@ BARGE_IN = 0.8  # Silero's probability from which to pause a reply; a sneeze or 
 GOING_ON_S = 0.7  # speech this early in a reply continues the question
 LIKELY_END = 0.25  # below this completeness a guess waits, since a wrong one occupies the server
 UNLIKELY_END_WAIT_S = 0.11
-WAKE_TAIL_FRAMES = 20
+WAKE_WORD_FRAMES, WAKE_TAIL_FRAMES = 100, 20
 
 
 class Inquiry:
@@ -29,12 +29,21 @@ class Inquiry:
     ) -> None:
         self.hearing = hearing
         self.purpose: Request = PLAIN
-        self.woken = False
+        self._woken_after: int | None = None  # so many frames of speech
         self._responder, self._floor, self._stage = responder, floor, stage
         self._speculate, self._wake_phrase = speculate, wake_phrase
         self._lead = ""  # the words of a turn that this utterance continues
         self._guess: Turn | None = None
         self._guess_marks: dict[str, float] = {}
+
+    @property
+    def woken(self) -> bool:
+        return self._woken_after is not None
+
+    def wake(self) -> None:
+        """The wake word has just ended. Later in an utterance, it is a word like any other."""
+        if (frames := self.hearing.utterance.speech_frames) < WAKE_WORD_FRAMES:
+            self._woken_after = frames
 
     def advance(self) -> bool:
         """Act on what has been heard so far. True once there is nothing more to do."""
@@ -50,7 +59,7 @@ class Inquiry:
             self.drop_guess()
         if self._floor.turn or not request.text or (words.is_stop(said) and not request.dictate):
             return hearing.is_over
-        if not self._guess and (hearing.is_over or self._is_worth_guessing()):
+        if not self._guess and (hearing.is_over or self._is_worth_guessing(request)):
             self._guess = Turn(request, self._responder.answer(request), self._stage)
             self._guess_marks = hearing.marks
             hearing.note_passed_on()
@@ -69,7 +78,8 @@ class Inquiry:
 
     def _said(self) -> str:
         text = self.hearing.heard.text.strip()
-        if self.woken and self.hearing.utterance.speech_frames < WAKE_TAIL_FRAMES:
+        frames, woken_after = self.hearing.utterance.speech_frames, self._woken_after
+        if woken_after is not None and frames - woken_after < WAKE_TAIL_FRAMES:
             return ""
         if self._wake_phrase:
             return words.without_leading(self._wake_phrase, text, expected=self.woken)
@@ -92,9 +102,9 @@ class Inquiry:
         else:
             self._floor.interrupt()
 
-    def _is_worth_guessing(self) -> bool:
+    def _is_worth_guessing(self, request: Request) -> bool:
         hearing = self.hearing
-        if self._responder.chat.metered or not self._speculate or not hearing.is_current:
+        if not (self._speculate and hearing.is_current) or self._responder.is_metered(request):
             return False
         waited = hearing.utterance.silence_s > UNLIKELY_END_WAIT_S
         return hearing.completeness > LIKELY_END or waited or bool(hearing.released_at)

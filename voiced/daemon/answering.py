@@ -1,5 +1,7 @@
 """Loads all that a turn needs once its words are known."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -23,15 +25,20 @@ _VOLUMES, _RATES = (0.1, 2.0), (0.5, 2.0)
 class Host:
     """What the built-in commands act on."""
 
-    def __init__(self, chat: Chat, narrators: Mapping[str | None, "Narrator"]) -> None:
+    def __init__(
+        self, chat: Chat, narrators: Mapping[str | None, "Narrator"], memory_s: float
+    ) -> None:
         self._chat, self._narrators = chat, narrators
-        self._last_reply = ""
+        self._memory_s = memory_s
+        self._last_reply, self._replied_at = "", 0.0
 
     def observe(self, event: Event) -> None:
         if isinstance(event, TurnEnded) and event.reply:
-            self._last_reply = event.reply
+            self._last_reply, self._replied_at = event.reply, time.time()
 
     def last_reply(self) -> str:
+        if 0 < self._memory_s < time.time() - self._replied_at:
+            self._last_reply = ""
         return self._last_reply or self._chat.last_reply
 
     def change_volume(self, factor: float) -> bool:
@@ -90,7 +97,8 @@ async def answering(
         )
         await stack.enter_async_context(chat)
         narrators = await _load_voices(settings, stack) if sink else {}
-        host, timers = Host(chat, narrators), Timers(stored=resident)
+        host = Host(chat, narrators, 60 * settings.llm.forget_after_minutes)
+        timers = Timers(stored=resident)
         stack.enter_context(bus.subscribed(host.observe))
         builtins = None
         if settings.tools.builtin:
@@ -102,17 +110,27 @@ async def answering(
             chat,
             toolbox,
             builtin=builtins.match if builtins else None,
-            dictate=_dictate,
+            dictate=Typist(),
             manner=host.manner,
         )
         mouth = Mouth(narrators, sink) if sink else None
         yield Answering(responder, mouth, host, timers, builtins.vocabulary if builtins else [])
 
 
-async def _dictate(text: str) -> None:
-    from voiced.desktop.typing import type_text
+class Typist:
+    """Finishes each dictation in turn, though the key may go down for the next meanwhile."""
 
-    await type_text(text)
+    def __init__(self) -> None:
+        self._one_at_a_time = asyncio.Lock()
+
+    async def __call__(self, text: str) -> None:
+        await asyncio.shield(self._type(text))
+
+    async def _type(self, text: str) -> None:
+        from voiced.desktop.typing import type_text
+
+        async with self._one_at_a_time:
+            await type_text(text)
 
 
 async def _load_voices(settings: Settings, stack: AsyncExitStack) -> dict[str | None, "Narrator"]:

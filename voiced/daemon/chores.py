@@ -10,6 +10,7 @@ from typing import NoReturn
 from voiced.answer.answer import Answer, Deed
 from voiced.audio import cues
 from voiced.config import Settings
+from voiced.conversation.conversation import Conversation
 from voiced.daemon.assembly import Assistant
 from voiced.errors import VoicedError
 from voiced.events import Bus
@@ -25,25 +26,35 @@ RETRY_S = 30
 async def ring_timers(assistant: Assistant, bus: Bus) -> NoReturn:
     conversation, mouth = assistant.conversation, assistant.answering.mouth
     assert mouth
-    due: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
 
-    async with asyncio.TaskGroup() as group:
-        group.create_task(assistant.answering.timers.run(lambda *call: due.put_nowait(call)))
-        while True:
-            text, language = await due.get()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(POLITE_S):
-                    await bus.until(lambda: not conversation.is_busy)
-            await bus.until(lambda: not conversation.is_hearing)
-            conversation.stop()
+    async def ring(text: str, language: str) -> None:
+        """Returns once it has been heard, since only then is the timer forgotten."""
+
+        async def announce() -> str:
             mouth.chime(cues.ALARM)
+            await asyncio.sleep(len(cues.ALARM.samples) / cues.ALARM.rate)
+            return text
 
-            async def after_the_bell(text: str = text) -> str:
-                await asyncio.sleep(len(cues.ALARM.samples) / cues.ALARM.rate)
-                return text
-
+        while True:
+            await _wait_for_a_lull(conversation, bus)
             with suppress(VoicedError):  # the floor reports it
-                await conversation.ask(Request(language=language), Deed(after_the_bell))
+                await conversation.ask(Request(language=language), Deed(announce))
+                return
+            await asyncio.sleep(RETRY_S)
+
+    await assistant.answering.timers.run(ring)
+
+
+async def _wait_for_a_lull(conversation: Conversation, bus: Bus) -> None:
+    """A long reply may be cut short, but never the user, nor the start of their answer."""
+    while conversation.is_busy:
+        await bus.until(lambda: not conversation.is_hearing)
+        try:
+            async with asyncio.timeout(POLITE_S):
+                await bus.until(lambda: not conversation.is_busy or conversation.is_hearing)
+        except TimeoutError:
+            if not conversation.is_hearing:
+                return
 
 
 async def rehearse(assistant: Assistant, settings: Settings, bus: Bus) -> None:

@@ -30,6 +30,7 @@ class Daemon:
     def __init__(self, load: Callable[[], Settings]) -> None:
         self._load = load
         self._settings = load()
+        self._working: Settings | None = None  # the last ones that got as far as being ready
         self._bus = Bus()
         self._assistant: Assistant | None = None
         self._card: SoundCard | None = None
@@ -59,6 +60,7 @@ class Daemon:
 
     def press(self, at: float, purpose: Request = PLAIN) -> None:
         self._conversation.press(at, purpose)
+        self._set_microphone()  # a hold during a confirmation changes no state
 
     def release(self, at: float) -> None:
         self._conversation.release(at)
@@ -116,10 +118,16 @@ class Daemon:
         while True:
             self._reloading.clear()
             self._bus.publish(StateChanged("starting"))
+            settings = self._settings
             try:
-                await self._serve(self._settings)
+                await self._serve(settings)
+            except VoicedError as error:
+                if self._working is None or self._working is settings:
+                    raise
+                self._keep_old_settings(error)
+                self._settings = self._working
             finally:
-                self._assistant = self._card = None
+                self._card = None
 
     async def _serve(self, settings: Settings) -> None:
         bus, hands_free = self._bus, settings.listen.mode != "push-to-talk"
@@ -128,29 +136,27 @@ class Daemon:
         )
         self._set_microphone()
         notices = [notifications.notify_failures(bus)] if settings.desktop.notifications else []
+        await _together(*notices, self._converse(settings, card))
 
-        async def converse() -> None:
-            async with card, assemble(settings, bus, card, card, resident=True) as assistant:
-                self._assistant = assistant
-                assistant.conversation.set_muted(self._muted)
-                log.info("Ready, in %s mode", settings.listen.mode)
+    async def _converse(self, settings: Settings, card: SoundCard) -> None:
+        bus = self._bus
+        async with card, assemble(settings, bus, card, card, resident=True) as assistant:
+            self._assistant, self._working = assistant, settings
+            assistant.conversation.set_muted(self._muted)
+            log.info("Ready, in %s mode", settings.listen.mode)
+            keys = _keys(settings)
+            try:
                 await _together(
                     assistant.conversation.run(),
-                    hotkeys.listen(
-                        settings.desktop,
-                        self,
-                        bus,
-                        self._describe_hotkey,
-                        _keys(settings),
-                    ),
+                    hotkeys.listen(settings.desktop, self, bus, self._describe_hotkey, keys),
+                    terminal.space_bar(self),
                     chores.ring_timers(assistant, bus),
                     chores.rehearse(assistant, settings, bus),
                     media.duck_during_turns(bus, settings.tools.duck),
-                    terminal.space_bar(self),
                     self._reloading.wait(),
                 )
-
-        await _together(*notices, converse())
+            finally:
+                self._assistant = None
 
     def _reload(self) -> None:
         systemd.reloading()
@@ -158,9 +164,12 @@ class Daemon:
             self._settings = self._load()
             self._reloading.set()
         except VoicedError as error:
-            self._bus.publish(Failure(f"The old settings stay in force. {error}"))
+            self._keep_old_settings(error)
             if self._assistant:
                 self._bus.publish(StateChanged(self._assistant.conversation.state))
+
+    def _keep_old_settings(self, error: VoicedError) -> None:
+        self._bus.publish(Failure(f"The old settings stay in force. {error}"))
 
     def _set_muted(self, muted: bool) -> None:
         self._muted = muted

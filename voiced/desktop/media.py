@@ -13,7 +13,7 @@ from pydantic import BaseModel, FiniteFloat, TypeAdapter
 
 from voiced import paths
 from voiced.desktop.dbus import Remote, session_bus
-from voiced.events import Bus, Event, StateChanged
+from voiced.events import AT_REST, Bus, Event, StateChanged
 from voiced.statefile import StateFile
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ async def duck_during_turns(bus: Bus, factor: float) -> NoReturn:
     def follow(event: Event) -> None:
         nonlocal in_turn
         if isinstance(event, StateChanged) and factor < 1:
-            was, in_turn = in_turn, event.state in ("listening", "thinking", "speaking")
+            was, in_turn = in_turn, event.state not in AT_REST
             if in_turn != was:
                 changed.set()
 

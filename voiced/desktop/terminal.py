@@ -27,6 +27,7 @@ class SpaceBar:
         self._last = -math.inf
         self._patience = 0.0
         self._hold: asyncio.TimerHandle | None = None
+        self._tap: asyncio.TimerHandle | None = None
 
     def typed(self) -> None:
         loop = asyncio.get_running_loop()
@@ -34,13 +35,26 @@ class SpaceBar:
         gap, self._last = now - self._last, now
         if gap > self._patience:
             self._patience = FIRST_REPEAT_WITHIN
-            self._toggle(now)
+            if self._controls.status()["state"] == "confirming":  # only a tap allows a call
+                self._tap = loop.call_later(FIRST_REPEAT_WITHIN, self._confirm)
+            else:
+                self._toggle(now)
             return
+        if self._tap:
+            self._tap.cancel()
+            self._tap = None
+            self._controls.stop()
+            self._toggle(now)
         if self._hold:
             self._hold.cancel()
         if self._patience == NEXT_REPEAT_WITHIN:
             self._hold = loop.call_later(NEXT_REPEAT_WITHIN, self._let_go)
         self._patience = NEXT_REPEAT_WITHIN
+
+    def _confirm(self) -> None:
+        self._tap = None
+        with suppress(VoicedError):  # the call has given up waiting
+            self._controls.confirm()
 
     def _let_go(self) -> None:
         if self._controls.status()["state"] == "listening":

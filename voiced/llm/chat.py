@@ -12,14 +12,13 @@ from voiced.config.speed import SpeedSettings
 from voiced.errors import UsageError
 from voiced.events import Bus
 from voiced.llm.calls import ToolCall
-from voiced.llm.choice import choose
+from voiced.llm.choice import choose, looks_metered
 from voiced.llm.history import Conversation, Exchange, HistoryFile
 from voiced.llm.keeper import Keeper
 from voiced.llm.prompt import encodable
 from voiced.llm.reply import Reply
 from voiced.llm.routes import Route, Schemas, plan
 from voiced.llm.snapshots import digest
-from voiced.llm.wire import is_private
 
 __all__ = ["Chat", "Reply", "ToolCall", "choose"]
 
@@ -78,16 +77,9 @@ class Chat:
     def description(self) -> str:
         return self._memory.model.description
 
-    @property
-    def metered(self) -> bool:
-        return self.is_metered(self._first)
-
     def is_metered(self, profile: str | None) -> bool:
         model = self._route(profile).memory.model
-        if model.backend:
-            return model.backend.metered
-        url, metered = self._settings.url, self._settings.metered
-        return bool(url and not is_private(url)) if metered is None else metered
+        return model.backend.metered if model.backend else looks_metered(model.settings)
 
     @property
     def last_reply(self) -> str:
@@ -115,20 +107,6 @@ class Chat:
         model = (settings.url, settings.model or memory.model.description, settings.max_tokens)
         head = (memory.head.text, memory.head.tools)
         return digest(model, head, route.instructions, past.summary, past.exchanges)
-
-    def record(
-        self,
-        user_text: str,
-        reply_text: str,
-        *,
-        interrupted: bool = False,
-        profile: str | None = None,
-    ) -> None:
-        """Add a turn that no model answered. If interrupted, `reply_text` is what was heard."""
-        route = self._route(profile)
-        said = (encodable(user_text), encodable(reply_text))
-        exchange = Exchange(*said, interrupted, route.instructions)
-        self._keepers[route.memory.model].record(route.memory, exchange)
 
     def prefill(self, partial_text: str, profile: str | None = None) -> None:
         """Let the server read the start of the next message, where that is free and pays."""

@@ -40,8 +40,7 @@ async def checks(settings: LlmSettings) -> AsyncIterator[Finding]:
             async for finding in _examine(backend, settings):
                 yield finding
     except VoicedError as error:
-        cause, _, remedy = str(error).rpartition("; ")
-        yield Finding("language model", False, f"{cause}.", remedy[:1].upper() + remedy[1:])
+        yield Finding.fault("language model", str(error))
 
 
 async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Finding]:

@@ -6,6 +6,7 @@ import re
 from contextlib import AsyncExitStack, aclosing, suppress
 from urllib.parse import urlsplit
 
+from voiced.config.address import is_loopback
 from voiced.config.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.backend import Backend
@@ -39,10 +40,17 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
     url = ollama_url(os.environ.get("OLLAMA_HOST", ""))
     if settings.backend == "ollama":
         return await _server_at(url, None, settings)
-    if _is_loopback(url) and not (settings.model or "").endswith(".gguf"):
+    if is_loopback(url) and not (settings.model or "").endswith(".gguf"):
         with suppress(VoicedError):
             return await _server_at(url, None, settings.model_copy(update={"backend": "ollama"}))
     return Embedded(settings, slots)
+
+
+def looks_metered(settings: LlmSettings) -> bool:
+    """As far as the settings tell, before any server has been asked."""
+    remote = bool(settings.url and not is_private(settings.url))
+    cloud = _is_cloud({"name": settings.model or ""})
+    return remote or cloud if settings.metered is None else settings.metered
 
 
 def ollama_url(host: str) -> str:
@@ -59,13 +67,6 @@ def ollama_url(host: str) -> str:
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(name, name)
     name = f"[{name}]" if ":" in name else name
     return f"{scheme or 'http'}://{name}:{port}{parts.path}".rstrip("/")
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _api_key(settings: LlmSettings) -> str | None:
@@ -85,7 +86,7 @@ def _api_key(settings: LlmSettings) -> str | None:
 async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backend:
     root = url.removesuffix("/v1")
     api = "" if root == url and urlsplit(url).path else "/v1"
-    metered = not is_private(url) if settings.metered is None else settings.metered
+    metered = looks_metered(settings.model_copy(update={"url": url}))
     async with AsyncExitStack() as on_failure:
         wire = await on_failure.enter_async_context(
             aclosing(Wire(root, key, settings.timeout_seconds))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import suppress
 
 from voiced.config.llm import LlmSettings
 from voiced.errors import VoicedError
@@ -44,11 +44,11 @@ class Ollama:
         if prompt[0].tools:
             body["tools"] = [json.loads(schema) for schema in prompt[0].tools]
         calls: list[Call] = []  # held back: a stream that breaks off must run nothing
-        async with aclosing(self._wire.events("/api/chat", body)) as events:
+        async with self._wire.stream("/api/chat", body) as events:
             async for event in events:
                 message = event.get("message") or {}
                 if text := message.get("content"):
-                    yield text
+                    yield str(text)
                 calls += map(_call, message.get("tool_calls") or ())
                 if event.get("done"):
                     for call in calls:

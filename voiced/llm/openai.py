@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 
 import httpx
 
@@ -52,21 +51,22 @@ class OpenAi:
         calls: dict[object, Call] = {}
         figures: Json = {}
         finished = False
-        async with aclosing(self._wire.events(f"{self._api}/chat/completions", body)) as events:
+        async with self._wire.stream(f"{self._api}/chat/completions", body) as events:
             async for event in events:
                 choice = (event.get("choices") or [{}])[0]
                 delta = choice.get("delta") or {}
                 if text := _text(delta.get("content")):
-                    yield text
+                    yield str(text)
                 for fragment in delta.get("tool_calls") or ():
                     _gather(calls, fragment)
                 figures |= (event.get("usage") or {}) | (event.get("timings") or {})
                 finished |= bool(choice.get("finish_reason") or event.get("done"))
+            usage = _usage(figures)
         if not finished:
             raise self._wire.unfinished()
         for call in calls.values():
             yield call
-        yield _usage(figures)
+        yield usage
 
     async def is_loaded(self) -> bool:
         await self._wire.probe(f"{self._api}/models")

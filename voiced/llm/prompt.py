@@ -1,5 +1,6 @@
 """The prompt, which only ever grows at its end: head, summary, exchanges, the new message."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,10 @@ from voiced.llm.history import Conversation, Exchange
 STUB = "."  # stands where the next message will, so that the server reads up to that very spot
 IMAGE_MARK = "\0image\0"
 NO_INSTRUCTIONS = "[The earlier instructions in brackets no longer apply.]\n"
+_TEMPLATE_MARK = re.compile(
+    r"<(?=[|｜]|(start|end)_of_\w+>|/?(s|bos|eos|tool_call|tool_response)>|</?SYS>>)"
+    r"|\[(?=/?(INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_\w+)\])"
+)
 LARGEST_FILE = 4 << 20
 
 
@@ -80,7 +85,7 @@ def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[Message]:
     yield Message("user", _inert(change + exchange.user.strip()), images=exchange.images)
     for round_ in exchange.rounds:
         calls = tuple(replace(call, arguments=_inert(call.arguments)) for call in round_.calls)
-        yield Message("assistant", round_.text.strip(), calls=calls)
+        yield Message("assistant", _inert(round_.text.strip()), calls=calls)
         for call, result in zip(calls, round_.results, strict=True):
             yield Message("tool", _inert(result), answers=call)
 
@@ -89,7 +94,7 @@ def _reply(exchange: Exchange) -> Message:
     """A small model copies its own broken-off replies, so the user tells of those."""
     said = exchange.reply.strip()
     if not exchange.interrupted:
-        return Message("assistant", said)
+        return Message("assistant", _inert(said))
     return Message("user", f"[I interrupted you{f' after: {_inert(said)}' * bool(said)}]")
 
 
@@ -128,7 +133,7 @@ def _tail(message: Message) -> str:
 
 def _inert(text: str) -> str:
     """Servers would take `<|im_end|>` and its kin in a message for the template's own."""
-    return text.replace("<|", "< |")
+    return _TEMPLATE_MARK.sub(r"\g<0> ", text)
 
 
 def _document(file: Path) -> str:

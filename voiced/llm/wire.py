@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from voiced.errors import VoicedError
+from voiced.errors import UsageError, VoicedError
 from voiced.llm.backend import Ability, ContextFullError, UnreachableError, unable
 from voiced.text import printable
 
@@ -60,14 +60,20 @@ class Wire:
         self.url = url
         self._key = key
         self._stall_seconds = stall_seconds
-        self._client = httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {key}"} if key else None,
-            verify=_tls_context(),
-            trust_env=not is_private(url),
-            timeout=httpx.Timeout(stall_seconds * FIRST_WORD_FACTOR, connect=CONNECT_SECONDS),
-            # llama-server drops a reused connection now and then; only TLS makes a new one dear.
-            limits=httpx.Limits(keepalive_expiry=0 if url.startswith("http:") else 120),
-        )
+        try:
+            self._client = httpx.AsyncClient(
+                headers={"Authorization": f"Bearer {key}"} if key else None,
+                verify=_tls_context(),
+                trust_env=not is_private(url),
+                timeout=httpx.Timeout(stall_seconds * FIRST_WORD_FACTOR, connect=CONNECT_SECONDS),
+                # llama-server drops a reused connection at times; only TLS makes a new one dear.
+                limits=httpx.Limits(keepalive_expiry=0 if url.startswith("http:") else 120),
+            )
+        except (httpx.InvalidURL, ImportError, OSError, ValueError) as error:
+            raise UsageError(
+                f"Cannot set up a connection to {url}; check SSL_CERT_FILE, "
+                "and that any proxy variable names an http:// proxy."
+            ) from error
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -89,8 +95,17 @@ class Wire:
         async with self._request(path, body) as response:
             return self._parse(await response.aread())
 
-    async def events(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
-        """The objects of a streamed answer, sent as JSON lines or as server-sent events."""
+    @asynccontextmanager
+    async def stream(self, path: str, body: Json) -> AsyncIterator[AsyncIterator[Json]]:
+        """The objects of a streamed answer. Tripping over their shape is the server's fault."""
+        try:
+            async with aclosing(self._events(path, body)) as events:
+                yield events
+        except (AttributeError, LookupError, TypeError) as error:
+            raise self._foreign() from error
+
+    async def _events(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
+        """They come as JSON lines or as server-sent events."""
         async with self._request(path, body) as response:
             framed = "text/event-stream" in response.headers.get("content-type", "")
             lines = _lines(response)
@@ -169,7 +184,10 @@ class Wire:
         with suppress(ValueError):
             if isinstance(parsed := json.loads(data), dict):
                 return parsed
-        raise VoicedError(f"{self.url} does not answer like a language model; correct llm.url.")
+        raise self._foreign()
+
+    def _foreign(self) -> VoicedError:
+        return VoicedError(f"{self.url} does not answer like a language model; correct llm.url.")
 
     def _failed(self, body: str) -> VoicedError:
         if _TOO_LONG.search(body):

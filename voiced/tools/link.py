@@ -1,13 +1,11 @@
 """One connection to an MCP server, through the official SDK."""
 
 import asyncio
-import ipaddress
 import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TextIO
-from urllib.parse import urlsplit
 
 import anyio
 import httpx2
@@ -15,6 +13,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from voiced.config.address import is_loopback
 from voiced.config.tools import ServerSettings
 from voiced.errors import VoicedError
 from voiced.tools.tool import child_environment, revealed
@@ -69,7 +68,7 @@ class Link:
             async with httpx2.AsyncClient(
                 headers=revealed(self._settings.headers),
                 timeout=None,  # each call has its own
-                trust_env=not _is_loopback(url),
+                trust_env=not is_loopback(url),
             ) as http:
                 web = streamable_http_client(url, http_client=http, keep_open_on_network_error=True)
                 async with Client(web, cache=None) as client:
@@ -100,11 +99,3 @@ class Link:
             finally:
                 loop.remove_reader(reading)
                 os.close(reading)
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Literal, NoReturn, Self
 
@@ -66,7 +66,7 @@ class Timers:
             log.warning("The timers go on, but could not be stored: %s", self._failure)
         return self._failure
 
-    async def run(self, ring: Callable[[str, str], None]) -> NoReturn:
+    async def run(self, ring: Callable[[str, str], Awaitable[None]]) -> NoReturn:
         """Calls `ring` with an announcement and its language for each timer that runs out."""
         while True:
             self._changed.clear()
@@ -74,7 +74,7 @@ class Timers:
             running = sorted((t for t in self.all if not t.paused), key=lambda timer: timer.due)
             if running and running[0].due <= now:
                 # Rung before it is forgotten: after a crash, twice is better than never.
-                ring(_announcement(running[0], now), running[0].language)
+                await ring(_announcement(running[0], now), running[0].language)
                 await self.replace(timer for timer in self.all if timer is not running[0])
                 continue
             wait = min(running[0].due - now, GLANCE_SECONDS) if running else None
