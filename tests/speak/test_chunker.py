@@ -78,11 +78,11 @@ def test_a_right_guess_is_the_chunk_that_comes():
 
 def test_a_slower_model_gets_a_longer_start():
     sizes = []
-    for tokens_a_second in (45, 8, 5, 2):
+    for tokens_a_second in (45, 6, 5, 2):
         pace = Pace()
         pace.note_token(1 / tokens_a_second)
         sizes.append(pace.at_least(lead_s=0))
-    assert sizes[0] <= len("I ") < sizes[1] < sizes[2] < sizes[3] == LONGEST_SIZE
+    assert len("The ") < sizes[0] <= len("Door ") < sizes[1] < sizes[2] < sizes[3] == LONGEST_SIZE
 
 
 PIECES = ["word ", "a ", "long " * 30, ", ", ". ", "\n", "好", "。", "$5 ", "**", "—"]

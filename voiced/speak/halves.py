@@ -12,10 +12,9 @@ from voiced.paths import cache_dir
 if TYPE_CHECKING:
     from onnx import GraphProto, NodeProto
 
-# Further inputs of the front half: limits on the number of frames for each phoneme id.
-FEWEST, MOST = "fewest_frames", "most_frames"
+MOST = "most_frames"  # a further input of the front half: a limit for each phoneme id
 
-_LAYOUT = 2  # raise it when the halves change, so that those on disk are not used
+_LAYOUT = 3  # raise it when the halves change, so that those on disk are not used
 _VOCODER_START = "/dec/conv_pre/Conv"
 _HALVES = ("front.onnx", "vocoder.onnx")
 THREADS = 1
@@ -83,9 +82,7 @@ def _split(file: Path, folder: Path) -> bool:
 def _limit_durations(graph: "GraphProto", rounder: "NodeProto") -> None:
     from onnx import TensorProto, helper
 
-    index = list(graph.node).index(rounder)
-    for name, operator in ((FEWEST, "Max"), (MOST, "Min")):
-        graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None]))
-        graph.node.insert(index, helper.make_node(operator, [rounder.input[0], name], [operator]))
-        rounder.input[0] = operator
-        index += 1
+    graph.input.append(helper.make_tensor_value_info(MOST, TensorProto.FLOAT, [None]))
+    limit = helper.make_node("Min", [rounder.input[0], MOST], ["limited"])
+    graph.node.insert(list(graph.node).index(rounder), limit)
+    rounder.input[0] = "limited"

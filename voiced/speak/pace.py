@@ -5,7 +5,7 @@ from voiced.speak.chunker import FIRST_SIZE, LONGEST_SIZE
 _LETTER_S = 0.04  # the least that a letter lasts; short words are hurried
 _TOKENS_TO_COVER = 1.5  # the next word has begun to arrive by the time this one is confirmed
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
-_FIRST_WORD_S = 0.15  # about the least that a first word lasts, since a tiny one is drawn out
+_SHORTEST_START = 5  # in letters and spaces: "The" or "A" is not understood if said alone
 _SPARE_S = 0.1
 _DRY_S = 0.005  # a lead this small is only what the resampler keeps back
 _FIXED_COST = 30  # in letters: what synthesis costs however short the chunk is
@@ -38,7 +38,7 @@ class Pace:
         if lead_s > _DRY_S:
             return 0
         needed_s = max(_TOKENS_TO_COVER * token_s, self._synthesis_s * _FIXED_COST)
-        return needed_s / _LETTER_S if needed_s > _FIRST_WORD_S else 0
+        return max(needed_s / _LETTER_S, _SHORTEST_START)
 
     def at_most(self, lead_s: float) -> float:
         """The size of a chunk that can be started before the lead runs out."""

@@ -13,7 +13,7 @@ from voiced.errors import VoicedError
 from voiced.paths import cache_dir
 from voiced.pcm import Samples
 from voiced.speak import phonemes
-from voiced.speak.halves import FEWEST, MOST, Session, load_halves, session
+from voiced.speak.halves import MOST, Session, load_halves, session
 from voiced.speak.voice import Piece, Seam, Take, Voice, split_at_words, spread
 from voiced.speak.words import FULL_STOPS, Chunk, written
 
@@ -22,10 +22,8 @@ CONTEXT = 11  # how far the vocoder looks to either side
 _GLANCE = 3  # the first piece looks no further ahead than this; a cross-fade hides the error
 _FIRST_PIECE = 10
 _LONGEST_PIECE = 100
-_DRAWL = 4  # for each id of a tiny first word, so that it lasts until the second is ready
 
 # In phoneme ids, two to a phoneme.
-_TINY = 6
 _NEIGHBOURS = 6  # context further away shapes the chunk's sound, but is given no frames
 _EARLY = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
 
@@ -128,11 +126,9 @@ class SplitVoice(WholeVoice):
         bounds = symbol_starts[said.bounds]
         bounds[0] = bounds[0] - _EARLY * chunk.runs_on if chunk.before else 1
         bounds[-1] = count if chunk.mark in FULL_STOPS else bounds[-1] - _EARLY * chunk.open
-        fewest, most = np.zeros((2, count), np.float32)
+        most = np.zeros(count, np.float32)
         most[max(bounds[0] - _NEIGHBOURS, 0) : bounds[-1] + _NEIGHBOURS] = np.inf
-        if chunk.open and not chunk.before and bounds[-1] <= _TINY:
-            fewest[1 : bounds[-1]] = _DRAWL  # as a speaker does who is looking for the next word
-        latent, durations = self._run(said.symbols, rate, take, **{FEWEST: fewest, MOST: most})
+        latent, durations = self._run(said.symbols, rate, take, **{MOST: most})
         return latent, np.cumsum([0, *durations.ravel()]).astype(np.int64)[bounds]
 
     def _vocode(self, latent: Samples, start: int, take: Take) -> Samples:

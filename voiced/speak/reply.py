@@ -103,7 +103,7 @@ class Reply:
             if chunk or reading.done():
                 self._opening = None
                 return chunk
-            if self._opening and len(self._opening) > 1:  # one letter is seldom a word
+            if self._opening:
                 self._start_guess(self._chunker.guess(self._opening, self._pace.at_least(0)))
             patience_s = max(slack_s, _SHORTEST_WAIT_S) if words and slack_s > 0 else None
             with suppress(TimeoutError):
