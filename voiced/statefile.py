@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import os
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,7 +10,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from voiced import paths
+from voiced import atomic, paths
 
 log = logging.getLogger(__name__)
 
@@ -48,20 +46,7 @@ class StateFile(Generic[Content]):
             if content is None:
                 file.unlink(missing_ok=True)
             else:
-                _replace(file, content.model_dump_json().encode())
+                atomic.write(file, content.model_dump_json().encode())
         except OSError as error:
             return error
         return None
-
-
-def _replace(file: Path, data: bytes) -> None:
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(".part", file.name, file.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream)
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)

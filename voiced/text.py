@@ -1,6 +1,7 @@
-"""Keeps users' and models' text from acting as anything but text."""
+"""Small operations on text that several packages need."""
 
 import re
+from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -8,6 +9,11 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def printable(text: str) -> str:
     """The text without characters that would steer a terminal; tabs and newlines stay."""
     return _CONTROLS.sub("", text)
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern for any of the texts, the longest first."""
+    return f"(?:{'|'.join(map(re.escape, sorted(texts, key=len, reverse=True)))})"
 
 
 def after_phrase(phrase: str, text: str) -> str:

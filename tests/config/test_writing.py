@@ -21,10 +21,10 @@ def test_record_keeps_comments_links_and_permissions(tmp_path):
     real.write_text('# mine\n[llm]\nmax_tokens = 5  # short\nmodel = "m"\n')
     real.chmod(0o640)
     link.symlink_to(real)
-    record(link, "llm", max_tokens=7, model=None)
-    record(link, "speak.voices", de='a"b')
+    record(link, "llm", max_tokens=7)
+    record(link, "speak", voice='a"b')
     assert real.read_text().startswith("# mine\n[llm]\nmax_tokens = 7  # short\n")
-    assert (load(real).llm.model, load(real).speak.voices) == (None, {"de": 'a"b'})
+    assert (load(real).llm.model, load(real).speak.voice) == ("m", 'a"b')
     assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o640
 
 

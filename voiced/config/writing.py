@@ -1,15 +1,13 @@
 """Writes configuration files: the commented template, and changes that keep a user's comments."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin
 
 import tomlkit
 from pydantic_core import to_jsonable_python
 
-from voiced import paths
+from voiced import atomic, paths
 from voiced.config import keys, loading
 from voiced.config.section import Section
 from voiced.config.settings import Settings
@@ -23,39 +21,23 @@ def template() -> str:
 
 
 def record(file: Path | None, section: str, **values: object) -> None:
-    """Set keys of a section, which may be dotted, in the file or else the default one.
+    """Set keys of a section, in the file or else the default one.
 
-    None removes a key. Nothing is written unless the result is a valid configuration.
+    Nothing is written unless the result is a valid configuration.
     """
     file = file or paths.config_file()
     text = loading.read(file) if file.exists() else template()
     loading.parse(text, file)
-    table: Any = (document := tomlkit.parse(text))
-    for name in section.split("."):
-        table = table.setdefault(name, {})
-    for key, value in values.items():
-        if value is None:
-            table.pop(key, None)
-        else:
-            table[key] = to_jsonable_python(value)
+    document = tomlkit.parse(text)
+    document.setdefault(section, {}).update(to_jsonable_python(values))
     text = tomlkit.dumps(document)
     loading.parse(text, file)
     save(file, text)
 
 
 def save(file: Path, text: str) -> None:
-    """All or nothing. A link stays a link, and a new file is private, as it may get a key."""
-    target = file.resolve()
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            with draft.open("w", encoding="utf-8") as stream:
-                stream.write(text)
-                stream.flush()
-                os.fsync(stream)
-            draft.chmod(target.stat().st_mode if target.exists() else 0o600)
-            draft.replace(target)
+        atomic.write(file, text.encode())
     except OSError as error:
         raise VoicedError(
             f"Cannot write {file} ({error.strerror}); check its folder's permissions and space."

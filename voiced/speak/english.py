@@ -2,9 +2,10 @@
 
 from num2words import num2words
 
-from voiced.speak.rules import LINE_START, WORD_END, Rule, any_of, table
+from voiced.speak.rules import LINE_START, WORD_END, Rule, table
 from voiced.speak.scanner import Match
 from voiced.speak.units import CURRENCIES, UNITS
+from voiced.text import any_of
 
 AND_SO_ON = "and so on."
 

@@ -4,9 +4,10 @@ import unicodedata
 
 from cn2an import an2cn
 
-from voiced.speak.rules import LINE_START, Rule, any_of, table
+from voiced.speak.rules import LINE_START, Rule, table
 from voiced.speak.scanner import Match
 from voiced.speak.units import CURRENCIES, UNITS
+from voiced.text import any_of
 
 AND_SO_ON = "等等."
 

@@ -1,10 +1,9 @@
 """How a stretch of text is read: a pattern, and what to say for it."""
 
-from collections.abc import Callable, Iterable
-
-import regex
+from collections.abc import Callable
 
 from voiced.speak.scanner import Match, Pattern
+from voiced.text import any_of
 
 UNSPACED_LETTER = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 LETTER = rf"(?:(?!{UNSPACED_LETTER}|\p{{Extended_Pictographic}})[\p{{L}}\p{{N}}])"
@@ -23,11 +22,6 @@ class Rule:
 
     def read(self, found: Match) -> str:
         return self._reading if isinstance(self._reading, str) else self._reading(found)
-
-
-def any_of(texts: Iterable[str]) -> str:
-    """A pattern for any of the texts, the longest first."""
-    return f"(?:{'|'.join(map(regex.escape, sorted(texts, key=len, reverse=True)))})"
 
 
 def table(readings: dict[str, str], before: str = "", after: str = "") -> Rule:

@@ -1,8 +1,10 @@
 """Finds lengths of time in text: "90 seconds", "an hour and a half", "两分半"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from voiced.text import any_of
 
 _DIGITS = r"[0-9]*\.?[0-9]+"
 _NEXT_SMALLER = {86_400: 3600, 3600: 60, 60: 1}
@@ -12,10 +14,6 @@ class Duration(NamedTuple):
     start: int
     end: int
     seconds: float
-
-
-def _any_of(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True)))})"
 
 
 class Durations:
@@ -28,10 +26,10 @@ class Durations:
         self._units = {
             word: int(unit) for unit, words in notation["units"].items() for word in words
         }
-        in_words = re.sub(r"<(\w+)>", lambda name: _any_of(groups[name[1]]), notation["number"])
-        number, fraction = f"(?:{_DIGITS}|{in_words})", _any_of(self._fractions)
+        in_words = re.sub(r"<(\w+)>", lambda name: any_of(groups[name[1]]), notation["number"])
+        number, fraction = f"(?:{_DIGITS}|{in_words})", any_of(self._fractions)
         start, joint, end = notation["start"], notation["joint"], notation["end"]
-        unit = f"{notation['before_unit']}(?P<unit>{_any_of(self._units)}){end}"
+        unit = f"{notation['before_unit']}(?P<unit>{any_of(self._units)}){end}"
         part = (
             f"(?:(?P<fraction>{fraction})|(?P<whole>{number})(?:{joint}(?P<more>{fraction}))?){unit}"
             f"(?:{joint}(?P<after>{fraction}){end}(?!{unit.replace('?P<unit>', '?:')}))?"
@@ -39,7 +37,7 @@ class Durations:
         self._first = re.compile(start + part)
         self._further = re.compile(joint + part)
         self._without_unit = re.compile(f"{joint}(?!an?$)({number})$")
-        self._number_word = re.compile(_any_of(self._numbers))
+        self._number_word = re.compile(any_of(self._numbers))
         self._only_number = re.compile(number)
 
     def is_number(self, text: str) -> bool:
