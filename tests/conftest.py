@@ -1,8 +1,12 @@
 import os
+import signal
 
 import pytest
 
 from tests.support.desktop_session import SESSION_VARIABLES
+
+# A shell's background job ignores Ctrl+C, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
