@@ -4,6 +4,7 @@ They do two things that CTranslate2 cannot. The encoder attends to cached silenc
 computing it, and the decoder reads many tokens in one pass, which is what checking a draft needs.
 """
 
+import ctypes
 import os
 from itertools import count, takewhile
 from pathlib import Path
@@ -153,7 +154,9 @@ class _Graph:
         if "vnni" not in Path("/proc/cpuinfo").read_text():  # 8-bit sums would overflow
             options.add_session_config_entry("session.x64quantprecision", "1")
         # Given bytes, a session would keep them for good. A file in memory needs no disk space.
-        with os.fdopen(os.memfd_create("whisper"), "wb", buffering=0) as file:
+        # Portable builds of Python lack os.memfd_create.
+        descriptor = ctypes.CDLL(None).memfd_create(b"whisper", 0)
+        with os.fdopen(descriptor, "wb", buffering=0) as file:
             file.write(self._model.SerializeToString())
             path = f"/proc/self/fd/{file.fileno()}"
             return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
