@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.clips import TEXTS, clip, hiss, in_a_room, says
+from tests.support.rooms import Room
 from voiced import store
 from voiced.config.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
@@ -18,6 +19,7 @@ from voiced.listen.weights import Weights
 from voiced.listen.whisper import Whisper
 from voiced.listen.words import words
 from voiced.pcm import RATE
+from voiced.tools.builtin import Builtins
 
 pytestmark = pytest.mark.slow
 
@@ -83,6 +85,14 @@ async def test_a_recording_longer_than_the_window_with_silence_in_it(whisper):
 async def test_noise_is_not_turned_into_words_but_a_quiet_yes_is(whisper):
     assert await recording.transcribe(whisper, [hiss(3, 0.2)]) == ""
     assert says(await recording.transcribe(whisper, [in_a_room(clip("yes") * 0.03)]), "yes")
+
+
+async def test_an_unclear_command_is_tried_again_with_a_hint(whisper):
+    hinted = Whisper(ListenSettings(), commands=Builtins(["en"], None, None))
+    far = Room(echo_db=0, delay_s=0, ringing_s=0.5).echo(in_a_room(clip("quieter"), 0.2, 0.1))
+    assert not says((await hear(whisper, far.astype("f4"))).text, "quieter")
+    assert says((await hear(hinted, far.astype("f4"))).text, "quieter")
+    assert says((await hear(hinted, clip("yes"))).text, "yes")
 
 
 async def test_the_vocabulary_is_spelt_as_given(whisper):

@@ -12,6 +12,7 @@ from voiced.audio.ports import Sink
 from voiced.config import Settings
 from voiced.conversation.mouth import Mouth
 from voiced.events import Bus, Event, Failure, TurnEnded
+from voiced.listen.ports import Commands
 from voiced.llm.chat import Chat
 from voiced.tools.timers import Timers
 from voiced.tools.toolbox import Toolbox
@@ -73,7 +74,7 @@ class Answering:
     mouth: Mouth | None
     host: Host
     timers: Timers
-    vocabulary: list[str]  # of the built-in commands
+    commands: Commands | None
 
 
 @asynccontextmanager
@@ -114,7 +115,7 @@ async def answering(
             manner=host.manner,
         )
         mouth = Mouth(narrators, sink) if sink else None
-        yield Answering(responder, mouth, host, timers, builtins.vocabulary if builtins else [])
+        yield Answering(responder, mouth, host, timers, builtins)
 
 
 class Typist:

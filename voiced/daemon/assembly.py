@@ -34,7 +34,7 @@ async def assemble(
     async with answering(settings, bus, sink, resident=resident) as parts:
         assert parts.mouth
         recogniser = await asyncio.to_thread(
-            load_recogniser, listen, settings.speed, parts.vocabulary
+            load_recogniser, listen, settings.speed, parts.commands
         )
         ear = Ear(VoiceDetector(), wake_word, bus)
         _tidy_memory()

@@ -1,17 +1,16 @@
 """The recogniser that the settings ask for."""
 
 import logging
-from collections.abc import Sequence
 
 from voiced.config.listen import ListenSettings
 from voiced.config.speed import SpeedSettings
-from voiced.listen.ports import Recogniser
+from voiced.listen.ports import Commands, Recogniser
 
 log = logging.getLogger(__name__)
 
 
 def load_recogniser(
-    settings: ListenSettings, speed: SpeedSettings, commands: Sequence[str] = ()
+    settings: ListenSettings, speed: SpeedSettings, commands: Commands | None = None
 ) -> Recogniser:
     if settings.url:
         from voiced.listen.remote import RemoteRecogniser

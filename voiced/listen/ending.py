@@ -10,7 +10,7 @@ from voiced.pcm import FRAME_SAMPLES, RATE, Samples
 
 FINISHED = 0.45  # from this completeness on, the wait is shortest
 FIXED_WAIT_S = 0.8  # when nothing is judged
-SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.22, 1.25
+SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.26, 1.25
 
 _PITCH_WINDOW = 640
 _SYLLABLE_FRAMES = 12
@@ -57,5 +57,5 @@ def fade_db(samples: Samples) -> float:
 
 def wait_s(completeness: float, length_s: float = 0) -> float:
     """How much silence ends the turn. Whoever has spoken for long is likelier to say more."""
-    shortest_s = np.interp(length_s, [5, 9], [SHORTEST_WAIT_S, 0.48])
+    shortest_s = np.interp(length_s, [5, 9], [SHORTEST_WAIT_S, 0.42])
     return float(np.interp(completeness, [0.25, FINISHED], [_LONGEST_WAIT_S, shortest_s]))

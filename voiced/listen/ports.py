@@ -20,6 +20,14 @@ class Recognition:
 NOTHING = Recognition()
 
 
+class Commands(Protocol):
+    """Fixed phrases, which are likelier to be said than Whisper believes."""
+
+    vocabulary: list[str]
+
+    def match(self, text: str) -> object | None: ...
+
+
 class Recogniser(Protocol):
     nimble: bool  # quick, and stops when cancelled, so it can be asked at every tiny pause
 

@@ -4,7 +4,7 @@ import asyncio
 import functools
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,8 +21,7 @@ from voiced.config.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.listen.decoding import Decoded, GreedyDecoder
 from voiced.listen.network import Network, Reading
-from voiced.listen.ports import NOTHING, Recognition
-from voiced.listen.words import words
+from voiced.listen.ports import NOTHING, Commands, Recognition
 from voiced.pcm import RATE, Samples, normalised
 
 log = logging.getLogger(__name__)
@@ -30,7 +29,8 @@ log = logging.getLogger(__name__)
 _THREADS = min(len(os.sched_getaffinity(0)), 8)
 _CONTEXT_TOKENS = 24  # of the words before a stretch; more slows every pass
 _VOCABULARY_TOKENS = 180
-_WORD_TOKENS = 4
+_COMMAND_TOKENS = 7
+_UNCLEAR = -0.45  # a mean log-probability
 _MAX_TOKENS = 220
 
 
@@ -38,9 +38,13 @@ class Whisper:
     """A recogniser with one thread of its own. Cancelling a call stops its work at once."""
 
     def __init__(
-        self, settings: ListenSettings, *, short_window: bool = True, commands: Sequence[str] = ()
+        self,
+        settings: ListenSettings,
+        *,
+        short_window: bool = True,
+        commands: Commands | None = None,
     ) -> None:
-        """Loads and warms the model, which takes seconds. `commands` are one-word commands."""
+        """Loads and warms the model, which takes seconds."""
         folder = store.whisper_folder(settings.model)
         self._model = _load(folder, settings.device)
         self.device: str = self._model.model.device
@@ -54,8 +58,9 @@ class Whisper:
                 f"listen.vocabulary takes {len(self._vocabulary)} tokens and Whisper has room for "
                 f"{_VOCABULARY_TOKENS}; keep the terms that it gets wrong."
             )
-        self._commands = [words(command) for command in commands]
-        self._hint: list[int] = self._special.encode("".join(f" {each}." for each in commands))
+        self._commands = commands
+        hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
+        self._hint: list[int] = self._special.encode(hint)
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         short = short_window and self.device == "cpu"  # a GPU is quick on the full window
@@ -125,13 +130,17 @@ class Whisper:
         )
 
     def _as_command(self, reading: Reading, language: str, decoded: Decoded) -> Decoded | None:
-        """Try an unclear word again with the commands as a hint, which would harm a sentence."""
-        unclear = len(decoded.tokens) <= _WORD_TOKENS and decoded.mean_log_probability < -0.6
-        if not (unclear and self._commands):
+        """Try a few unclear words again with a hint of the commands, which harms a sentence."""
+        unclear = len(decoded.tokens) <= _COMMAND_TOKENS and decoded.mean_log_probability < _UNCLEAR
+        if not (unclear and self._hint) or self._is_command(decoded):
             return None
         prompt = self._prompt(language, Recognition(tokens=tuple(self._hint)))
-        hinted = self._greedy.decode(reading, prompt, (), 2 * _WORD_TOKENS)
-        return hinted if words(self._special.decode(hinted.tokens)) in self._commands else None
+        hinted = self._greedy.decode(reading, prompt, (), _COMMAND_TOKENS + 1)
+        clear = hinted.ended and hinted.mean_log_probability > _UNCLEAR
+        return hinted if clear and self._is_command(hinted) else None
+
+    def _is_command(self, decoded: Decoded) -> bool:
+        return bool(self._commands and self._commands.match(self._special.decode(decoded.tokens)))
 
     def _on_full_window(
         self, samples: Samples, before: Recognition, limit: int
