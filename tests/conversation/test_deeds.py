@@ -10,7 +10,7 @@ from voiced.errors import UsageError, VoicedError
 from voiced.events import Transcript, TurnEnded
 from voiced.request import Request
 
-pytestmark = pytest.mark.looptime
+pytestmark = pytest.mark.looptime(noop_cycles=1)
 
 
 async def tap(s):

@@ -6,7 +6,7 @@ import pytest
 from tests.support.scene import REPLY, WORD_S, scene
 from voiced.events import Failure, Transcript, TurnEnded
 
-pytestmark = pytest.mark.looptime
+pytestmark = pytest.mark.looptime(noop_cycles=1)
 REPLY_S = WORD_S * len(REPLY.split())
 
 

@@ -7,7 +7,7 @@ from voiced.errors import VoicedError
 from voiced.events import Failure, StateChanged, Token, Transcript, TurnEnded
 from voiced.request import Request
 
-pytestmark = pytest.mark.looptime
+pytestmark = pytest.mark.looptime(noop_cycles=1)
 
 
 async def test_a_held_key_gives_one_turn_whose_stages_add_up():

@@ -61,7 +61,7 @@ def test_other_braces_are_plain_text():
 
 def test_a_file_saved_on_windows_gives_the_same_head(tmp_path):
     file, heads = tmp_path / "notes.md", []
-    for content in (b"one\ntwo", b"\xef\xbb\xbfone\r\ntwo\r\n"):
+    for content in (b"one\ntwo", b"\xef\xbb\xbfone \r\ntwo\xc2\xa0\r\n"):
         file.write_bytes(content)
         heads.append(Head.read(LlmSettings(context_files=[file])))
     assert heads[0] == heads[1]

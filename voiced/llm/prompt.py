@@ -143,9 +143,10 @@ def _document(file: Path) -> str:
         elif file.stat().st_size > LARGEST_FILE:
             problem = f"is larger than {LARGEST_FILE >> 20} MB"
         elif "\0" in (text := file.read_text(encoding="utf-8-sig")):
-            problem = "is not UTF-8 text"
+            problem = "has zero bytes in it, so it is not UTF-8 text"
         else:
-            return f"# {file.name}\n\n{_inert(text.strip())}"
+            lines = map(str.rstrip, text.replace("\xa0", " ").strip().split("\n"))
+            return _inert("\n".join([f"# {file.name}", "", *lines]))
     except UnicodeDecodeError:
         problem = "is not UTF-8 text"
     except OSError as error:
