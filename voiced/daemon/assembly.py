@@ -1,8 +1,6 @@
 """Loads the parts and joins them into a conversation."""
 
 import asyncio
-import ctypes
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from voiced.audio.ports import Sink, Source
 from voiced.config import Settings
 from voiced.conversation.conversation import Conversation
 from voiced.conversation.ear import Ear
+from voiced.daemon import memory
 from voiced.daemon.answering import Answering, answering
 from voiced.events import Bus
 from voiced.listen.activity import VoiceDetector
@@ -37,17 +36,8 @@ async def assemble(
             load_recogniser, listen, settings.speed, parts.commands
         )
         ear = Ear(VoiceDetector(), wake_word, bus)
-        _tidy_memory()
+        memory.tidy_after_loading()
         conversation = Conversation(
             settings, bus, source, ear, recogniser, parts.responder, parts.mouth
         )
         yield Assistant(conversation, parts)
-
-
-def _tidy_memory() -> None:
-    """Give back what loading took, and spare turns a collection that walks every import."""
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc's own
-        trim(0)

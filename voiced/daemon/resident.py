@@ -10,7 +10,7 @@ from typing import Any
 from voiced.audio.card import SoundCard
 from voiced.config import Settings
 from voiced.conversation.conversation import Conversation
-from voiced.daemon import chores
+from voiced.daemon import chores, memory
 from voiced.daemon.assembly import Assistant, assemble
 from voiced.desktop import hotkeys, media, notifications, systemd, terminal
 from voiced.desktop.server import ControlServer
@@ -152,6 +152,7 @@ class Daemon:
                     terminal.space_bar(self),
                     chores.ring_timers(assistant, bus),
                     chores.rehearse(assistant, settings, bus),
+                    memory.tidy_between_turns(assistant.conversation, bus),
                     media.duck_during_turns(bus, settings.tools.duck),
                     self._reloading.wait(),
                 )
