@@ -65,6 +65,12 @@ def test_headphones_leave_the_user_untouched(reply, user):
     assert np.array_equal(np.concatenate([frame.samples for frame in frames]), heard[32_000:56_000])
 
 
+def test_talking_over_a_reply_that_goes_on_is_not_learnt_as_echo(reply, user):
+    heard = ROOMS["headphones"].hear(laid_out(6, (1, reply)), laid_out(6, (3, user)))
+    frames = guarded(EchoGuard("cancel"), laid_out(6, (1, reply)), heard)[300:440]
+    assert np.array_equal(np.concatenate([frame.samples for frame in frames]), heard[48_000:70_400])
+
+
 def test_turning_the_speaker_up_is_no_interruption(reply):
     played = laid_out(6, (1, reply))
     knob = np.where(np.arange(len(played)) < 3 * RATE, 1, 2)

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.scene import REPLY, WORD_S, scene
 from voiced.events import Failure, Transcript, TurnEnded
+from voiced.listen import ending
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 REPLY_S = WORD_S * len(REPLY.split())
@@ -29,6 +30,14 @@ async def test_a_thinking_pause_does_not_end_the_turn():
         assert not s.sink.played_s
         await s.say("biscuit.", then=4)
     assert questions(s) == ["coffee with a biscuit."]
+
+
+async def test_a_second_look_that_is_only_half_sure_does_not_overrule_the_first(monkeypatch):
+    monkeypatch.setattr(ending, "fade_db", lambda samples: samples[-2400:].max() > 0.05)
+    monkeypatch.setattr(ending, "completeness", lambda _, early: 0.1 if early else 0.55)
+    async with scene("open") as s:
+        await s.say("can i have it", then=0.7)
+        assert not s.sink.played_s
 
 
 async def test_a_sentence_left_hanging_is_answered_in_the_end():
@@ -64,6 +73,13 @@ async def test_the_reply_pauses_and_resumes_after_a_cough_or_a_backchannel(sound
         await sleep(5)
     assert s.chat.history == [("count.", f"{REPLY} ", False)]
     assert s.sink.played_s == pytest.approx(REPLY_S, abs=0.05)
+
+
+async def test_words_that_the_detector_doubts_still_interrupt():
+    async with scene("open") as s:
+        await s.say("count.", then=1.6)
+        await s.say("far away.", then=4)
+    assert questions(s) == ["count.", "far away."]
 
 
 async def test_a_noise_does_not_even_pause_the_reply():

@@ -26,6 +26,7 @@ from voiced.pcm import RATE, Sound
 WORD_S = 0.3
 REPLY = "One two three four five six seven eight nine ten."
 NOISES = {"<cough>": 0.9, "<tick>": 0.7}  # with how much the detector takes them for speech
+DISTANT = {"far": 0.7, "away.": 0.7}
 _LEXICON = []
 
 
@@ -44,7 +45,7 @@ def _word(value):
 class Detector:
     def measure(self, frame):
         word = _word(frame.samples[0])
-        return Activity(NOISES.get(word, 0.99), True, True, True) if word else SILENCE
+        return Activity((NOISES | DISTANT).get(word, 0.99), True, True, True) if word else SILENCE
 
     def skip(self, frame):
         pass

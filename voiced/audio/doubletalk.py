@@ -25,6 +25,7 @@ _PLAYING = 1e-5  # -50 dBFS
 _LAGS, _CLEAR_PEAK = 45, 4.5
 _DECAY = 10 ** (-0.8 / 10)  # a room that rings for 0.75 s
 _LESSON, _FEWEST_LESSONS, _MOST_LESSONS = 10, 5, 15
+_DOUBTED_EVERY = 4
 _MARGIN = 10 ** (10 / 10)
 _SHARE = 0.03  # of a frame's power that the echo must fail to explain
 _LOUDEST, _KNOB = 12, 10
@@ -94,7 +95,7 @@ class DoubleTalk:
         self._played = np.zeros((_LAGS + 2, _WIDTH))
         self._envelope = np.zeros(_WIDTH)
         self._delay, self._coupling = _Delay(), _Coupling()
-        self._run = self._hold = 0
+        self._run = self._hold = self._frames = 0
 
     def hear_room(self, samples: Samples) -> None:
         """A frame from while nothing plays."""
@@ -114,16 +115,19 @@ class DoubleTalk:
         if self._coupling.gain is None:
             return cleaned, True
         if self._coupling.heard < 2 * self._noise:  # headphones, where cancelling only does harm
+            self._note(user=spectra[0].sum() > _ABOVE_NOISE * self._noise)
             return heard, False
         echo = self._coupling.gain * self._envelope
         # An unsettled canceller can silence the user too, so it is left out where it is not needed.
         drowned = spectra[0].sum() > _DROWNED * max(echo.sum(), self._noise)
         unexplained = _unexplained(spectra[0], spectra[0 if drowned else 1], echo)
-        user = unexplained > max(_SHARE * spectra[0].sum(), _ABOVE_NOISE * self._noise)
+        self._note(user=unexplained > max(_SHARE * spectra[0].sum(), _ABOVE_NOISE * self._noise))
+        return heard if drowned else cleaned, not self._hold
+
+    def _note(self, *, user: bool) -> None:
         self._run = self._run + 1 if user else 0
         confirmed = self._run >= _CONFIRM or (user and self._hold > 0)
         self._hold = _HOLD if confirmed else max(0, self._hold - 1)
-        return heard if drowned else cleaned, not self._hold
 
     def _measure_noise(self) -> float:
         """From the quietest moment, since the user was speaking for most of the time."""
@@ -136,5 +140,8 @@ class DoubleTalk:
         lag = self._delay.update(heard, played)
         arriving = self._played[max(0, lag - 1) : lag + 3].max(axis=0)
         self._envelope = np.maximum(arriving, self._envelope * _DECAY)
-        if self._played[lag].sum() > _PLAYING:
+        self._frames += 1
+        # What sounds like the user may be a louder echo, so it is learnt too, but slowly.
+        wanted = not self._hold or self._frames % _DOUBTED_EVERY == 0
+        if wanted and self._played[lag].sum() > _PLAYING:
             self._coupling.learn(heard, self._envelope)

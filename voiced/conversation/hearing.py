@@ -205,11 +205,19 @@ class Hearing:
         try:
             heard = await self._transcript.update(samples, hurried=this.hurried)
             self.heard = NOTHING if self._is_noise(heard) else heard
-            self.completeness = ending.completeness(self.heard, ending.fade_db(samples))
+            judged = ending.completeness(self.heard, ending.fade_db(samples))
+            again = self._is_second_look(this)
+            self.completeness = (self.completeness + judged) / 2 if again else judged
         except Exception as error:
             self.error = explained(error)
         self._task, self._finished, self._finished_at = None, this, self._loop.time()
         self._changed()
+
+    def _is_second_look(self, this: Pass) -> bool:
+        """Two looks at one pause judge better than either, unless the first saw half a word."""
+        new_vowel = this.vowel_frames - self._finished.vowel_frames
+        same_pause = self._finished.hurried and not this.hurried and new_vowel <= BLIP_FRAMES
+        return same_pause and len(words.words(self.heard.text)) > 1
 
     def _is_noise(self, heard: Recognition) -> bool:
         """Whoever holds the key means it, so only an open microphone is doubted."""

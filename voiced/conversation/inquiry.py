@@ -88,7 +88,9 @@ class Inquiry:
     def _yield_floor(self, turn: Turn, said: str) -> None:
         """Pause the turn for what may be speech, and end it for words that are no "mm-hm"."""
         gate = turn.gate
-        if gate.is_open and (self.hearing.utterance.certainty > BARGE_IN or not turn.has_sounded):
+        # Silero doubts a distant voice in which Whisper still finds words.
+        is_speech = self.hearing.utterance.certainty > BARGE_IN or len(words.words(said)) > 1
+        if gate.is_open and (is_speech or not turn.has_sounded):
             gate.shut()
         if gate.is_open or not said or words.is_backchannel(said) or not self.hearing.is_reliable:
             return

@@ -10,7 +10,7 @@ from voiced.pcm import FRAME_SAMPLES, RATE, Samples
 
 FINISHED = 0.45  # from this completeness on, the wait is shortest
 FIXED_WAIT_S = 0.8  # when nothing is judged
-SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.26, 1.25
+SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.22, 1.25
 
 _PITCH_WINDOW = 640
 _SYLLABLE_FRAMES = 12
