@@ -150,6 +150,19 @@ async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
     assert reply.cache == "hit"
 
 
+async def test_a_newer_draft_is_preferred_if_no_summary_is_ever_finished(server, chat_on):
+    server.context = 1024
+    server.answers += [Answer((text,), end="stall") for text in ("An older draft", "Newer draft")]
+    async with chat_on(server, max_tokens=50) as chat:
+        for number in range(16):
+            chat.reply(f"Question {number}").record("word " * 30)
+        compactor = chat._keepers[chat._memory.model]._compactor
+        await until(lambda: compactor._summary)
+        with chat.attending():
+            await until(lambda: server.hangups == 1)
+        await until(lambda: compactor._summary == "Newer draft")
+
+
 async def test_a_conversation_that_never_rests_still_fits(server, chat_on, caplog):
     server.context = 1024
     async with chat_on(server) as chat:

@@ -59,6 +59,9 @@ def _parameters(options: dict[str, Any], *, on_gpu: bool) -> xllamacpp.CommonPar
     params.cache_ram_mib = 0  # copying the cache aside would delay the turn that displaces it
     kv_type = xllamacpp.ggml_type[f"GGML_TYPE_{options['kv_cache'].upper()}"]
     params.cache_type_k = params.cache_type_v = kv_type
+    # On a CPU, flash attention is the slower one for a few tokens behind a long conversation.
+    if not on_gpu and options["kv_cache"] == "f16":  # a quantised cache needs it
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.slot_save_path = options["snapshots"]
     cores = min(psutil.cpu_count(logical=False) or sys.maxsize, len(os.sched_getaffinity(0)))
     for cpu in (params.cpuparams, params.cpuparams_batch):

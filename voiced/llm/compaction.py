@@ -18,6 +18,7 @@ REQUEST = (
 )
 LONGEST_SUMMARY = 160
 NEARLY_FULL = 0.9
+_AS_GOOD = 0.6
 
 
 class Compactor:
@@ -27,6 +28,7 @@ class Compactor:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._summary = ""
+        self._longest = 0  # of the drafts
         self._covers: tuple[Exchange, ...] = ()
         self._finished = False
 
@@ -40,11 +42,11 @@ class Compactor:
         return self._finished and self._is_current()
 
     async def write(self) -> None:
-        """If this is cancelled, the longest draft stays, in case there is never time for more."""
+        """If this is cancelled, a draft stays, in case there is never time for more."""
         memory, thoughts, draft = self._memory, ThoughtFilter(), ""
         conversation = memory.conversation
         if not self._is_current():
-            self._summary, self._finished = "", False
+            self._summary, self._longest, self._finished = "", 0, False
         limit = min(LONGEST_SUMMARY, max(memory.room() // 6, 16))
         prompt = render(memory.head, conversation, Exchange(REQUEST))
         async with aclosing(memory.model.stream(prompt, limit)) as stream:
@@ -52,7 +54,9 @@ class Compactor:
                 if isinstance(item, Call):
                     continue  # no tool runs unless the user asked
                 draft += thoughts.feed(item) if isinstance(item, str) else thoughts.flush()
-                if len(draft) > len(self._summary):
+                self._longest = max(self._longest, len(draft))
+                # A newer draft leaves fewer turns to read again, so it may be a little shorter.
+                if len(draft) > self._longest * _AS_GOOD:
                     self._summary, self._covers = draft, conversation.exchanges
         self._summary, self._covers, self._finished = draft, conversation.exchanges, True
 
