@@ -82,6 +82,13 @@ async def test_a_recording_longer_than_the_window_with_silence_in_it(whisper):
     assert words(text) == words(f"{TEXTS['long']} {TEXTS['capital']}")
 
 
+async def test_no_sentence_is_skipped_when_speakers_take_turns(whisper):
+    names = ["capital", "order", "weather"] * 3
+    talk = np.concatenate([in_a_room(clip(name), 0.1, 0.2) for name in names])
+    text = await recording.transcribe(whisper, [talk])
+    assert words(text) == words(" ".join(TEXTS[name] for name in names))
+
+
 async def test_noise_is_not_turned_into_words_but_a_quiet_yes_is(whisper):
     assert await recording.transcribe(whisper, [hiss(3, 0.2)]) == ""
     assert says(await recording.transcribe(whisper, [in_a_room(clip("yes") * 0.03)]), "yes")

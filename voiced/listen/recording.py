@@ -1,6 +1,7 @@
 """Transcribes a recording of any length, with memory that does not grow with it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 from faster_whisper.vad import get_vad_model
@@ -11,15 +12,15 @@ from voiced.pcm import RATE, Samples, normalised
 
 _WINDOW = 512  # Silero's
 _MARGIN = RATE * 6 // 10
+_PAUSE = RATE * 45 // 100
+_WHOLE = 10 * RATE
 
 
 async def transcribe(recogniser: Recogniser, blocks: Iterable[Samples]) -> str:
-    texts, before = [], NOTHING
+    texts = []
     for stretch in _stretches(blocks):
-        if len(speech := _speech(stretch)):
-            heard = await recogniser.recognise(speech, before, NOTHING, hurried=False)
-            texts.append(heard.text)
-            before = heard
+        for phrase in _phrases(stretch):
+            texts.append((await recogniser.recognise(phrase, NOTHING, NOTHING, hurried=False)).text)
     return "".join(texts).strip()
 
 
@@ -35,10 +36,14 @@ def _stretches(blocks: Iterable[Samples]) -> Iterator[Samples]:
     yield pending
 
 
-def _speech(samples: Samples) -> Samples:
-    """From just before the first word to just after the last; empty if there is none."""
+def _phrases(samples: Samples) -> Iterator[Samples]:
+    """The speech, with a margin. Whisper skips sentences in a long stretch, so pauses split one."""
     padded = np.pad(normalised(samples), (0, _WINDOW - len(samples) % _WINDOW))
     spoken = np.flatnonzero(get_vad_model()(padded).ravel() > 0.5) * _WINDOW
-    return (
-        samples[max(spoken[0] - _MARGIN, 0) : spoken[-1] + _MARGIN] if len(spoken) else samples[:0]
-    )
+    if not len(spoken):
+        return
+    is_long = spoken[-1] - spoken[0] > _WHOLE
+    runs = np.split(spoken, np.flatnonzero(is_long & (np.diff(spoken) > _PAUSE)) + 1)
+    cuts = [0, *((one[-1] + other[0]) // 2 for one, other in pairwise(runs)), len(samples)]
+    for run, (start, end) in zip(runs, pairwise(cuts), strict=True):
+        yield samples[max(run[0] - _MARGIN, start) : min(run[-1] + _MARGIN, end)]
