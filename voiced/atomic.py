@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 
-def write(file: Path, data: bytes) -> None:
-    """A link stays a link, permissions are kept, and a new file is its owner's alone."""
+def write(file: Path, data: bytes, *, keep_mode: bool = False) -> None:
+    """A link stays a link. The file is its owner's alone, unless it has a mode to keep."""
     target = file.resolve()
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(".part", target.name, target.parent)
@@ -15,7 +15,7 @@ def write(file: Path, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream)
-        if target.exists():
+        if keep_mode and target.exists():
             Path(draft).chmod(target.stat().st_mode)
         Path(draft).replace(target)
     finally:

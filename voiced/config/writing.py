@@ -37,7 +37,7 @@ def record(file: Path | None, section: str, **values: object) -> None:
 
 def save(file: Path, text: str) -> None:
     try:
-        atomic.write(file, text.encode())
+        atomic.write(file, text.encode(), keep_mode=True)
     except OSError as error:
         raise VoicedError(
             f"Cannot write {file} ({error.strerror}); check its folder's permissions and space."
