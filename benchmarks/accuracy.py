@@ -17,12 +17,12 @@ from faster_whisper import WhisperModel
 from opencc import OpenCC
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from voiced import store
+from voiced import models
 from voiced.audio import files
-from voiced.config.listen import ListenSettings
-from voiced.listen.recording import transcribe
-from voiced.listen.whisper import Whisper
-from voiced.listen.words import words
+from voiced.config.sections.listen import ListenSettings
+from voiced.stt.recording import transcribe
+from voiced.stt.whisper import Whisper
+from voiced.words import words
 
 
 def recordings(tables):
@@ -39,7 +39,9 @@ def main():
     parser.add_argument("--language", default="en")
     args = parser.parse_args()
     ours = Whisper(ListenSettings(model=args.model, language=args.language))
-    theirs = WhisperModel(str(store.whisper_folder(args.model)), compute_type="int8", cpu_threads=2)
+    theirs = WhisperModel(
+        str(models.whisper_folder(args.model)), compute_type="int8", cpu_threads=2
+    )
     greedy = {"beam_size": 1, "temperature": 0, "without_timestamps": True}
     ways = {
         "short": lambda samples: asyncio.run(transcribe(ours, [samples])),

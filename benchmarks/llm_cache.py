@@ -26,10 +26,10 @@ from tests.support.llm_servers import (
     take_turn,
     warmed,
 )
-from voiced import paths, store
-from voiced.config.llm import LlmSettings
-from voiced.config.speed import SpeedSettings
-from voiced.config.tools import ServerSettings, ToolsSettings
+from voiced import models, paths
+from voiced.config.sections.llm import LlmSettings
+from voiced.config.sections.speed import SpeedSettings
+from voiced.config.sections.tools import ServerSettings, ToolsSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.llm.backend import Message, Usage
@@ -254,7 +254,7 @@ def main():
     args = parser.parse_args()
 
     with_tools = args.measure is tools
-    args.model = str(store.chat_file(args.model or (TOOL_MODEL if with_tools else "smollm2-360m")))
+    args.model = str(models.chat_file(args.model or (TOOL_MODEL if with_tools else "smollm2-360m")))
     template = {"template": TOOL_TEMPLATE} if with_tools else {}
     with ExitStack() as stack:
         args.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -19,7 +19,7 @@ from tests.support.clips import clip, says
 from tests.support.daemon import SMALL, Daemon
 from tests.support.llm_servers import RealOllama
 from tests.support.sound_server import SoundServer, wait_until
-from voiced.desktop import client
+from voiced.control import client
 
 
 def ask(daemon, room):

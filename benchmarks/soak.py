@@ -20,7 +20,7 @@ from tests.support.clips import clip
 from tests.support.daemon import Daemon
 from tests.support.llm_servers import Answer, ScriptedServer
 from tests.support.sound_server import SoundServer, wait_until
-from voiced.desktop import client, typed_turn
+from voiced.control import client, typed_turn
 from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.request import Request

@@ -1,9 +1,12 @@
+import asyncio
 import os
 import signal
 
 import pytest
 
+from tests.support.controls import RecordingControls
 from tests.support.desktop_session import SESSION_VARIABLES
+from voiced.control.server import ControlServer, single_instance
 
 # A shell's background job ignores Ctrl+C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -18,3 +21,42 @@ def private_folders(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name in SESSION_VARIABLES:
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def controls():
+    return RecordingControls()
+
+
+@pytest.fixture
+async def daemon(controls):
+    with single_instance():
+        async with ControlServer(controls, controls.bus):
+            yield controls
+
+
+@pytest.fixture
+async def background():
+    """Starts tasks that end with the test."""
+    tasks = []
+
+    def start(coroutine):
+        tasks.append(asyncio.create_task(coroutine))
+        return tasks[-1]
+
+    yield start
+    for task in tasks:
+        task.cancel()
+    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+        assert not isinstance(outcome, Exception)
+
+
+@pytest.fixture
+def systemctl(tmp_path, monkeypatch):
+    """Stands in for the real one, which would change the user's own services."""
+    script = tmp_path / "systemctl"
+    script.write_text('#!/bin/sh\necho "$*" >> "$0.log"\ncat "$0.answer"\n')
+    script.chmod(0o755)
+    script.with_suffix(".answer").touch()
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    return script

@@ -1,5 +1,6 @@
 """Where voiced keeps its files."""
 
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -31,6 +32,11 @@ def bundled(name: str) -> Path:
     package = Path(__file__).parent
     root = package / "bundled" if (package / "bundled").is_dir() else package.parent
     return root / name
+
+
+def executable() -> Path:
+    """The `voiced` that is running. A link stays unresolved, since upgrades move its target."""
+    return Path(sys.argv[0]).absolute()
 
 
 def set_aside(file: Path) -> Path:

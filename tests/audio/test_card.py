@@ -15,7 +15,7 @@ from tests.support.sound_server import SoundServer
 from voiced.audio import microphone
 from voiced.audio.card import SoundCard
 from voiced.audio.checks import checks
-from voiced.config.audio import AudioSettings
+from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.pcm import RATE, Sound

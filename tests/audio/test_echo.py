@@ -9,12 +9,12 @@ from piper import PiperVoice, SynthesisConfig
 
 from tests.support.rooms import ROOMS, guarded, laid_out
 from tests.support.sound_server import SoundServer
-from voiced import store
+from voiced import models
 from voiced.audio import cues
 from voiced.audio.card import SoundCard
 from voiced.audio.convert import Resampler
 from voiced.audio.echo import TAIL_S, EchoGuard
-from voiced.config.audio import AudioSettings
+from voiced.config.sections.audio import AudioSettings
 from voiced.events import Bus
 from voiced.pcm import RATE, Sound
 
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def speak():
-    voice = PiperVoice.load(store.voice_file("en_US-ljspeech-medium"))
+    voice = PiperVoice.load(models.voice_file("en_US-ljspeech-medium"))
     steady = SynthesisConfig(noise_scale=0, noise_w_scale=0)  # the same sound on every run
 
     def speak(text, rate=22_050):

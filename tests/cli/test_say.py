@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from tests.support.sound_server import SoundServer
-from voiced.cli import say as command
+from voiced.cli.commands import say as command
 from voiced.errors import UsageError
 
 

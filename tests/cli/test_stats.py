@@ -4,8 +4,8 @@ import time
 import pytest
 
 from voiced.cli.dispatch import dispatch
-from voiced.timing import statistics
-from voiced.timing.stages import STAGES
+from voiced.metrics import statistics
+from voiced.metrics.stages import STAGES
 
 
 def turn(latency, cache="hit", cause="", stored=None, days_ago=0):

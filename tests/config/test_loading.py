@@ -5,8 +5,8 @@ from pydantic import ValidationError
 
 from voiced import paths
 from voiced.config import Settings, load
-from voiced.config.mistakes import explain
 from voiced.config.section import ConfigPath, ModelName, Section
+from voiced.config.validation_errors import explain
 from voiced.errors import UsageError
 
 SAMPLE = '[listen]\nmode = "open"\n[llm]\nsystem_prompt = """Sé bref.\n你好"""\nmax_tokens = 9\n'

@@ -4,7 +4,7 @@ from dbus_fast.aio import MessageBus
 from tests.support.controls import until
 from tests.support.desktop_session import Portal, private_bus
 from voiced import paths
-from voiced.config.desktop import DesktopSettings
+from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop.checks import checks
 from voiced.desktop.dbus import Remote
 from voiced.request import Request

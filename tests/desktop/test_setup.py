@@ -6,9 +6,9 @@ import socket
 import pytest
 
 from tests.support.controls import VOICED, run_voiced
-from voiced import store
+from voiced import models
 from voiced.config import load
-from voiced.desktop import service
+from voiced.service import unit
 
 pytestmark = pytest.mark.slow
 
@@ -29,14 +29,14 @@ async def test_installing_settles_the_back_end_and_enables_the_unit(systemctl, t
     assert (status, output) == (0, ""), errors
     assert config.read_text().startswith("# Mine.\n")
     assert load(config).llm.backend == "embedded"
-    assert store.is_stored("whisper", "tiny")
-    assert store.is_stored("chat", None)
-    assert f"ExecStart={VOICED} run --config {config}\n" in service.unit_file().read_text()
+    assert models.is_stored("whisper", "tiny")
+    assert models.is_stored("chat", None)
+    assert f"ExecStart={VOICED} run --config {config}\n" in unit.unit_file().read_text()
     assert "--user enable voiced.service" in systemctl.with_suffix(".log").read_text()
 
     assert (await run_voiced("service", "uninstall"))[0] == 0
-    assert not service.unit_file().exists()
-    assert not service.entry_file().exists()
+    assert not unit.unit_file().exists()
+    assert not unit.entry_file().exists()
 
 
 async def test_a_wrong_configuration_installs_nothing(systemctl, tmp_path):
@@ -45,7 +45,7 @@ async def test_a_wrong_configuration_installs_nothing(systemctl, tmp_path):
     status, _, errors = await run_voiced("service", "install", "--config", config)
     assert status == 2
     assert "desktop.hotkey" in errors
-    assert not service.unit_file().exists()
+    assert not unit.unit_file().exists()
 
 
 async def test_on_a_bare_machine_every_fault_has_a_remedy(monkeypatch, tmp_path):

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from tests.support.controls import until
-from voiced.desktop.terminal import SpaceBar
+from voiced.desktop.hotkeys.terminal import SpaceBar
 
 
 class Toggles:
@@ -54,7 +54,7 @@ async def test_taps_toggle_and_a_hold_ends_with_its_repeats(listening, gaps, tog
 
 DAEMON = """
 import asyncio, fcntl, sys, termios, types
-from voiced.desktop.terminal import space_bar
+from voiced.desktop.hotkeys.terminal import space_bar
 if sys.argv[1] == "foreground":
     fcntl.ioctl(0, termios.TIOCSCTTY)
 toggle, status = lambda at: print("toggle", flush=True), lambda: {"state": "idle"}

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.controls import until
 from tests.support.desktop_session import UserManager, xdotool, xvfb
-from voiced.config.desktop import DesktopSettings
+from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop.checks import checks
 from voiced.request import PLAIN, Request
 

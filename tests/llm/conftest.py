@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.llm_servers import ScriptedServer, closed_url, offering
-from voiced.config.llm import LlmSettings
-from voiced.config.profiles import Profile
-from voiced.config.speed import SpeedSettings
+from voiced.config.sections.llm import LlmSettings
+from voiced.config.sections.profiles import Profile
+from voiced.config.sections.speed import SpeedSettings
 from voiced.events import Bus
 from voiced.llm import keeper, reply
 from voiced.llm.chat import Chat

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.llm_servers import closed_url
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.llm.checks import checks
 
 

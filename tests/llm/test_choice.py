@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.llm_servers import ScriptedServer
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.choice import choose, ollama_url
 from voiced.llm.wire import is_private

@@ -15,8 +15,8 @@ from tests.support.llm_servers import (
     until,
     warmed,
 )
-from voiced import store
-from voiced.config.llm import LlmSettings
+from voiced import models
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.checks import checks
 
@@ -28,7 +28,7 @@ BRIEF = {"temperature": 0, "max_tokens": 12}
 @pytest.fixture
 def embedded(tmp_path, monkeypatch):
     """Settings for the embedded server, whose snapshots go under tmp_path."""
-    model = str(store.chat_file(SMALL_MODEL))
+    model = str(models.chat_file(SMALL_MODEL))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     return BRIEF | {"model": model, "context_tokens": 1024}
 

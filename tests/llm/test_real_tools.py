@@ -13,7 +13,7 @@ from tests.support.llm_servers import (
     take_turn,
     warmed,
 )
-from voiced import store
+from voiced import models
 from voiced.errors import UsageError
 
 pytestmark = pytest.mark.slow
@@ -52,7 +52,7 @@ async def test_the_embedded_server_tells_what_its_model_lacks(chat_on):
 
 async def test_each_head_keeps_a_slot_and_a_snapshot(chat_on, tmp_path, monkeypatch):
     # Under its big sibling's name, the small model gets the template that has tools.
-    model = shutil.copy(store.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
+    model = shutil.copy(models.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     settings = BRIEF | {"model": str(model), "max_tokens": 4, "snapshots_mb": 99}
     async with chat_on(**settings, resident=True, profiles={"plain": {"tools": []}}) as chat:

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.llm import residency
 from voiced.llm.residency import Residency
 

@@ -6,7 +6,7 @@ import random
 import httpx
 import pytest
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.backend import Message
 from voiced.llm.ollama import Ollama

@@ -6,8 +6,8 @@ import numpy as np
 
 from voiced import paths
 from voiced.audio import files
-from voiced.listen.words import words
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame
+from voiced.words import words
 
 FOLDER = paths.bundled("fixtures/audio")
 with (FOLDER / "clips.tsv").open(encoding="utf-8") as table:

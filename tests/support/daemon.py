@@ -13,7 +13,7 @@ import psutil
 
 from tests.support.llm_servers import SMALL_MODEL
 from tests.support.sound_server import wait_until
-from voiced.desktop import address
+from voiced.control import address
 
 PROGRAM = Path(sys.executable).with_name("voiced")
 SMALL = {

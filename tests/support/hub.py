@@ -89,7 +89,7 @@ def standing_in(monkeypatch, cache):
         for name in ("HF_TOKEN", "HF_HUB_OFFLINE", "SSL_CERT_FILE"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("SSL_CERT_DIR", str(cache))
-        monkeypatch.setattr("voiced.store.hub.RETRY_SECONDS", (0, 0))
+        monkeypatch.setattr("voiced.models.hub.RETRY_SECONDS", (0, 0))
         threading.Thread(target=hub.serve_forever, args=(0.005,)).start()
         try:
             yield hub

@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from voiced import store
+from voiced import models
 
 SMALL_MODEL = "smollm2-135m"
 _TEMPLATE = (
@@ -104,7 +104,7 @@ class RealOllama:
 
     def __enter__(self):
         recipe = self._folder / "Modelfile"
-        file = store.chat_file(self._chat_model)
+        file = models.chat_file(self._chat_model)
         recipe.write_text(f'FROM {file}\nTEMPLATE """{self._template}"""\n')
         self.start()
         try:
@@ -132,7 +132,7 @@ class RealOllama:
 def real_llama_server(folder, *, cache_prompt=True, chat_model=SMALL_MODEL):
     """A llama-server as a user would run one; gives its URL. Its snapshots go into `folder`."""
     port = free_port()
-    options = [store.chat_file(chat_model), f"{folder}/", port, cache_prompt]
+    options = [models.chat_file(chat_model), f"{folder}/", port, cache_prompt]
     command = [sys.executable, "-c", _LLAMA_SERVER, *map(str, options)]
     process = _launch(command, {"GOMP_SPINCOUNT": "2000"}, f"http://127.0.0.1:{port}/health")
     try:

@@ -10,18 +10,18 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from voiced.answer.responder import Responder
 from voiced.audio.replay import ReplaySink, ReplaySource
 from voiced.config import Settings
-from voiced.conversation.conversation import Conversation
-from voiced.conversation.ear import Ear
-from voiced.conversation.mouth import Mouth
 from voiced.errors import VoicedError
 from voiced.events import Bus
-from voiced.listen.activity import SILENCE, Activity
-from voiced.listen.ports import NOTHING, Recognition
 from voiced.llm.chat import ToolCall
 from voiced.pcm import RATE, Sound
+from voiced.responses.responder import Responder
+from voiced.session.conversation import Conversation
+from voiced.session.ear import Ear
+from voiced.session.mouth import Mouth
+from voiced.stt.ports import NOTHING, Recognition
+from voiced.vad.silero import SILENCE, Activity
 
 WORD_S = 0.3
 REPLY = "One two three four five six seven eight nine ten."

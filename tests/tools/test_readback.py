@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiced.speak.script import Script
 from voiced.tools.readback import read_back
+from voiced.tts.script import Script
 
 HIDING_PLACES = [
     *("```", "~~~", "\n", "<think>", "</think>", "<!--", "-->", "[a](", ")", "https://", "www."),

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.controls import until
 from tests.support.mcp_server import COMMAND, free_port, over_http
-from voiced.config.tools import ToolsSettings
+from voiced.config.sections.tools import ToolsSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.tools.toolbox import Toolbox
 

@@ -10,7 +10,7 @@ from voiced.audio.microphone import Microphone
 from voiced.audio.playback import Playback
 from voiced.audio.speaker import Speaker
 from voiced.audio.wire import Device, Job
-from voiced.config.audio import AudioSettings
+from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus, Failure
 from voiced.pcm import Frame

@@ -8,7 +8,7 @@ import numpy as np
 
 from voiced.audio.card import SoundCard
 from voiced.audio.convert import NOTHING
-from voiced.config.audio import AudioSettings
+from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.findings import Finding

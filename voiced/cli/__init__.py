@@ -1,4 +1,4 @@
-"""The `voiced` command. Each command is a module here with `add_arguments` and `run`."""
+"""The `voiced` command. Each command is a module in `commands`, with `add_arguments` and `run`."""
 
 import sys
 

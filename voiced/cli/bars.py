@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from voiced.metrics.summary import Percentiles
 from voiced.text import printable
-from voiced.timing.summary import Percentiles
 
 _NARROWEST, _WIDEST = 56, 88  # any narrower, and figures would lose digits
 _LABEL_WIDTH = 14

@@ -7,25 +7,13 @@ A desktop runs these as a key moves, and the reply waits for `release`. Importin
 import _socket
 import time
 
-from voiced.desktop.address import LostDaemonError, connect
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import argparse
+from voiced.control.address import LostDaemonError, connect
 
 KEYS = ("press", "release", "toggle")
 COMMANDS = (*KEYS, "stop", "confirm", "reset", "mute", "unmute")
 
 # Processor time beyond this was spent by a script that then replaced itself with this command.
 LONGEST_START = 0.05
-
-
-def add_arguments(parser: "argparse.ArgumentParser") -> None:
-    """Only press and toggle take any, and the `press` module has those."""
-
-
-def run(args: "argparse.Namespace") -> None:
-    send(args.command)
 
 
 def started_at() -> float:
@@ -44,6 +32,6 @@ def send(command: str) -> None:
     finally:
         connection.close()
     if answer != b"{}\n":
-        from voiced.desktop.client import decode
+        from voiced.control.client import decode
 
         decode(answer)

@@ -68,7 +68,7 @@ def build_parser(detailed: Container[str]) -> argparse.ArgumentParser:
 
 
 def _module(command: str) -> ModuleType:
-    return import_module(f"voiced.cli.{COMMANDS[command][0]}")
+    return import_module(f"voiced.cli.commands.{COMMANDS[command][0]}")
 
 
 def dispatch(argv: list[str]) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from voiced.config import Settings
-from voiced.store.catalogue import DEFAULT_CHAT, Role
+from voiced.models.catalogue import DEFAULT_CHAT, Role
 
 Choices = Mapping[str | None, dict[str, str]]
 
@@ -15,12 +15,12 @@ async def chosen_backends(settings: Settings) -> Choices:
     llm = settings.llm
     if llm.backend != "embedded" and (llm.backend != "auto" or llm.url):
         return {}
-    models = [llm.model, *(profile.model or llm.model for profile in settings.profiles.values())]
-    return {name: await choose(llm.model_copy(update={"model": name})) for name in models}
+    names = [llm.model, *(profile.model or llm.model for profile in settings.profiles.values())]
+    return {name: await choose(llm.model_copy(update={"model": name})) for name in names}
 
 
 def needed_models(settings: Settings, backends: Choices) -> list[tuple[Role, str]]:
-    from voiced.speak.cast import voice_names  # slow to import
+    from voiced.tts.cast import voice_names  # slow to import
 
     voices = voice_names(settings.speak, settings.listen.languages).values()
     own_voices = [profile.voice for profile in settings.profiles.values()]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from voiced.desktop.journal import configure_logging
+from voiced.service.journal import configure_logging
 
 Result = TypeVar("Result")
 

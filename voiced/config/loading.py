@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from voiced import paths
 from voiced.config import keys
-from voiced.config.mistakes import explain
 from voiced.config.settings import Settings
+from voiced.config.validation_errors import explain
 from voiced.errors import UsageError
 
 _PREFIX = "VOICED_"

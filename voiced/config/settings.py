@@ -4,17 +4,17 @@ from typing import Self
 
 from pydantic import Field
 
-from voiced.config.audio import AudioSettings
-from voiced.config.desktop import DesktopSettings
-from voiced.config.listen import ListenSettings
-from voiced.config.llm import LlmSettings
-from voiced.config.log import LogSettings
-from voiced.config.profiles import Profile
-from voiced.config.reply_cache import ReplyCacheSettings
 from voiced.config.section import Section
-from voiced.config.speak import SpeakSettings
-from voiced.config.speed import SpeedSettings
-from voiced.config.tools import ToolsSettings
+from voiced.config.sections.audio import AudioSettings
+from voiced.config.sections.desktop import DesktopSettings
+from voiced.config.sections.listen import ListenSettings
+from voiced.config.sections.llm import LlmSettings
+from voiced.config.sections.log import LogSettings
+from voiced.config.sections.profiles import Profile
+from voiced.config.sections.reply_cache import ReplyCacheSettings
+from voiced.config.sections.speak import SpeakSettings
+from voiced.config.sections.speed import SpeedSettings
+from voiced.config.sections.tools import ToolsSettings
 
 
 class Settings(Section):

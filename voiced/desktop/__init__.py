@@ -1,1 +1,1 @@
-"""The daemon as the desktop sees it: control socket, hotkeys, notifications and systemd."""
+"""The desktop: hotkeys, dictation, clipboard, screen, media players and notifications."""

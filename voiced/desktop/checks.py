@@ -1,12 +1,13 @@
-"""The doctor's checks of the hotkey and the service."""
+"""The doctor's checks of the daemon and its hotkey."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
-from voiced.config.desktop import DesktopSettings
-from voiced.desktop import client, hotkeys, service
+from voiced.config.sections.desktop import DesktopSettings
+from voiced.control import client
+from voiced.desktop import hotkeys
 from voiced.desktop.hotkeys import bindings, portal
 from voiced.desktop.hotkeys.chord import Chord
 from voiced.errors import UsageError, VoicedError
@@ -26,7 +27,6 @@ async def checks(settings: DesktopSettings) -> AsyncIterator[Finding]:
     except VoicedError as error:
         yield Finding("daemon", False, str(error), "Restart it: `systemctl --user restart voiced`.")
     yield await _hotkey(settings, status.get("hotkey"))
-    yield await asyncio.to_thread(_service)
 
 
 async def _hotkey(settings: DesktopSettings, in_daemon: str | None) -> Finding:
@@ -74,25 +74,3 @@ class _Probe:
 
     def moved(self, chord: Chord, down: bool) -> None:
         """A probe starts no turn."""
-
-
-def _service() -> Finding:
-    install = "Run `voiced service install`."
-    if not service.unit_file().exists():
-        return Finding(
-            "service", True, "not installed; `voiced service install` starts it at login"
-        )
-    try:
-        shown = service.systemctl("show", "--property=SubState,UnitFileState", service.UNIT)
-    except VoicedError as error:
-        return Finding("service", False, str(error), install)
-    unit = dict(line.split("=", 1) for line in shown.splitlines())
-    detail = f"{unit['UnitFileState']}, {unit['SubState']}"
-    if unit["UnitFileState"] != "enabled":
-        return Finding("service", False, detail, install)
-    if not service.entry_file().exists():
-        return Finding("service", False, "the desktop entry is missing", install)
-    if unit["SubState"].startswith(("failed", "dead", "auto-restart")):
-        remedy = "See why in `journalctl --user -u voiced`, then `systemctl --user restart voiced`."
-        return Finding("service", False, detail, remedy)
-    return Finding("service", True, detail)

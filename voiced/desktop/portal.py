@@ -9,7 +9,7 @@ from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 from voiced.desktop.dbus import Remote, session_bus
-from voiced.desktop.session import APP_ID
+from voiced.desktop.environment import APP_ID
 from voiced.errors import VoicedError
 
 _BUS = "org.freedesktop.DBus"

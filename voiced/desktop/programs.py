@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
-from voiced.desktop import session
+from voiced.desktop import environment
 from voiced.errors import VoicedError
 
 TIMEOUT = 5.0
@@ -17,7 +17,7 @@ _COMPLAINT_BYTES = 200
 
 
 def on_wayland() -> bool:
-    server = session.display_server()
+    server = environment.display_server()
     if server is None:
         raise VoicedError("There is no graphical session; run this on the desktop.")
     return server == "wayland"

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from voiced.desktop import programs, session, x11
+from voiced.desktop import environment, programs, x11
 from voiced.text import printable
 
 KEYS_UP_TIMEOUT = 3.0
@@ -17,8 +17,8 @@ async def type_text(text: str) -> None:
     line = " ".join(printable(" ".join(text.split())).split())
     if not line:
         return
-    if session.is_service():
-        await session.adopt_current()
+    if environment.is_service():
+        await environment.adopt_current()
     if programs.on_wayland():
         # wtype is a keyboard of its own, so it shares no modifiers with the real one.
         command = ["wtype", "-"]

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, contextmanager
 from typing import Self
 
-from voiced.config.llm import LlmSettings
-from voiced.config.profiles import DEFAULT, Profile
-from voiced.config.speed import SpeedSettings
+from voiced.config.sections.llm import LlmSettings
+from voiced.config.sections.profiles import DEFAULT, Profile
+from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError
 from voiced.events import Bus
 from voiced.llm.calls import ToolCall

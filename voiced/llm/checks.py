@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from voiced import store
-from voiced.config.llm import LlmSettings
+from voiced import models
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.findings import Finding
 from voiced.llm.backend import Backend, Message, Usage
@@ -45,7 +45,7 @@ async def checks(settings: LlmSettings) -> AsyncIterator[Finding]:
 
 async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Finding]:
     head = Head.read(settings)
-    if isinstance(backend, Embedded) and not store.is_stored("chat", settings.model):
+    if isinstance(backend, Embedded) and not models.is_stored("chat", settings.model):
         raise VoicedError("The embedded server's model is not here; run `voiced models pull`.")
     if backend.metered:
         detail = f"{backend.model} on {backend.name} is metered, so its cache was not probed."

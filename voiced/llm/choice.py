@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, aclosing, suppress
 from urllib.parse import urlsplit
 
 from voiced.config.address import is_loopback
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.backend import Backend
 from voiced.llm.embedded import Embedded

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from voiced import paths, store
-from voiced.config.llm import LlmSettings
+from voiced import models, paths
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.backend import Ability, Call, Prompt, UnreachableError, Usage
 from voiced.llm.llama import FALLBACK_CONTEXT, LlamaServer, read_props
@@ -68,7 +68,7 @@ class Embedded:
         await self.unload()
         if (projector := self._settings.projector) and not projector.is_file():
             raise UsageError(f"{projector} is not a file; correct llm.projector.")
-        file = await asyncio.to_thread(store.chat_file, self._settings.model)
+        file = await asyncio.to_thread(models.chat_file, self._settings.model)
         try:
             async with asyncio.timeout(START_SECONDS):
                 await self._start(file)

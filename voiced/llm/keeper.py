@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from voiced.config.speed import SpeedSettings
+from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
 from voiced.llm.backend import Backend, ContextFullError, UnreachableError

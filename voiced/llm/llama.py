@@ -3,7 +3,7 @@
 import logging
 from urllib.parse import quote
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.backend import Ability, Prompt, slot_of
 from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.llm.backend import Backend, Call, Message, Prompt, UnreachableError, Usage, unable
 from voiced.llm.choice import connect
 from voiced.llm.meter import Meter, Verdict

@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.backend import Ability, Call, Message, Prompt, Usage
 from voiced.llm.wire import Json, Wire, as_text

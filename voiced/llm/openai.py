@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 
 import httpx
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.llm.backend import Ability, Call, Message, Prompt, Usage
 from voiced.llm.wire import Json, Wire, as_text
 

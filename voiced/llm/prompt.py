@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.backend import Message, Prompt
 from voiced.llm.history import Conversation, Exchange

@@ -6,7 +6,7 @@ from datetime import date
 
 import psutil
 
-from voiced.config.llm import LlmSettings
+from voiced.config.sections.llm import LlmSettings
 
 PING_SECONDS = 600
 FRUGAL_IDLE_MINUTES = 120

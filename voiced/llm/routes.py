@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from voiced.config.llm import LlmSettings
-from voiced.config.profiles import DEFAULT, Profile
+from voiced.config.sections.llm import LlmSettings
+from voiced.config.sections.profiles import DEFAULT, Profile
 from voiced.llm.history import HistoryFile
 from voiced.llm.memory import Memory
 from voiced.llm.model import Model

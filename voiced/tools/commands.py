@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 from voiced.config.arguments import PLACEHOLDER
-from voiced.config.tools import CommandSettings, Parameter
+from voiced.config.sections.tools import CommandSettings, Parameter
 from voiced.errors import VoicedError
 from voiced.text import printable
 from voiced.tools.tool import Json, Run, Tool, child_environment

@@ -14,7 +14,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from voiced.config.address import is_loopback
-from voiced.config.tools import ServerSettings
+from voiced.config.sections.tools import ServerSettings
 from voiced.errors import VoicedError
 from voiced.tools.tool import child_environment, revealed
 

@@ -12,7 +12,7 @@ from mcp import Client, types
 from pydantic import BaseModel
 
 from voiced import paths
-from voiced.config.tools import ServerSettings
+from voiced.config.sections.tools import ServerSettings
 from voiced.errors import VoicedError
 from voiced.statefile import StateFile
 from voiced.tools.link import Link, cause

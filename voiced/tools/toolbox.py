@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
-from voiced.config.tools import ToolsSettings
+from voiced.config.sections.tools import ToolsSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.tools.commands import declared
 from voiced.tools.tool import Json, Tool

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable, Mapping
 from itertools import combinations
 
-from voiced.config.desktop import DesktopSettings
-from voiced.desktop import session
-from voiced.desktop.controls import Controls
+from voiced.config.sections.desktop import DesktopSettings
+from voiced.control.controls import Controls
+from voiced.desktop import environment
 from voiced.desktop.hotkeys import devices, portal, x11
 from voiced.desktop.hotkeys.chord import Chord, Chords, Listener
 from voiced.errors import UsageError, VoicedError
@@ -49,8 +49,8 @@ async def listen(
     while True:
         try:
             _refuse_twins([chord for chord, _ in keys])
-            if session.is_service():
-                await session.adopt_current()
+            if environment.is_service():
+                await environment.adopt_current()
             await hear(settings, chords, key)
         except UsageError as error:
             key.lost(str(error))
@@ -78,7 +78,7 @@ def is_off(settings: DesktopSettings) -> bool:
 def way(settings: DesktopSettings) -> str:
     if settings.hotkey_via != "auto":
         return settings.hotkey_via
-    server = session.display_server()
+    server = environment.display_server()
     if server is None:
         raise VoicedError("There is no graphical session.")
     return "portal" if server == "wayland" else "x11"

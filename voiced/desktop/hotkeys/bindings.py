@@ -4,7 +4,7 @@ import os
 import shlex
 
 from voiced.desktop.hotkeys.chord import Chord
-from voiced.desktop.service import executable
+from voiced.paths import executable
 
 _I3_MODIFIERS = {"ctrl": "Control", "alt": "Mod1", "shift": "Shift", "super": "Mod4"}
 

@@ -1,0 +1,164 @@
+import asyncio
+from dataclasses import replace
+
+import ctranslate2
+import numpy as np
+import pytest
+
+from tests.support.clips import TEXTS, clip, hiss, in_a_room, says
+from tests.support.rooms import Room
+from voiced import models
+from voiced.config.sections.listen import ListenSettings
+from voiced.errors import UsageError, VoicedError
+from voiced.pcm import RATE
+from voiced.skills.builtin import Builtins
+from voiced.stt import recording
+from voiced.stt import whisper as whisper_module
+from voiced.stt.decoding import Decoded
+from voiced.stt.ports import NOTHING
+from voiced.stt.transcript import LIVE_STRETCH_S, LiveTranscript
+from voiced.stt.weights import Weights
+from voiced.stt.whisper import Whisper
+from voiced.turn_detection import heuristic
+from voiced.words import words
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def whisper():
+    return Whisper(ListenSettings())
+
+
+def hear(whisper, samples, draft=NOTHING, hurried=False):
+    return whisper.recognise(samples, NOTHING, draft, hurried=hurried)
+
+
+@pytest.mark.parametrize("name", ["capital", "weather", "order", "yes"])
+async def test_the_short_window_gets_the_words(whisper, name):
+    assert says((await hear(whisper, clip(name), hurried=True)).text, name)
+
+
+async def test_a_draft_changes_nothing_be_it_right_partly_right_or_wrong(whisper):
+    plain = await hear(whisper, clip("order"))
+    wrong = await hear(whisper, clip("capital"))
+    for tokens in (plain.tokens, plain.tokens[:4] + wrong.tokens, wrong.tokens, plain.tokens * 2):
+        drafted = await hear(whisper, clip("order"), replace(plain, tokens=tokens))
+        assert drafted.tokens == plain.tokens
+
+
+async def test_a_loop_falls_back_to_the_full_window_unless_hurried(whisper, monkeypatch):
+    looping = Decoded([400] * 30, False, -0.2, 0.0)
+    monkeypatch.setattr(whisper._greedy, "decode", lambda *_: looping)
+    assert (await hear(whisper, clip("capital"), hurried=True)).doubtful
+    assert says((await hear(whisper, clip("capital"))).text, "capital")
+
+
+async def test_a_cancelled_pass_does_not_disturb_the_next(whisper):
+    stale = asyncio.create_task(hear(whisper, clip("long")))
+    await asyncio.sleep(0.01)
+    stale.cancel()
+    assert says((await hear(whisper, clip("capital"))).text, "capital")
+
+
+async def test_a_cut_off_sentence_sounds_less_finished(whisper):
+    samples = clip("order")
+    whole, cut = [await hear(whisper, samples[:end]) for end in (None, int(1.0 * RATE))]
+    assert heuristic.wait_s(heuristic.completeness(whole, 3)) < 0.3
+    assert heuristic.wait_s(heuristic.completeness(cut, 3)) > 1
+
+
+async def test_settling_a_long_utterance_loses_no_word(whisper):
+    samples, transcript = clip("long"), LiveTranscript(whisper)
+    for end in range(2 * RATE, len(samples), 2 * RATE):
+        await transcript.update(samples[:end], hurried=True)
+        await transcript.settle(samples[:end], LIVE_STRETCH_S)
+    assert transcript.settled_s > 12
+    assert says((await transcript.update(samples)).text, "long")
+
+
+async def test_a_recording_longer_than_the_window_with_silence_in_it(whisper):
+    parts = [clip("long"), hiss(40), clip("capital") * 0.02, hiss(3)]
+    text = await recording.transcribe(whisper, np.array_split(np.concatenate(parts), 70))
+    assert words(text) == words(f"{TEXTS['long']} {TEXTS['capital']}")
+
+
+async def test_no_sentence_is_skipped_when_speakers_take_turns(whisper):
+    names = ["capital", "order", "weather"] * 3
+    talk = np.concatenate([in_a_room(clip(name), 0.1, 0.2) for name in names])
+    text = await recording.transcribe(whisper, [talk])
+    assert words(text) == words(" ".join(TEXTS[name] for name in names))
+
+
+async def test_noise_is_not_turned_into_words_but_a_quiet_yes_is(whisper):
+    assert await recording.transcribe(whisper, [hiss(3, 0.2)]) == ""
+    assert says(await recording.transcribe(whisper, [in_a_room(clip("yes") * 0.03)]), "yes")
+
+
+async def test_an_unclear_command_is_tried_again_with_a_hint(whisper):
+    hinted = Whisper(ListenSettings(), commands=Builtins(["en"], None, None))
+    far = Room(echo_db=0, delay_s=0, ringing_s=0.5).echo(in_a_room(clip("quieter"), 0.2, 0.1))
+    assert not says((await hear(whisper, far.astype("f4"))).text, "quieter")
+    assert says((await hear(hinted, far.astype("f4"))).text, "quieter")
+    assert says((await hear(hinted, clip("yes"))).text, "yes")
+
+
+async def test_the_vocabulary_is_spelt_as_given(whisper):
+    biased = Whisper(ListenSettings(vocabulary=["Kathryn Smyth", "Kubernetes"]))
+    assert "Smyth" not in (await hear(whisper, clip("names"))).text
+    assert says((await hear(biased, clip("names"))).text, "names")
+    assert says((await hear(biased, clip("yes"))).text, "yes")
+
+
+@pytest.mark.parametrize("short_window", [True, False])
+async def test_the_language_is_chosen_among_those_listed(short_window):
+    whisper = Whisper(ListenSettings(language=["de", "en"]), short_window=short_window)
+    assert (await hear(whisper, clip("yes"))).language == "en"
+    assert (await hear(whisper, clip("german"))).language == "de"
+
+
+async def test_mandarin_comes_out_in_simplified_characters(monkeypatch):
+    whisper = Whisper(ListenSettings(model="tiny", language="zh"))
+    traditional = Decoded(whisper._special.encode("今天天氣怎麼樣"), True, -0.1, 0.0)
+    monkeypatch.setattr(whisper._greedy, "decode", lambda *_: traditional)
+    assert (await hear(whisper, clip("mandarin"))).text == "今天天气怎么样"
+
+
+def test_an_unknown_language_is_named():
+    with pytest.raises(UsageError, match="no language 'english'"):
+        Whisper(ListenSettings(model="tiny", language="english"))
+
+
+async def test_a_gpu_without_its_libraries_means_the_cpu(monkeypatch):
+    real = whisper_module.WhisperModel
+
+    def model(folder, device, **options):
+        if device == "cuda":
+            raise RuntimeError("Library libcublas.so.12 is not found")
+        return real(folder, device=device, **options)
+
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(whisper_module, "WhisperModel", model)
+    assert Whisper(ListenSettings(model="tiny")).device == "cpu"
+    with pytest.raises(VoicedError, match="libcublas"):
+        Whisper(ListenSettings(model="tiny", device="cuda"))
+
+
+async def test_a_model_in_half_precision_as_publishers_ship_it(tmp_path):
+    folder = models.whisper_folder("tiny")
+    for file in folder.iterdir():
+        (tmp_path / file.name).write_bytes(file.read_bytes())
+    weights = Weights(folder)
+    spec = ctranslate2.specs.WhisperSpec(4, 6, 4, 6)
+
+    def fill(layer, name, value):
+        if name in weights and (value is None or weights[name].ndim) and "_scale" not in name:
+            setattr(layer, name.rpartition("/")[2], weights.dequantised(name))
+
+    ctranslate2.specs.model_spec.visit_spec(spec, fill)
+    ctranslate2.specs.LayerSpec.validate(spec)
+    spec.optimize("float16")
+    spec._serialize(tmp_path / "model.bin")
+    assert Weights(tmp_path)["decoder/embeddings/weight"].dtype == np.float16
+    whisper = Whisper(ListenSettings(model=str(tmp_path)))
+    assert says((await hear(whisper, clip("capital"), hurried=True)).text, "capital")

@@ -1,0 +1,260 @@
+import asyncio
+import math
+import re
+
+import jiwer
+import numpy as np
+import onnx
+import pytest
+import pytest_asyncio
+import soxr
+
+from voiced import models
+from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
+from voiced.config.sections.speed import SpeedSettings
+from voiced.errors import VoicedError
+from voiced.pcm import RATE, level_db
+from voiced.tts import piper
+from voiced.tts.cast import voice_names
+from voiced.tts.narrator import Narrator
+from voiced.tts.voice import Take
+from voiced.tts.words import Chunk, Word
+
+pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
+
+TEXT = "The capital of France is Paris, a city on the river. Many people visit it every year."
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def narrator():
+    async with Narrator(SpeakSettings(), SpeedSettings(), ["en"]) as narrator:
+        yield narrator
+
+
+async def at_once(*tokens):
+    for token in tokens:
+        yield token
+
+
+async def trickle(text):
+    for token in re.findall(r" ?\w+|\W", text):
+        yield token
+        await asyncio.sleep(0.03)
+
+
+async def hear(narrator, tokens, **options):
+    """A listener who has always heard everything, so that every chunk is cut in haste."""
+    return [sound async for sound in narrator.speak(tokens, lambda: math.inf, **options)]
+
+
+def joined(sounds):
+    return np.concatenate([sound.samples for sound in sounds])
+
+
+async def test_a_reply_spoken_as_it_is_written_is_understood(narrator):
+    from faster_whisper import WhisperModel
+
+    def played_s():
+        return max(sum(len(sound.samples) / sound.rate for sound in sounds) - 1, 0)
+
+    sounds = []
+    async for sound in narrator.speak(trickle(TEXT), played_s):
+        sounds.append(sound)
+    samples = soxr.resample(np.pad(joined(sounds), 8000), sounds[0].rate, RATE)
+    whisper = WhisperModel(str(models.whisper_folder("base")), compute_type="int8", cpu_threads=2)
+    transcript = "".join(part.text for part in whisper.transcribe(samples, "en", beam_size=1)[0])
+    expected, found = (" ".join(re.findall(r"\w+", text.lower())) for text in (TEXT, transcript))
+    assert jiwer.wer(expected, found) < 0.3
+
+
+@pytest.mark.parametrize("rest", [" cat sat.", " — no.", " 好", ""])
+async def test_a_word_too_short_to_start_with_waits_for_the_next(narrator, rest):
+    sounds = await hear(narrator, trickle(f"A{rest}"))
+    assert len(joined(sounds)) > 0.06 * sounds[0].rate
+    assert sounds[-1].text_end == len(f"A{rest}")
+
+
+@pytest.mark.parametrize("tokens", [("Un", "believ", "able"), ("Yes", ",", " no"), ("I", "'m")])
+async def test_a_wrong_guess_at_the_first_word_is_not_heard(narrator, tokens):
+    async def slowly():
+        for token in tokens:
+            yield token
+            await asyncio.sleep(0.05)
+
+    ends = {sound.text_end for sound in await hear(narrator, slowly())}
+    assert len("".join(tokens)) in ends
+    assert len(tokens[0]) not in ends
+
+
+async def test_sound_starts_at_once_and_pauses_are_bounded(narrator):
+    sounds = await hear(narrator, at_once(TEXT))
+    loud = np.flatnonzero(np.abs(joined(sounds)) > 0.005) / sounds[0].rate
+    assert loud[0] < 0.005
+    assert 0.2 < np.diff(loud).max() < 0.32
+
+
+async def test_text_end_moves_word_by_word(narrator):
+    ends = [sound.text_end for sound in await hear(narrator, at_once(TEXT))]
+    assert ends == sorted(ends)
+    assert set(ends) - {0} == {word.end() for word in re.finditer(r"\S+", TEXT)}
+
+
+async def test_it_speaks_before_the_reply_has_ended_and_closing_stops_the_reading(narrator):
+    stopped = asyncio.Event()
+
+    async def tokens():
+        try:
+            yield "The capital of a"
+            await asyncio.Future()
+        finally:
+            stopped.set()
+
+    sounds = narrator.speak(tokens(), lambda: 0)
+    assert len((await anext(sounds)).samples)
+    await sounds.aclose()
+    assert stopped.is_set()
+
+
+async def test_it_waits_for_a_held_reply_and_can_be_cancelled_there(narrator):
+    length_s, far = 0.0, asyncio.Event()
+
+    async def listen():
+        nonlocal length_s
+        async for sound in narrator.speak(at_once(f"{TEXT} " * 2000), lambda: 0):
+            length_s += len(sound.samples) / sound.rate
+            if length_s > 2:
+                far.set()
+
+    task = asyncio.create_task(listen())
+    await far.wait()
+    assert await hear(narrator, at_once(TEXT))  # time enough to run on, if it would
+    task.cancel()
+    await asyncio.wait([task])
+    assert task.cancelled()
+    assert length_s < 3.6
+
+
+async def test_an_error_comes_after_the_complete_words(narrator):
+    async def tokens():
+        yield "It is done. It costs $5"
+        raise VoicedError("The server died.")
+
+    ends = []
+    with pytest.raises(VoicedError, match="died"):
+        async for sound in narrator.speak(tokens(), lambda: math.inf):
+            ends.append(sound.text_end)
+    assert ends[-1] == len("It is done. It costs")
+
+
+@pytest.mark.parametrize("text", ["", " \n", "...", "👍", "<think>No.</think>", "```\nx\n```"])
+async def test_nothing_speakable_yields_nothing(narrator, text):
+    assert await hear(narrator, trickle(text)) == []
+
+
+async def test_rate_and_volume(narrator, monkeypatch):
+    usual = joined(await hear(narrator, at_once(TEXT)))
+    monkeypatch.setattr(narrator, "rate", 2.0)
+    monkeypatch.setattr(narrator, "volume", 0.25)
+    changed = joined(await hear(narrator, at_once(TEXT)))
+    assert len(changed) < 0.85 * len(usual)
+    assert level_db(changed) < level_db(usual) - 8
+
+
+async def test_espeak_speaks_a_language_without_a_voice(narrator):
+    sounds = await hear(narrator, at_once("今天天气很好。"))
+    assert len(joined(sounds)) > sounds[0].rate
+    assert level_db(joined(sounds)) > -35
+
+
+async def test_without_espeak_the_rest_is_still_said(narrator, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    ends = []
+    with pytest.raises(VoicedError, match="install espeak-ng"):
+        async for sound in narrator.speak(at_once("So 好 is good"), lambda: math.inf):
+            ends.append(sound.text_end)
+    assert ends[-1] == len("So 好 is good")
+
+
+def pitch_hz(sounds):
+    rate, samples = sounds[0].rate, joined(sounds)
+    frames = samples[: len(samples) // 1024 * 1024].reshape(-1, 1024)
+    frames = frames[frames.std(axis=1) > samples.std()]
+    likeness = np.fft.irfft(np.abs(np.fft.rfft(frames, 2048)) ** 2)
+    return rate / np.median(likeness[:, rate // 400 : rate // 70].argmax(axis=1) + rate // 400)
+
+
+async def test_the_voice_follows_the_language():
+    settings = SpeakSettings(voices=dict.fromkeys(["de", "ru"], "en_US-john-medium"))
+    async with Narrator(settings, SpeedSettings(), ["en", "de"]) as narrator:
+        woman, man = [await hear(narrator, at_once(TEXT), language=code) for code in ("en", "de")]
+        english = "The word for it in that language is"
+        mixed = await hear(narrator, at_once(english, " замечательная погода сегодня."))
+    between = math.sqrt(pitch_hz(woman) * pitch_hz(man))
+    assert pitch_hz(woman) > 1.4 * pitch_hz(man)
+    assert pitch_hz([sound for sound in mixed if sound.text_end < len(english)]) > between
+    assert pitch_hz([sound for sound in mixed if sound.text_end > len(english)]) < between
+
+
+@pytest.mark.parametrize(
+    ("settings", "languages", "expected"),
+    [
+        ({}, ["zh"], {"zh": "zh_CN-huayan-medium", "en": DEFAULT_VOICE}),
+        ({"voice": "mine.onnx"}, ["de"], {"de": "mine.onnx"}),
+        ({"voice": "en_GB-x"}, ["zh", "en"], {"zh": "zh_CN-huayan-medium", "en": "en_GB-x"}),
+    ],
+)
+async def test_choice_of_voices(settings, languages, expected):
+    assert voice_names(SpeakSettings(**settings), languages) == expected
+
+
+def rendered(voice, take=None):
+    chunk = Chunk([Word("We walked along the river", 1, "en", ".")])
+    return [joined(piece) for piece in voice.render(chunk, 1.0, take or Take())]
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """The default voice without its randomness."""
+    file = models.voice_file(DEFAULT_VOICE)
+    config = re.sub(r'("noise_\w+": )[\d.]+', r"\g<1>0", file.with_suffix(".onnx.json").read_text())
+    (tmp_path / "copy.onnx.json").write_text(config)
+    (tmp_path / "copy.onnx").symlink_to(file)
+    return tmp_path / "copy.onnx"
+
+
+async def test_pieces_add_up_to_a_whole_run(copy):
+    pieces, (whole,) = rendered(piper.load(copy)), rendered(piper.load(copy, stream=False))
+    assert len(pieces) > 2
+    first = len(pieces[0]) + 256  # it looks less far ahead, and is faded from
+    assert level_db(np.concatenate(pieces)[:first] - whole[:first]) < level_db(whole[:first]) - 15
+    np.testing.assert_allclose(np.concatenate(pieces)[first:], whole[first:], atol=1e-3)
+
+
+async def test_a_voice_that_does_not_split_is_run_whole(copy):
+    model = onnx.load(copy)
+    for node in model.graph.node:
+        node.name = ""
+    copy.unlink()
+    onnx.save(model, copy)
+    voice = piper.load(copy)
+    (whole,) = rendered(voice)
+    assert not voice.joins
+    assert level_db(whole) > -35
+    take = Take()
+    take.abandon()
+    with pytest.raises(Exception, match="terminate"):
+        rendered(voice, take)
+
+
+async def test_a_damaged_split_is_made_again(copy, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    before = rendered(piper.load(copy))
+    next(tmp_path.rglob("front.onnx")).write_bytes(b"damaged")
+    np.testing.assert_allclose(rendered(piper.load(copy))[0], before[0], atol=1e-4)
+
+
+async def test_a_file_that_is_no_voice_gets_a_sentence(copy):
+    copy.unlink()
+    copy.write_text("not a model")
+    with pytest.raises(VoicedError, match="not a working Piper voice"):
+        piper.load(copy)

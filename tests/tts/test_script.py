@@ -1,0 +1,146 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from voiced.tts.scanner import Scanner
+from voiced.tts.script import Script
+
+
+def words(tokens, languages=("en",), pronounce=None, close=True):
+    script, found = Script(languages, pronounce or {}), []
+    for token in tokens:
+        script.scanner.feed(token)
+        found += iter(script.next_word, None)
+    script.scanner.closed = close
+    return [*found, *iter(script.next_word, None)]
+
+
+def said(text, *args, **kwargs):
+    return " ".join(word.text for word in words([text], *args, **kwargs) if word.text)
+
+
+ENGLISH = {
+    "$5 million": "five million dollars",
+    "$1 million": "one million dollars",
+    "$3.50": "three dollars and fifty cents",
+    "$1, $0.05, £1.01": "one dollar five cents one pound and one penny",
+    "$5 millionaires": "five dollars millionaires",
+    "14:05": "fourteen oh five",
+    "9:00 or 5 p.m. today": "nine o'clock or five P.M today",
+    "Jan. 5, 2024": "January fifth twenty twenty-four",
+    "2024-03-05": "March fifth, twenty twenty-four",
+    "25/12/1999": "December twenty-fifth, nineteen ninety-nine",
+    "on 3 May": "on the third of May",
+    "the 1990s": "the nineteen nineties",
+    "21st": "twenty-first",
+    "-5°C": "minus five degrees Celsius",
+    "3-4 km, 1 ft, 6 ft": "three to four kilometers one foot six feet",
+    "3.14 and .5": "three point one four and point five",
+    "1,200,000": "one million two hundred thousand",
+    "3/4 cup": "three quarters cup",
+    "5 - 3 = 2": "five minus three equals two",
+    "555-123-4567": "five five five, one two three, four five six seven",
+    "a 5-year-old": "a five year-old",
+    "Dr. Lee of St. Louis": "Doctor Lee of Saint Louis",
+    "Main St. is near": "Main Street is near",
+    "# Title\n**bold** *it* `code` ~~old~~ snake_case": "Title bold it code old snake case",
+    "**Paris**'s": "Paris's",
+    "- one\n* two\n3. go\n> - [x] done": "one two three go done",
+    "see [the docs](https://example.org/a_b) now[1]": "see the docs now",
+    "at https://example.org/a?b=1, or www.example.org.": "at or",
+    "Run:\n```sh\nrm -r x\n```\nDone": "Run Done",
+    "Run:\n````\n```\nstill code\n````\nDone": "Run Done",
+    "Look\n```\nnever closed": "Look",
+    "<think>Let me see. 2 < 3</think>Yes": "Yes",
+    "<b>bold</b><!-- note --> &nbsp;&amp; cafe\u0301": "bold & café",
+    "Good 👍🏽 job ❤️ :) 🇫🇷": "Good job",
+    "[[h@loU]] \x1b\0 ok": "h@loU ok",
+    "| A | B |\n|---|:-:|\n| x | y |": "A B x y",
+}
+MANDARIN = {
+    "今天是2024年3月5日": "今天是二零二四年三月五日",
+    "在14:05出发，2:00到": "在十四点零五分出发两点到",
+    "气温-5℃到12℃": "气温零下五摄氏度到十二摄氏度",
+    "花了¥5,999，涨了50%": "花了五千九百九十九元涨了百分之五十",
+    "有2个，第2个是3.14": "有两个第二个是三点一四",
+    "大约1/3": "大约三分之一",
+    "打13800138000": "打一三八零零一三八零零零",
+    "３个": "三个",
+    "见https://example.org了解": "见了解",
+}
+
+
+@pytest.mark.parametrize(("text", "reading"), ENGLISH.items())
+def test_english(text, reading):
+    assert said(text) == reading
+    assert words(text) == words([text])
+
+
+@pytest.mark.parametrize(("text", "reading"), MANDARIN.items())
+def test_mandarin(text, reading):
+    assert said(text).replace(" ", "") == reading
+    assert words(text) == words([text])
+
+
+def test_other_languages_keep_their_numbers_for_espeak():
+    assert said("Es kostet 1.234,56 € um 14:05", ["de"]) == "Es kostet 1.234,56 € um 14:05"
+
+
+def test_a_long_table_is_cut_short():
+    text = "| Name |\n|---|\n" + "| row |\n" * 50 + "\nAfter"
+    assert said(text) == "Name " + "row " * 8 + "and so on After"
+
+
+def test_pronunciations_match_whole_words_and_capitals_exactly():
+    pronounce = {"nginx": "engine x", "US": "you ess", "new york": "the city", "行长": "航掌"}
+    text = "Nginx nginxes US us New York 银行长"
+    assert said(text, pronounce=pronounce) == "engine x nginxes you ess us the city 银 航掌"
+
+
+@pytest.mark.parametrize("text", ["$5", "$5 ", "$5 mil", "Dr.", "3.", "14:", "don", "5 k", "<thi"])
+def test_a_word_is_held_while_its_reading_may_change(text):
+    assert words([text], close=False) == []
+
+
+@pytest.mark.parametrize("text", ["The c", "I a", "A c", "May I", "No,", "Sure!", "**Yes** i"])
+def test_a_plain_first_word_is_not_held(text):
+    assert words([text], close=False)[0].text == text.split()[0].strip("*,!")
+
+
+@pytest.mark.parametrize("mark", ",!?")
+def test_a_mark_comes_with_its_word(mark):
+    assert [word.mark for word in words(["Sure", mark], close=False)] == ["", mark]
+
+
+@pytest.mark.parametrize(
+    ("languages", "expected"),
+    [(["en"], ["en", "zh", "ru", "en"]), (["de", "uk", "ja"], ["de", "ja", "uk", "de"])],
+)
+def test_language_follows_script(languages, expected):
+    assert [word.language for word in words(["Hallo 好 Привіт ok"], languages)] == expected
+
+
+PIECES = [*ENGLISH, *MANDARIN, *" \n.,:!?-|*`<>[]()$%/'#&~0123456789", "I", "U.S.", "```", "The "]
+
+
+@settings(derandomize=True, max_examples=120, deadline=None)
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map("".join),
+    st.integers(1, 6),
+    st.sampled_from(["en", "zh", "de"]),
+)
+def test_any_text_reads_the_same_however_it_is_cut(text, step, language):
+    tokens = [text[start : start + step] for start in range(0, len(text), step)]
+    whole = words([text], [language], {"the us": "them"})
+    assert words(tokens, [language], {"the us": "them"}) == whole
+    ends = [word.end for word in whole]
+    assert ends == sorted(set(ends))
+
+
+@pytest.mark.parametrize("unit", ["a", "9", "1,", "1.", "<a ", "[", " ", "http://", "<think>", "|"])
+def test_endless_runs_are_never_held_whole(unit, monkeypatch):
+    """Every token rescans what is held, so holding more and more would take quadratic time."""
+    held, read = [], Scanner._read
+    monkeypatch.setattr(Scanner, "_read", lambda self: (held.append(len(self._text)), read(self)))
+    words([unit * 10] * (150 // len(unit)))
+    assert max(held) < 500

@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.support.clips import clip, frames, hiss, in_a_room
+from voiced.errors import UsageError
+from voiced.pcm import RATE
+from voiced.session.utterance import Utterance
+from voiced.vad.silero import VoiceDetector
+from voiced.vad.wake_word import WakeWord
+
+
+def listen_to(samples):
+    detector, utterance = VoiceDetector(), Utterance([])
+    for frame in frames(samples):
+        utterance.add(frame, detector.measure(frame))
+    return utterance
+
+
+@pytest.mark.parametrize("gain", [1, 0.05])
+@pytest.mark.parametrize("name", ["capital", "weather", "yes"])
+def test_the_end_of_speech_is_found_and_its_start_is_kept(name, gain):
+    samples = clip(name)
+    spoken = np.flatnonzero(np.abs(samples) > 0.03)
+    utterance = listen_to(in_a_room(samples * gain, lead_s=3))
+    assert utterance.speech_end == pytest.approx(3 + spoken[-1] / RATE, abs=0.15)
+    assert 0.2 < utterance.length_s - (spoken[-1] - spoken[0]) / RATE < 0.8
+
+
+def test_noises_are_no_speech():
+    time = np.arange(2 * RATE) / RATE
+    hum, clicks = 0.3 * np.sin(2 * np.pi * 100 * time), 0.8 * (np.arange(2 * RATE) % 4000 < 8)
+    for noise in (hiss(2, 0.1), hum, clicks):
+        assert listen_to(in_a_room(noise.astype("f4"))).speech_frames == 0
+
+
+def test_the_wake_word_wakes_once_and_other_speech_does_not():
+    wake_word = WakeWord("hey_jarvis")
+    for name, times in [("capital", 0), ("wake", 1), ("order", 0)]:
+        assert sum(map(wake_word.ends_with, frames(in_a_room(clip(name))))) == times
+
+
+@pytest.mark.parametrize("content", [None, "[]", '{"model": "word.json"}'])
+def test_a_bad_wake_word_is_named(tmp_path, content):
+    if content:
+        (tmp_path / "word.json").write_text(content)
+    with pytest.raises(UsageError, match=r"word\.json.*hey_jarvis"):
+        WakeWord(str(tmp_path / "word.json"))
+
+
+def test_webrtcvad_imports_without_pkg_resources():
+    code = "import sys; sys.modules['pkg_resources'] = None; import webrtcvad; webrtcvad.Vad()"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,73 @@
+"""What many turns amount to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voiced.metrics import statistics
+
+COMMONEST_CAUSES = 3
+
+
+@dataclass(frozen=True)
+class Percentiles:
+    p50: float
+    p90: float
+    p99: float
+
+
+@dataclass(frozen=True)
+class Day:
+    date: str  # local, as 2027-01-31
+    turns: int
+    cold: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    turns: int
+    milliseconds: dict[str, Percentiles]  # "latency", then its stages
+    prompt_cache: dict[str, int]  # turns by outcome
+    miss_causes: dict[str, int]  # the commonest first
+    reply_cache: dict[str, int]  # of the turns that asked it
+    days: list[Day]  # those with turns
+
+
+def percentiles(values: Sequence[float | None] | NDArray[np.float64]) -> Percentiles | None:
+    """Leaves out what is None or NaN."""
+    known = np.asarray(values, float)
+    known = known[~np.isnan(known)]
+    if not len(known):
+        return None
+    return Percentiles(*np.percentile(known, [50, 90, 99]).round(1).tolist())
+
+
+def summarise(since: float) -> Summary:
+    names = statistics.TIMINGS
+    timings = np.array(statistics.read(", ".join(names), since), float).reshape(-1, len(names))
+    outcomes = dict(statistics.read("cache, count(*)", since, "GROUP BY 1"))
+    stored = dict(statistics.read("stored, count(*)", since, "AND stored NOT NULL GROUP BY 1"))
+    causes = statistics.read(
+        "cause, count(*)",
+        since,
+        f"AND cache = 'miss' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {COMMONEST_CAUSES}",
+    )
+    days = statistics.read(
+        "date(time, 'unixepoch', 'localtime'), count(*), sum(cache = 'cold')",
+        since,
+        "GROUP BY 1 ORDER BY 1",
+    )
+    return Summary(
+        turns=len(timings),
+        milliseconds={
+            name: found
+            for name, column in zip(names, timings.T, strict=True)
+            if (found := percentiles(column))
+        },
+        prompt_cache={name: outcomes.get(name, 0) for name in ("hit", "miss", "cold", "unknown")},
+        miss_causes=dict(causes),
+        reply_cache={"hit": stored.get(True, 0), "miss": stored.get(False, 0)},
+        days=[Day(*day) for day in days],
+    )

@@ -1,0 +1,47 @@
+"""Models by name: downloaded on first use, and from then on found with no network.
+
+A name is one from the catalogue, a hub repository or a path. Every function here blocks.
+"""
+
+from pathlib import Path
+
+from voiced.models import catalogue, shelf
+from voiced.models.catalogue import Role, voice_for_language
+
+__all__ = [
+    "Role",
+    "chat_file",
+    "is_stored",
+    "obtain",
+    "voice_file",
+    "voice_for_language",
+    "whisper_folder",
+]
+
+
+def whisper_folder(name: str) -> Path:
+    """A Whisper model in CTranslate2's format, with its tokenizer."""
+    return obtain("whisper", name)
+
+
+def voice_file(name: str) -> Path:
+    """A Piper voice's .onnx file; its .onnx.json lies beside it."""
+    return obtain("voice", name)
+
+
+def chat_file(name: str | None) -> Path:
+    """A GGUF file with a chat template; None is the default model."""
+    return obtain("chat", name or catalogue.DEFAULT_CHAT)
+
+
+def is_stored(role: Role, name: str | None) -> bool:
+    """Whether the model can be loaded with no download or conversion."""
+    return shelf.find(role, name or catalogue.DEFAULT_CHAT) is not None
+
+
+def obtain(role: Role, name: str) -> Path:
+    if found := shelf.find(role, name):
+        return found
+    from voiced.models.install import install  # its libraries are slow to import
+
+    return install(role, name)

@@ -1,0 +1,43 @@
+"""Loads the parts and joins them into a conversation."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from voiced.audio.ports import Sink, Source
+from voiced.config import Settings
+from voiced.events import Bus
+from voiced.service import memory
+from voiced.service.answering import Answering, answering
+from voiced.session.conversation import Conversation
+from voiced.session.ear import Ear
+from voiced.stt.choice import load_recogniser
+from voiced.vad.silero import VoiceDetector
+from voiced.vad.wake_word import WakeWord
+
+
+@dataclass(frozen=True)
+class Assistant:
+    conversation: Conversation
+    answering: Answering
+
+
+@asynccontextmanager
+async def assemble(
+    settings: Settings, bus: Bus, source: Source, sink: Sink, *, resident: bool
+) -> AsyncIterator[Assistant]:
+    """Every model is warm on entering. The caller runs the conversation."""
+    listen = settings.listen
+    wake_word = WakeWord(listen.wake_word) if listen.mode == "wake" else None
+    async with answering(settings, bus, sink, resident=resident) as parts:
+        assert parts.mouth
+        recogniser = await asyncio.to_thread(
+            load_recogniser, listen, settings.speed, parts.commands
+        )
+        ear = Ear(VoiceDetector(), wake_word, bus)
+        memory.tidy_after_loading()
+        conversation = Conversation(
+            settings, bus, source, ear, recogniser, parts.responder, parts.mouth
+        )
+        yield Assistant(conversation, parts)

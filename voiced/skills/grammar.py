@@ -1,0 +1,90 @@
+"""Tells which built-in command a whole utterance is, if any."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from hassil import Intents, recognize_all
+
+from voiced.skills.durations import Durations
+from voiced.skills.wording import Language, language_file
+
+MAX_CHARACTERS = 100
+MAX_NAME = 40
+
+_DURATION = "duration"
+_PUNCTUATION = re.compile(r"(?:(?!(?<![a-z.])\.\d|(?<=\d)[/:]\d)[\W_])+")
+_SAID_TWICE = re.compile(r"^(.{2,}?)(?: \1)+$")
+
+
+@dataclass(frozen=True)
+class Command:
+    intent: str
+    language: Language
+    name: str = ""
+    seconds: float | None = None
+
+
+class Grammar:
+    def __init__(self, language: Language) -> None:
+        data = language_file(language)
+        self._language = language
+        self._space: str = data["space"]
+        self._script = re.compile(data["script"])
+        self._politeness = re.compile(f"^(?:{data['before']})+|(?:{data['after']})+$")
+        self._name, self._not_in_name = re.compile(data["name"]), re.compile(data["not_in_name"])
+        self._durations = Durations(data["durations"])
+        self._intents = Intents.from_dict(
+            {
+                "language": language,
+                "settings": {"ignore_whitespace": not self._space},
+                "expansion_rules": data["rules"],
+                "lists": {"name": {"wildcard": True}},
+                "intents": {
+                    intent: {"data": [{"sentences": sentences}]}
+                    for intent, sentences in data["sentences"].items()
+                },
+            }
+        )
+        list(self._readings("?", None))  # hassil parses its templates on first use
+
+    def parse(self, utterance: str) -> Command | None:
+        if len(utterance) > MAX_CHARACTERS or not self._script.search(utterance):
+            return None
+        text = self._plain(utterance)
+        durations = list(self._durations.find(text))
+        if _DURATION in text or len(durations) > 2:  # two, as in "a second timer for an hour"
+            return None
+        readings = [
+            reading
+            for start, end, seconds in durations
+            for reading in self._readings(text[:start] + _DURATION + text[end:], seconds)
+        ] or list(self._readings(text, None))
+        # A name can swallow the words around it, so the shortest is the one that was meant.
+        return min(readings, key=lambda command: len(command.name), default=None)
+
+    def _plain(self, utterance: str) -> str:
+        text = unicodedata.normalize("NFKC", utterance.replace("½", " 1/2")).lower()
+        text = _PUNCTUATION.sub(" ", re.sub("['’]", "", text)).strip()
+        return self._politeness.sub("", _SAID_TWICE.sub(r"\1", text).replace(" ", self._space))
+
+    def _readings(self, text: str, seconds: float | None) -> Iterator[Command]:
+        for result in recognize_all(text, self._intents):
+            name = str(result.entities["name"].value).strip() if result.entities else ""
+            if not name or self._is_name(name):
+                yield Command(result.intent.name, self._language, name, seconds)
+            if not name:
+                return  # no reading is shorter, and those with names are the slow ones to try
+
+    def _is_name(self, name: str) -> bool:
+        return (
+            len(name) <= MAX_NAME
+            and bool(self._name.fullmatch(name))
+            and not self._not_in_name.search(name)
+            and not any(map(self._durations.is_number, name.split()))
+        )
+
+
+grammar = cache(Grammar)

@@ -1,0 +1,99 @@
+"""Timers that go by the wall clock, so that they outlast a restart or a suspend."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Literal, NoReturn, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from voiced import paths
+from voiced.skills.wording import Language, Wording
+from voiced.statefile import StateFile
+
+log = logging.getLogger(__name__)
+
+MAX_TIMERS = 20
+MAX_SECONDS = 7 * 86_400
+LATE_SECONDS = 5
+# The event loop's clock stands still in a suspend, so a long sleep would overshoot.
+GLANCE_SECONDS = 1.0
+
+
+class Timer(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    name: str = Field(max_length=100)
+    language: Language
+    seconds: int = Field(ge=1, le=MAX_SECONDS)
+    due: float
+    paused_at: float | None = None
+
+    @property
+    def paused(self) -> bool:
+        return self.paused_at is not None
+
+    def left(self, now: float) -> float:
+        return self.due - (now if self.paused_at is None else self.paused_at)
+
+    def with_pause(self, paused: bool, now: float) -> Self:
+        changes = {"due": now + self.left(now), "paused_at": now if paused else None}
+        return self.model_copy(update=changes)
+
+
+class _Stored(BaseModel):
+    version: Literal[1]
+    timers: tuple[Timer, ...] = Field(max_length=MAX_TIMERS)
+
+
+class Timers:
+    def __init__(self, *, stored: bool, clock: Callable[[], float] = time.time) -> None:
+        self.clock = clock
+        self._file = StateFile(paths.state_dir, "timers.json", _Stored) if stored else None
+        content = self._file.load() if self._file else None
+        self.all = content.timers if content else ()
+        self._changed = asyncio.Event()
+        self._failure: OSError | None = None
+
+    async def replace(self, timers: Iterable[Timer]) -> OSError | None:
+        """These are the timers from now on, even if they cannot be stored; the result says why."""
+        self.all = tuple(timers)
+        self._changed.set()
+        await self._store()
+        if self._failure:
+            log.warning("The timers go on, but could not be stored: %s", self._failure)
+        return self._failure
+
+    async def run(self, ring: Callable[[str, str], Awaitable[None]]) -> NoReturn:
+        """Calls `ring` with an announcement and its language for each timer that runs out."""
+        while True:
+            self._changed.clear()
+            now = self.clock()
+            running = sorted((t for t in self.all if not t.paused), key=lambda timer: timer.due)
+            if running and running[0].due <= now:
+                # Rung before it is forgotten: after a crash, twice is better than never.
+                await ring(_announcement(running[0], now), running[0].language)
+                await self.replace(timer for timer in self.all if timer is not running[0])
+                continue
+            wait = min(running[0].due - now, GLANCE_SECONDS) if running else None
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    await self._changed.wait()
+            if self._failure:
+                await self._store()
+
+    async def _store(self) -> None:
+        if self._file:
+            content = _Stored(version=1, timers=self.all) if self.all else None
+            self._failure = await self._file.save(content)
+
+
+def _announcement(timer: Timer, now: float) -> str:
+    wording, late = Wording(timer.language), now - timer.due
+    return wording.say(
+        "rings_late" if late > LATE_SECONDS else "rings",
+        timer=wording.timer(timer.name, timer.seconds),
+        late=wording.length(late if late < 60 else round(late / 60) * 60),
+    )

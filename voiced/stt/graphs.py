@@ -1,0 +1,169 @@
+"""Whisper as two ONNX graphs, built from a faster-whisper model's own weights.
+
+They do two things that CTranslate2 cannot. The encoder attends to cached silence instead of
+computing it, and the decoder reads many tokens in one pass, which is what checking a draft needs.
+"""
+
+import ctypes
+import os
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+
+from voiced.stt.weights import Weights
+
+HEAD_SIZE = 64  # in every size of Whisper
+_CONTRIB_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention")
+
+
+def encoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSession:
+    """From `mel` to the keys and values of each encoder layer, then of each decoder layer.
+
+    The encoder also attends to `past_N`, weighted by `bias`; they lead its keys and values.
+    """
+    graph = _Graph(weights, "encoder")
+    x = graph.convolution(graph.convolution(graph.input("mel"), "conv1", 1), "conv2", 2)
+    x = graph.op("Add", graph.op("Transpose", x, perm=[0, 2, 1]), graph.input("positions"))
+    bias = graph.input("bias")
+    outputs = []
+    for index, layer in enumerate(layers(weights, "encoder")):
+        x, present = graph.self_attention(x, layer, graph.pair("past", index), bias)
+        x = graph.feed_forward(x, layer)
+        outputs += present
+    states = graph.norm(x, "encoder")
+    by_head = graph.constant(np.array([1, -1, graph.heads, HEAD_SIZE]))
+    outputs += [
+        graph.op("Transpose", graph.op("Reshape", half, by_head), perm=[0, 2, 1, 3])
+        for layer in layers(weights, "decoder")
+        for half in graph.split(graph.linear(states, f"{layer}/attention/linear_1"), 2)
+    ]
+    return graph.session(outputs, threads)
+
+
+def decoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSession:
+    """From embedded `tokens` to their logits and the new `past_N`.
+
+    It listens to `memory_N`, weighted by `bias`.
+    """
+    graph = _Graph(weights, "decoder")
+    x, bias = graph.input("tokens"), graph.input("bias")
+    outputs = []
+    for index, layer in enumerate(layers(weights, "decoder")):
+        x, present = graph.self_attention(x, layer, graph.pair("past", index), unidirectional=1)
+        block = f"{layer}/attention"
+        inputs = graph.entry(x, block), *graph.pair("memory", index), "", "", bias
+        heard = graph.op("MultiHeadAttention", *inputs, num_heads=graph.heads)
+        x = graph.op("Add", x, graph.linear(heard, f"{block}/linear_2"))
+        x = graph.feed_forward(x, layer)
+        outputs += present
+    logits = graph.linear(graph.norm(x, "decoder"), "decoder/projection")
+    return graph.session([logits, *outputs], threads)
+
+
+def layers(weights: Weights, half: str) -> list[str]:
+    names = (f"{half}/layer_{n}" for n in count())
+    return list(takewhile(lambda name: f"{name}/ffn/layer_norm/gamma" in weights, names))
+
+
+class _Graph:
+    def __init__(self, weights: Weights, half: str) -> None:
+        self.heads = int(weights[f"{half}/num_heads"])
+        self._weights = weights
+        self._names = (f"v{n}" for n in count())
+        self._model = onnx.helper.make_model(
+            onnx.helper.make_graph([], half, [], []),
+            ir_version=10,
+            opset_imports=[
+                onnx.helper.make_opsetid("", 20),
+                onnx.helper.make_opsetid("com.microsoft", 1),
+            ],
+        )
+
+    def input(self, name: str) -> str:
+        self._model.graph.input.append(_floats(name))
+        return name
+
+    def pair(self, kind: str, layer: int) -> list[str]:
+        return [self.input(f"{kind}_{2 * layer + half}") for half in (0, 1)]
+
+    def constant(self, value: NDArray[Any]) -> str:
+        name = next(self._names)
+        self._model.graph.initializer.append(onnx.numpy_helper.from_array(value, name))
+        return name
+
+    def ops(self, results: int, kind: str, *inputs: str, **attributes: Any) -> list[str]:
+        outputs = [next(self._names) for _ in range(results)]
+        domain = "com.microsoft" if kind in _CONTRIB_OPS else ""
+        node = onnx.helper.make_node(kind, inputs, outputs, domain=domain, **attributes)
+        self._model.graph.node.append(node)
+        return outputs
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self.ops(1, kind, *inputs, **attributes)[0]
+
+    def split(self, x: str, parts: int) -> list[str]:
+        return self.ops(parts, "Split", x, axis=-1, num_outputs=parts)
+
+    def norm(self, x: str, block: str) -> str:
+        gamma, beta = (self._parameter(f"{block}/layer_norm/{n}") for n in ("gamma", "beta"))
+        return self.op("LayerNormalization", x, gamma, beta)
+
+    def entry(self, x: str, block: str) -> str:
+        return self.linear(self.norm(x, block), f"{block}/linear_0")
+
+    def linear(self, x: str, name: str) -> str:
+        rows, steps = self._weights.quantised(f"{name}/weight")
+        # The operator quantises all tokens on one scale, so bring each to the same peak first.
+        peak = self.op("ReduceMax", self.op("Abs", x), self.constant(np.array([-1])))
+        matrix = self.constant(rows.T), self.constant(steps)
+        y = self.op("DynamicQuantizeMatMul", self.op("Div", x, peak), *matrix)
+        y = self.op("Mul", y, peak)
+        bias = f"{name}/bias"
+        return self.op("Add", y, self._parameter(bias)) if bias in self._weights else y
+
+    def convolution(self, x: str, name: str, stride: int) -> str:
+        kernel = self.constant(self._weights.dequantised(f"encoder/{name}/weight"))
+        bias = self._parameter(f"encoder/{name}/bias")
+        return self.op("Gelu", self.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
+
+    def self_attention(
+        self, x: str, layer: str, past: list[str], bias: str = "", **attributes: int
+    ) -> tuple[str, list[str]]:
+        block = f"{layer}/self_attention"
+        inputs = *self.split(self.entry(x, block), 3), "", "", bias, *past
+        attended, *present = self.ops(
+            3, "MultiHeadAttention", *inputs, num_heads=self.heads, **attributes
+        )
+        return self.op("Add", x, self.linear(attended, f"{block}/linear_1")), present
+
+    def feed_forward(self, x: str, layer: str) -> str:
+        hidden = self.op("Gelu", self.entry(x, f"{layer}/ffn"))
+        return self.op("Add", x, self.linear(hidden, f"{layer}/ffn/linear_1"))
+
+    def session(self, outputs: list[str], threads: int) -> onnxruntime.InferenceSession:
+        self._model.graph.output.extend(map(_floats, outputs))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = False
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if "vnni" not in Path("/proc/cpuinfo").read_text():  # 8-bit sums would overflow
+            options.add_session_config_entry("session.x64quantprecision", "1")
+        # Given bytes, a session would keep them for good. A file in memory needs no disk space.
+        # Portable builds of Python lack os.memfd_create.
+        descriptor = ctypes.CDLL(None).memfd_create(b"whisper", 0)
+        with os.fdopen(descriptor, "wb", buffering=0) as file:
+            file.write(self._model.SerializeToString())
+            path = f"/proc/self/fd/{file.fileno()}"
+            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+    def _parameter(self, name: str) -> str:
+        return self.constant(self._weights.floats(name))
+
+
+def _floats(name: str) -> onnx.ValueInfoProto:
+    return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)

@@ -1,0 +1,219 @@
+"""Speech recognition: a short window first, and faster-whisper's full one when in doubt."""
+
+import asyncio
+import functools
+import logging
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import ctranslate2
+import numpy as np
+import onnxruntime
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_compression_ratio
+
+from voiced import models
+from voiced.config.sections.listen import ListenSettings
+from voiced.errors import UsageError, VoicedError
+from voiced.pcm import RATE, Samples, normalised
+from voiced.stt.decoding import Decoded, GreedyDecoder
+from voiced.stt.network import Network, Reading
+from voiced.stt.ports import NOTHING, Commands, Recognition
+
+log = logging.getLogger(__name__)
+
+_THREADS = min(len(os.sched_getaffinity(0)), 8)
+_CONTEXT_TOKENS = 24  # of the words before a stretch; more slows every pass
+_VOCABULARY_TOKENS = 180
+_COMMAND_TOKENS = 7
+_UNCLEAR = -0.45  # a mean log-probability
+_MAX_TOKENS = 220
+
+
+class Whisper:
+    """A recogniser with one thread of its own. Cancelling a call stops its work at once."""
+
+    def __init__(
+        self,
+        settings: ListenSettings,
+        *,
+        short_window: bool = True,
+        commands: Commands | None = None,
+    ) -> None:
+        """Loads and warms the model, which takes seconds."""
+        folder = models.whisper_folder(settings.model)
+        self._model = _load(folder, settings.device)
+        self.device: str = self._model.model.device
+        self._tokenizers = {code: self._tokenizer(code) for code in settings.languages}
+        self._special = self._tokenizers[settings.languages[0]]
+        self._greedy = GreedyDecoder(self._special)
+        terms = ", ".join(settings.vocabulary)
+        self._vocabulary: list[int] = self._special.encode(f" {terms}.") if terms else []
+        if len(self._vocabulary) > _VOCABULARY_TOKENS:
+            raise UsageError(
+                f"listen.vocabulary takes {len(self._vocabulary)} tokens and Whisper has room for "
+                f"{_VOCABULARY_TOKENS}; keep the terms that it gets wrong."
+            )
+        self._commands = commands
+        hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
+        self._hint: list[int] = self._special.encode(hint)
+        self._simplify = _simplifier() if "zh" in self._tokenizers else str
+        self._mel = functools.partial(self._model.feature_extractor, padding=0)
+        short = short_window and self.device == "cpu"  # a GPU is quick on the full window
+        self.nimble = short or self.device == "cuda"
+        self._network = None
+        if short:
+            self._model.model.unload_model()  # the full window is rare, and loads in a moment
+            self._network = Network(folder, self._mel, _THREADS)
+        self._thread = ThreadPoolExecutor(1, "whisper")
+        self._recognise(
+            np.zeros(RATE, np.float32), NOTHING, NOTHING, True, onnxruntime.RunOptions()
+        )
+
+    async def recognise(
+        self, samples: Samples, before: Recognition, draft: Recognition, *, hurried: bool
+    ) -> Recognition:
+        run = onnxruntime.RunOptions()
+        run.log_severity_level = 4  # being stopped is no error
+        try:
+            return await asyncio.get_running_loop().run_in_executor(
+                self._thread, self._recognise, samples, before, draft, hurried, run
+            )
+        finally:
+            run.terminate = True
+
+    def _recognise(
+        self,
+        samples: Samples,
+        before: Recognition,
+        draft: Recognition,
+        hurried: bool,
+        run: onnxruntime.RunOptions,
+    ) -> Recognition:
+        samples = normalised(samples)
+        limit = min(16 + len(samples) * 14 // RATE, _MAX_TOKENS)
+        decoded = None
+        if self._network:
+            reading = self._network.listen(samples, run)
+            language = self._choose_language(
+                lambda tokenizer: reading.logits([tokenizer.sot])[0][tokenizer.language]
+            )
+            decoded = self._greedy.decode(
+                reading, self._prompt(language, before), draft.tokens, limit
+            )
+            decoded = self._as_command(reading, language, decoded) or decoded
+            garbled, noise = self._is_garbled(decoded), _is_noise(decoded)
+            if hurried and (garbled or noise):  # the full window is slow and cannot be stopped
+                return Recognition(doubtful=True)
+            if garbled and not noise:
+                decoded = None
+        if decoded is None:
+            self._model.model.load_model()
+            language, decoded = self._on_full_window(samples, before, limit)
+            if self._network:
+                self._model.model.unload_model()
+        text = self._special.decode(decoded.tokens).replace("\ufffd", "")
+        if _is_noise(decoded) or not any(map(str.isalnum, text)):
+            return NOTHING
+        text = self._simplify(text) if language == "zh" else text
+        return Recognition(
+            text,
+            language,
+            tuple(decoded.tokens),
+            decoded.mean_log_probability,
+            decoded.going_on,
+            decoded.sure_of_last_word,
+        )
+
+    def _as_command(self, reading: Reading, language: str, decoded: Decoded) -> Decoded | None:
+        """Try a few unclear words again with a hint of the commands, which harms a sentence."""
+        unclear = len(decoded.tokens) <= _COMMAND_TOKENS and decoded.mean_log_probability < _UNCLEAR
+        if not (unclear and self._hint) or self._is_command(decoded):
+            return None
+        prompt = self._prompt(language, Recognition(tokens=tuple(self._hint)))
+        hinted = self._greedy.decode(reading, prompt, (), _COMMAND_TOKENS + 1)
+        clear = hinted.ended and hinted.mean_log_probability > _UNCLEAR
+        return hinted if clear and self._is_command(hinted) else None
+
+    def _is_command(self, decoded: Decoded) -> bool:
+        return bool(self._commands and self._commands.match(self._special.decode(decoded.tokens)))
+
+    def _on_full_window(
+        self, samples: Samples, before: Recognition, limit: int
+    ) -> tuple[str, Decoded]:
+        model = self._model.model
+        states = self._model.encode(self._mel(pad_or_trim(samples, 30 * RATE)))
+        chances = functools.cache(lambda: dict(model.detect_language(states)[0]))
+        language = self._choose_language(lambda each: chances()[f"<|{each.language_code}|>"])
+        # The words before can start a loop, and this is the last resort.
+        prompt = self._prompt(language, NOTHING if self._network else before)
+        [result] = model.generate(
+            states,
+            [prompt],
+            beam_size=1,
+            max_length=2 * max(limit, len(prompt)),  # it writes half of this at most
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        tokens = result.sequences_ids[0]
+        return language, Decoded(
+            tokens, len(tokens) < limit, result.scores[0], result.no_speech_prob
+        )
+
+    def _choose_language(self, score: Callable[[Tokenizer], float]) -> str:
+        if len(self._tokenizers) == 1:
+            return next(iter(self._tokenizers))
+        return max(self._tokenizers, key=lambda code: score(self._tokenizers[code]))
+
+    def _prompt(self, language: str, before: Recognition) -> list[int]:
+        tokenizer = self._tokenizers[language]
+        context = [*self._vocabulary, *before.tokens[-_CONTEXT_TOKENS:]]
+        lead = [tokenizer.sot_prev, *context] if context else []
+        return [*lead, *tokenizer.sot_sequence, tokenizer.no_timestamps]
+
+    def _is_garbled(self, decoded: Decoded) -> bool:
+        repetition = get_compression_ratio(self._special.decode(decoded.tokens))
+        return not decoded.ended or repetition > 2.4 or decoded.mean_log_probability < -1.6
+
+    def _tokenizer(self, language: str) -> Tokenizer:
+        if language not in self._model.supported_languages:
+            known = ", ".join(sorted(self._model.supported_languages))
+            raise UsageError(f"This Whisper model has no language {language!r}; it has {known}.")
+        multilingual = self._model.model.is_multilingual
+        return Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
+
+
+def _is_noise(decoded: Decoded) -> bool:
+    return decoded.no_speech_probability > 0.6 and decoded.mean_log_probability < -1
+
+
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
+
+
+def _load(folder: Path, device: str) -> WhisperModel:
+    if device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count()):
+        try:
+            model = WhisperModel(str(folder), device="cuda", compute_type="auto")
+            # Missing CUDA libraries show only once something is computed.
+            model.encode(model.feature_extractor(np.zeros(RATE, np.float32)))
+            return model
+        except (RuntimeError, ValueError) as error:
+            if device == "cuda":
+                raise VoicedError(
+                    f'Whisper cannot use CUDA ({error}); set listen.device to "cpu".'
+                ) from error
+            log.warning("Whisper runs on the CPU, because CUDA does not work: %s", error)
+    try:
+        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=_THREADS)
+    except (RuntimeError, ValueError) as error:
+        raise VoicedError(
+            f"The Whisper model in {folder} does not load ({error}); run `voiced models verify`."
+        ) from error

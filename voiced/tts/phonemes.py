@@ -1,0 +1,42 @@
+"""A chunk's phonemes, with those of its neighbours, and where each of its words lies in them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+import numpy as np
+
+from voiced.tts.words import FULL_STOPS, Chunk, Word, written
+
+# Stands in for words that have not come yet. An h colours the sound before it least.
+_FILLERS = {"en": "here", "zh": "还有"}
+_FILLER = "hier"
+
+
+@dataclass(frozen=True, slots=True)
+class Phonemes:
+    symbols: list[str]
+    bounds: list[int]  # where the chunk starts, then where each of its words ends
+
+
+def in_context(chunk: Chunk, phonemize: Callable[[str], list[str]]) -> Phonemes:
+    words = [*chunk.before, *chunk.words, *chunk.after]
+    if words[-1].mark not in FULL_STOPS and len(chunk.after) < 2:
+        words.append(Word(_FILLERS.get(chunk.language, _FILLER), 0, chunk.language))
+    symbols = phonemize(written(words))
+    ends = _ends([phonemize(written([word])) for word in words], symbols)
+    first = len(chunk.before)
+    return Phonemes(symbols, [0, *ends][first : first + len(chunk.words) + 1])
+
+
+def _ends(words: Sequence[list[str]], together: list[str]) -> list[int]:
+    """Aligns words said one by one with their sentence, where they are weakened and run on."""
+    apart = [symbol for word in words for symbol in (*word, " ")]
+    blocks = SequenceMatcher(None, apart, together, autojunk=False).get_matching_blocks()
+    known = {0: 0}
+    for here, there, length in blocks:
+        known |= {here + step: there + step for step in range(length + 1)}
+    gaps = [end - 1 for end in accumulate(len(word) + 1 for word in words)]
+    ends = np.interp(gaps, list(known), list(known.values()))
+    return [*(round(end) for end in ends[:-1]), len(together)]

@@ -1,0 +1,58 @@
+"""What is to be said, between the reply's text and its sound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from voiced.tts.languages import UNSPACED
+
+FULL_STOPS = frozenset(".!?")
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A word as it is read, such as "five dollars" for "$5". Without text, a mark alone."""
+
+    text: str
+    end: int  # where it ends in the reply's raw text
+    language: str
+    mark: str = ""  # the pause after it: a comma or one of FULL_STOPS
+
+    @property
+    def size(self) -> int:
+        """Its length in letters; an ideograph takes as long to say as four."""
+        return 4 * len(self.text) if self.language in UNSPACED else len(self.text) + 1
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """Words of one language, to be said as they would be among their neighbours."""
+
+    words: Sequence[Word]
+    before: Sequence[Word] = ()
+    after: Sequence[Word] = ()
+    pause_s: float = 0.0
+    open: bool = False  # the next chunk is expected to run on from it
+
+    @property
+    def language(self) -> str:
+        return self.words[0].language
+
+    @property
+    def mark(self) -> str:
+        return self.words[-1].mark
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether it follows the chunk before it in one breath."""
+        return bool(self.before and not self.before[-1].mark and self.words[0].text)
+
+
+def size(words: Sequence[Word]) -> int:
+    return sum(word.size for word in words)
+
+
+def written(words: Sequence[Word]) -> str:
+    return "".join(
+        word.text + word.mark + ("" if word.language in UNSPACED and not word.mark else " ")
+        for word in words
+    ).strip()
