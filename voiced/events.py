@@ -62,6 +62,24 @@ class TurnEnded(Event):
 
 
 @dataclass(frozen=True)
+class ApprovalRequested(Event):
+    """A tool call has been read back, and waits to be approved or declined by its id."""
+
+    call_id: str
+    read_back: str
+    turn: int
+
+
+@dataclass(frozen=True)
+class ApprovalEnded(Event):
+    """The call waits no longer: it was approved, declined, timed out, or its turn was cancelled."""
+
+    call_id: str
+    approved: bool
+    turn: int
+
+
+@dataclass(frozen=True)
 class Failure(Event):
     """Something the user should know about, in one sentence with its remedy."""
 
