@@ -21,7 +21,7 @@ from voiced import models
 from voiced.audio import files
 from voiced.config.sections.listen import ListenSettings
 from voiced.stt.recording import transcribe
-from voiced.stt.whisper import Whisper
+from voiced.stt.whisper.stt import Whisper
 from voiced.words import words
 
 

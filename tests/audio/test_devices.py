@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from voiced.audio import devices
-from voiced.audio.devices import choose
-from voiced.audio.microphone import _Framer
-from voiced.audio.wire import Captured, Device
+from voiced.audio.device import discovery
+from voiced.audio.device.discovery import choose
+from voiced.audio.device.microphone import _Framer
+from voiced.audio.device.protocol import Captured, Device
 from voiced.errors import VoicedError
 
 
@@ -40,8 +40,8 @@ def test_a_card_that_has_no_16_khz_is_opened_at_its_own_rate(monkeypatch):
     card = {"name": "hw:1", "index": 0, "default_samplerate": 44_100.0, "max_input_channels": 2}
     default = SimpleNamespace(device={"input": 0})
     portaudio = SimpleNamespace(query_devices=lambda: [card], default=default)
-    monkeypatch.setattr(devices, "portaudio", lambda: portaudio)
-    [device] = devices.available("input", None)
+    monkeypatch.setattr(discovery, "portaudio", lambda: portaudio)
+    [device] = discovery.available("input", None)
     assert (device.rate, device.channels) == (44_100, 2)
     second = Captured(bytes(44_100 * 2 * 2), at=1.0, first=True)
     assert len(_Framer(device)(second)) in (99, 100)

@@ -11,9 +11,9 @@ from tests.support.rooms import ROOMS, guarded, laid_out
 from tests.support.sound_server import SoundServer
 from voiced import models
 from voiced.audio import cues
-from voiced.audio.card import SoundCard
+from voiced.audio.aec.canceller import TAIL_S, EchoGuard
 from voiced.audio.convert import Resampler
-from voiced.audio.echo import TAIL_S, EchoGuard
+from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
 from voiced.events import Bus
 from voiced.pcm import RATE, Sound

@@ -13,12 +13,12 @@ from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE
 from voiced.skills.builtin import Builtins
 from voiced.stt import recording
-from voiced.stt import whisper as whisper_module
-from voiced.stt.decoding import Decoded
-from voiced.stt.ports import NOTHING
-from voiced.stt.transcript import LIVE_STRETCH_S, LiveTranscript
-from voiced.stt.weights import Weights
-from voiced.stt.whisper import Whisper
+from voiced.stt.base import NOTHING
+from voiced.stt.segments import LIVE_STRETCH_S, LiveTranscript
+from voiced.stt.whisper import stt as whisper_module
+from voiced.stt.whisper.decoding import Decoded
+from voiced.stt.whisper.stt import Whisper
+from voiced.stt.whisper.weights import Weights
 from voiced.turn_detection import heuristic
 from voiced.words import words
 

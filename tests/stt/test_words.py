@@ -1,7 +1,7 @@
 import pytest
 
 from voiced import words
-from voiced.stt.ports import Recognition
+from voiced.stt.base import Recognition
 from voiced.turn_detection import heuristic
 
 

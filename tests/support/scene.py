@@ -20,7 +20,7 @@ from voiced.responses.responder import Responder
 from voiced.session.conversation import Conversation
 from voiced.session.ear import Ear
 from voiced.session.mouth import Mouth
-from voiced.stt.ports import NOTHING, Recognition
+from voiced.stt.base import NOTHING, Recognition
 from voiced.vad.silero import SILENCE, Activity
 
 WORD_S = 0.3

@@ -1,0 +1,1 @@
+"""Audio input and output: devices, files, mixing and echo cancellation."""

@@ -7,14 +7,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from voiced.audio.ports import Sink
+from voiced.audio.base import Sink
 from voiced.config import Settings
 from voiced.events import Bus, Event, Failure, TurnEnded
 from voiced.llm.chat import Chat
 from voiced.responses.responder import Responder
 from voiced.session.mouth import Mouth
 from voiced.skills.timers import Timers
-from voiced.stt.ports import Commands
+from voiced.stt.base import Commands
 from voiced.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:

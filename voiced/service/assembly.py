@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from voiced.audio.ports import Sink, Source
+from voiced.audio.base import Sink, Source
 from voiced.config import Settings
 from voiced.events import Bus
 from voiced.service import memory
 from voiced.service.answering import Answering, answering
 from voiced.session.conversation import Conversation
 from voiced.session.ear import Ear
-from voiced.stt.choice import load_recogniser
+from voiced.stt.loading import load_recogniser
 from voiced.vad.silero import VoiceDetector
 from voiced.vad.wake_word import WakeWord
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from voiced.audio.card import SoundCard
+from voiced.audio.device.sound_card import SoundCard
 from voiced.config import Settings
 from voiced.control.server import ControlServer
 from voiced.desktop import hotkeys, media, notifications

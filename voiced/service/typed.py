@@ -18,7 +18,7 @@ async def ask(
     async with AsyncExitStack() as stack:
         card = None
         if not request.silent:
-            from voiced.audio.card import SoundCard
+            from voiced.audio.device.sound_card import SoundCard
 
             card = await stack.enter_async_context(SoundCard(settings.audio, bus, listen=False))
         parts = await stack.enter_async_context(

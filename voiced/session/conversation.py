@@ -9,7 +9,7 @@ import math
 from contextlib import ExitStack
 
 from voiced.audio import cues
-from voiced.audio.ports import Source
+from voiced.audio.base import Source
 from voiced.config import Settings
 from voiced.errors import VoicedError
 from voiced.events import AT_REST, Bus, State, StateChanged, TurnEnded
@@ -25,7 +25,7 @@ from voiced.session.keys import Gesture, Key
 from voiced.session.mouth import Mouth
 from voiced.session.turn import Stage, Turn
 from voiced.session.utterance import PRE_ROLL_FRAMES
-from voiced.stt.ports import Recogniser
+from voiced.stt.base import Recogniser
 
 SPEECH = 0.5  # Silero's probability from which to listen
 OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone

@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_left
 
-from voiced.audio.ports import Playback, Sink
+from voiced.audio.base import Playback, Sink
 from voiced.events import Bus, Event
 from voiced.pcm import Sound
 

@@ -9,8 +9,8 @@ from voiced.config import Settings
 from voiced.errors import VoicedError, explained
 from voiced.pcm import Frame
 from voiced.session.utterance import Utterance
-from voiced.stt.ports import NOTHING, Recogniser, Recognition
-from voiced.stt.transcript import LIVE_STRETCH_S, LiveTranscript
+from voiced.stt.base import NOTHING, Recogniser, Recognition
+from voiced.stt.segments import LIVE_STRETCH_S, LiveTranscript
 from voiced.turn_detection import heuristic
 from voiced.vad.silero import Activity
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from voiced.audio.ports import Playback, Sink
+from voiced.audio.base import Playback, Sink
 from voiced.errors import VoicedError
 from voiced.pcm import Sound
 

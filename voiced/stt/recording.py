@@ -7,8 +7,8 @@ import numpy as np
 from faster_whisper.vad import get_vad_model
 
 from voiced.pcm import RATE, Samples, normalised
-from voiced.stt.ports import NOTHING, Recogniser
-from voiced.stt.transcript import LONGEST_STRETCH_S, quietest_point
+from voiced.stt.base import NOTHING, Recogniser
+from voiced.stt.segments import LONGEST_STRETCH_S, quietest_point
 
 _WINDOW = 512  # Silero's
 _MARGIN = RATE * 6 // 10

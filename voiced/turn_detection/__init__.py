@@ -1,0 +1,1 @@
+"""Decides whether the user has finished speaking."""

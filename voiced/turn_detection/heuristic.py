@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from voiced.pcm import FRAME_SAMPLES, RATE, Samples
-from voiced.stt.ports import Recognition
+from voiced.stt.base import Recognition
 from voiced.words import words
 
 FINISHED = 0.45  # from this completeness on, the wait is shortest

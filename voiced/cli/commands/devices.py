@@ -3,8 +3,8 @@
 import argparse
 from dataclasses import asdict
 
-from voiced.audio import devices
-from voiced.audio.wire import NOUNS
+from voiced.audio.device import discovery
+from voiced.audio.device.protocol import NOUNS
 from voiced.cli.output import add_json_option, emit
 from voiced.errors import VoicedError
 
@@ -14,9 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with devices.sound_server() as server:
-        found = [device for direction in NOUNS for device in devices.available(direction, server)]
-    found = [device for device in found if not devices.is_monitor(device)]
+    with discovery.sound_server() as server:
+        found = [device for direction in NOUNS for device in discovery.available(direction, server)]
+    found = [device for device in found if not discovery.is_monitor(device)]
     if not found:
         raise VoicedError("No sound device was found; plug one in, or start the sound server.")
     for device in found:

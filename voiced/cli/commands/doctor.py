@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _examine(settings: Settings) -> list[Finding]:
-    from voiced.audio.checks import checks as audio
+    from voiced.audio.device.checks import checks as audio
     from voiced.desktop.checks import checks as desktop
     from voiced.llm.checks import checks as llm
     from voiced.service.checks import checks as service

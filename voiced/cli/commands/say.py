@@ -55,7 +55,7 @@ async def _speak(text: str, settings: Settings, out: Path | None) -> float:
 
 
 async def _play(narrator: "Narrator", tokens: AsyncIterator[str], settings: Settings) -> float:
-    from voiced.audio.card import SoundCard
+    from voiced.audio.device.sound_card import SoundCard
     from voiced.events import Bus
 
     async with SoundCard(settings.audio, Bus(), listen=False) as card, narrator:

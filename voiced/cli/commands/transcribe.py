@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
 
 async def _transcribe(args: argparse.Namespace) -> int:
     """A bad file is reported, and the others are still transcribed."""
-    from voiced.stt.choice import load_recogniser
+    from voiced.stt.loading import load_recogniser
     from voiced.stt.recording import transcribe
 
     settings = load(args.config)

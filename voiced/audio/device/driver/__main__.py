@@ -14,11 +14,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from voiced.audio import devices, wire
-from voiced.audio.capture import Capture
-from voiced.audio.output import Output
-from voiced.audio.stream import Port, within
-from voiced.audio.wire import Adjusted, Device, Job
+from voiced.audio.device import discovery, protocol
+from voiced.audio.device.driver.capture import Capture
+from voiced.audio.device.driver.output import Output
+from voiced.audio.device.driver.stream import Port, within
+from voiced.audio.device.protocol import Adjusted, Device, Job
 from voiced.errors import VoicedError
 
 _LOOK_AGAIN_S = 0.5
@@ -26,7 +26,7 @@ _LOOK_AGAIN_S = 0.5
 
 def main() -> None:
     daemon = socket.socket(fileno=sys.stdin.fileno())
-    job: Job = wire.receive(daemon)
+    job: Job = protocol.receive(daemon)
     with suppress(PermissionError):  # as sound servers do, where the system lets them
         os.setpriority(os.PRIO_PROCESS, 0, -11)
     device = _wait_for_device(job, daemon)
@@ -46,20 +46,22 @@ def _wait_for_device(job: Job, daemon: socket.socket) -> Device:
         try:
             return _find(job)
         except VoicedError as error:
-            daemon.sendall(wire.pack(str(error)))
+            daemon.sendall(protocol.pack(str(error)))
         if select.select([daemon], [], [], _LOOK_AGAIN_S)[0]:
             raise EOFError
 
 
 def _find(job: Job) -> Device:
-    with devices.sound_server() as server:
+    with discovery.sound_server() as server:
         if job.server_only and not server:
             raise VoicedError("The sound server has stopped; start PipeWire or PulseAudio again.")
         if "sounddevice" in sys.modules:  # its list of devices is made once
-            devices.portaudio()._terminate()
-            devices.portaudio()._initialize()
-        devices.portaudio()
-        return devices.choose(job.direction, devices.available(job.direction, server), job.wanted)
+            discovery.portaudio()._terminate()
+            discovery.portaudio()._initialize()
+        discovery.portaudio()
+        return discovery.choose(
+            job.direction, discovery.available(job.direction, server), job.wanted
+        )
 
 
 def _watch(job: Job, port: Port) -> None:
@@ -67,10 +69,10 @@ def _watch(job: Job, port: Port) -> None:
     try:
         while not port.device.on_server:
             time.sleep(3 * _LOOK_AGAIN_S)
-            with devices.sound_server() as server:
+            with discovery.sound_server() as server:
                 if server:
                     return
-        with devices.sound_server() as server:
+        with discovery.sound_server() as server:
             if server:
                 _follow(server, job, port)
     finally:
@@ -90,7 +92,9 @@ def _follow(server: Any, job: Job, port: Port) -> None:
     known = None
     while True:
         changed.clear()
-        chosen = devices.choose(job.direction, devices.available(job.direction, server), job.wanted)
+        chosen = discovery.choose(
+            job.direction, discovery.available(job.direction, server), job.wanted
+        )
         if chosen.name != port.device.name:
             return
         info = look_up(chosen.name)

@@ -9,7 +9,7 @@ from opencc import OpenCC
 
 from voiced.config.sections.listen import ListenSettings
 from voiced.pcm import RATE, Samples, as_pcm16, normalised
-from voiced.stt.ports import NOTHING, Recognition
+from voiced.stt.base import NOTHING, Recognition
 from voiced.words import words
 from voiced.wyoming_client import Server
 

@@ -7,8 +7,8 @@ import numpy as np
 import onnxruntime
 
 from voiced.pcm import RATE, Samples, normalised
-from voiced.stt import graphs
-from voiced.stt.weights import Weights
+from voiced.stt.whisper import graphs
+from voiced.stt.whisper.weights import Weights
 
 _POSITIONS = 1500  # in the full window
 _POSITION_SAMPLES = 320

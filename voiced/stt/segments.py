@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from voiced.pcm import FRAME_SAMPLES, RATE, Samples
-from voiced.stt.ports import NOTHING, Recogniser, Recognition
+from voiced.stt.base import NOTHING, Recogniser, Recognition
 
 LIVE_STRETCH_S = 7  # the encoder's time grows with the stretch, and the last one is waited for
 LONGEST_STRETCH_S = 28

@@ -8,8 +8,8 @@ import socket
 import threading
 from typing import Any
 
-from voiced.audio import devices, wire
-from voiced.audio.wire import NOUNS, Device
+from voiced.audio.device import discovery, protocol
+from voiced.audio.device.protocol import NOUNS, Device
 from voiced.errors import VoicedError
 
 OPENING_S = 6  # a Bluetooth headset changes profile first
@@ -28,17 +28,17 @@ class Port:
 
     def send(self, message: object) -> None:
         with self._sending:
-            self._daemon.sendall(wire.pack(message))
+            self._daemon.sendall(protocol.pack(message))
 
     def receive(self, timeout: float | None) -> Any:
         """The daemon's next message, or None."""
         ready = select.select([self._daemon], [], [], timeout)[0]
-        return wire.receive(self._daemon) if ready else None
+        return protocol.receive(self._daemon) if ready else None
 
     def open(self, period_s: float, buffer_s: float, **options: object) -> Any:
         """A started stream that moves `period_s` of sound at a time."""
         within(OPENING_S)
-        sd, device = devices.portaudio(), self.device
+        sd, device = discovery.portaudio(), self.device
         periods = max(2, round(buffer_s / period_s))
         # PortAudio would otherwise cut any buffer in four. sounddevice does not wrap this call.
         ctypes.CDLL(sd._libname).PaAlsa_SetNumPeriods(periods)
@@ -65,7 +65,7 @@ class Port:
         names = [device.name]
         if device.on_server:  # reached through one of ALSA's plug-ins, which read these variables
             names = ["pulse", "pipewire"]
-            os.environ[devices.SERVER_VARIABLES[device.direction]] = device.name
+            os.environ[discovery.SERVER_VARIABLES[device.direction]] = device.name
             os.environ["PIPEWIRE_NODE"] = device.name
             os.environ["PULSE_PROP_OVERRIDE"] = "application.name=voiced"
         indexes = {found["name"]: int(found["index"]) for found in sd.query_devices()}

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from voiced.audio.aec.canceller import TAIL_S, EchoGuard
 from voiced.audio.convert import Resampler
-from voiced.audio.echo import TAIL_S, EchoGuard
-from voiced.audio.link import Link
+from voiced.audio.device.protocol import Adjusted, Device, Job, Played, Wish
+from voiced.audio.device.supervisor import Link
 from voiced.audio.mixer import Progress
 from voiced.audio.playback import Playback, Playbacks
-from voiced.audio.wire import Adjusted, Device, Job, Played, Wish
 from voiced.pcm import RATE
 
 

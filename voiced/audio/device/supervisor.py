@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
 
-from voiced.audio import wire
-from voiced.audio.wire import NOUNS, Device, Job
+from voiced.audio.device import protocol
+from voiced.audio.device.protocol import NOUNS, Device, Job
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Link:
     def send(self, message: object) -> None:
         """Dropped while there is no device."""
         if self.device and self._writer and not self._writer.is_closing():
-            self._writer.write(wire.pack(message))
+            self._writer.write(protocol.pack(message))
 
     async def run(self) -> None:
         loop, delay = asyncio.get_running_loop(), _RETRY_S
@@ -63,7 +63,7 @@ class Link:
         with ours:
             with theirs:
                 driver = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-P", "-m", "voiced.audio.driver"),
+                    *(sys.executable, "-P", "-m", "voiced.audio.device.driver"),
                     stdin=theirs.fileno(),
                     stdout=asyncio.subprocess.DEVNULL,
                     stderr=None if log.isEnabledFor(logging.DEBUG) else asyncio.subprocess.DEVNULL,
@@ -72,10 +72,10 @@ class Link:
                 )
             try:
                 reader, self._writer = await asyncio.open_unix_connection(sock=ours)
-                self._writer.write(wire.pack(self._job))
+                self._writer.write(protocol.pack(self._job))
                 with suppress(asyncio.IncompleteReadError):
                     while True:
-                        self._handle(await wire.read(reader))
+                        self._handle(await protocol.read(reader))
             finally:
                 if self._writer:
                     self._writer.transport.abort()

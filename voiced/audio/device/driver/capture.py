@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from voiced.audio.stream import STALLED_S, Port, within
-from voiced.audio.wire import Captured, Job, Wish
+from voiced.audio.device.driver.stream import STALLED_S, Port, within
+from voiced.audio.device.protocol import Captured, Job, Wish
 
 _CLOSE_PERIOD_S = 0.01
 _BUFFER_S = 1.0

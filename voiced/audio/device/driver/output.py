@@ -6,9 +6,9 @@ from collections import deque
 from statistics import median
 from typing import Any
 
+from voiced.audio.device.driver.stream import STALLED_S, Port, within
+from voiced.audio.device.protocol import Job, Played
 from voiced.audio.mixer import Mixer, Order, Progress
-from voiced.audio.stream import STALLED_S, Port, within
-from voiced.audio.wire import Job, Played
 from voiced.pcm import Samples
 
 _PERIOD_S = 0.005

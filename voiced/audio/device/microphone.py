@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Callable
 
 import numpy as np
 
+from voiced.audio.aec.canceller import EchoGuard
 from voiced.audio.convert import NOTHING, Downmix, Resampler
-from voiced.audio.echo import EchoGuard
-from voiced.audio.link import Link
-from voiced.audio.wire import Adjusted, Captured, Device, Job, Wish
+from voiced.audio.device.protocol import Adjusted, Captured, Device, Job, Wish
+from voiced.audio.device.supervisor import Link
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame
 
 _BACKLOG_S = 60  # if nobody reads, the oldest frames go

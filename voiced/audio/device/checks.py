@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from voiced.audio.card import SoundCard
 from voiced.audio.convert import NOTHING
+from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus

@@ -20,9 +20,9 @@ from voiced import models
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE, Samples, normalised
-from voiced.stt.decoding import Decoded, GreedyDecoder
-from voiced.stt.network import Network, Reading
-from voiced.stt.ports import NOTHING, Commands, Recognition
+from voiced.stt.base import NOTHING, Commands, Recognition
+from voiced.stt.whisper.decoding import Decoded, GreedyDecoder
+from voiced.stt.whisper.onnx_model import Network, Reading
 
 log = logging.getLogger(__name__)
 

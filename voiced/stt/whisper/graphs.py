@@ -15,7 +15,7 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
-from voiced.stt.weights import Weights
+from voiced.stt.whisper.weights import Weights
 
 HEAD_SIZE = 64  # in every size of Whisper
 _CONTRIB_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention")

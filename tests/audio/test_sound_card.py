@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 from tests.support.sound_server import SoundServer
-from voiced.audio import microphone
-from voiced.audio.card import SoundCard
-from voiced.audio.checks import checks
+from voiced.audio.device import microphone
+from voiced.audio.device.checks import checks
+from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
@@ -92,7 +92,9 @@ async def test_it_outlives_the_sound_server(server, capfd):
         await assert_works(card, frames, server)
         assert len(failures) == 1
     assert not card.alive
-    assert not [c for c in psutil.Process().children() if "voiced.audio.driver" in c.cmdline()]
+    assert not [
+        c for c in psutil.Process().children() if "voiced.audio.device.driver" in c.cmdline()
+    ]
     assert capfd.readouterr().err == ""
 
 

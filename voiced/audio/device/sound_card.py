@@ -5,11 +5,11 @@ import math
 from collections.abc import AsyncIterator
 from typing import Self
 
-from voiced.audio.echo import EchoGuard
-from voiced.audio.microphone import Microphone
+from voiced.audio.aec.canceller import EchoGuard
+from voiced.audio.device.microphone import Microphone
+from voiced.audio.device.protocol import Device, Job
+from voiced.audio.device.speaker import Speaker
 from voiced.audio.playback import Playback
-from voiced.audio.speaker import Speaker
-from voiced.audio.wire import Device, Job
 from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus, Failure

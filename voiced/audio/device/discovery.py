@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from voiced.audio.wire import NOUNS, Device, Direction
+from voiced.audio.device.protocol import NOUNS, Device, Direction
 from voiced.errors import VoicedError
 
 SERVER_RATE = 48_000  # what sound servers mix at

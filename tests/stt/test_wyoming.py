@@ -11,8 +11,8 @@ from tests.support.wyoming_servers import RealServer, encoded, scripted
 from voiced import models, wyoming_client
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.stt.ports import NOTHING
-from voiced.stt.remote import RemoteRecogniser
+from voiced.stt.base import NOTHING
+from voiced.stt.wyoming import RemoteRecogniser
 
 
 def recogniser(server, **settings):

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pywebrtc_audio import EchoCanceller
 
-from voiced.audio.doubletalk import DoubleTalk
+from voiced.audio.aec.double_talk import DoubleTalk
 from voiced.pcm import FRAME_SAMPLES, RATE, Frame, Samples
 
 TAIL_S = 0.5  # delay that the device does not report, and the room's ringing

@@ -7,7 +7,7 @@ import numpy as np
 from faster_whisper.tokenizer import Tokenizer
 
 from voiced.pcm import Samples
-from voiced.stt.network import Reading
+from voiced.stt.whisper.onnx_model import Reading
 
 _FULL_STOPS = (".", "?", "!", "。", "%.", "%?", '."', '?"', ").", "।", "؟")
 _SURE = 0.9

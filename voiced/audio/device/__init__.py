@@ -1,0 +1,1 @@
+"""The real microphone and speaker, each driven by a child process."""

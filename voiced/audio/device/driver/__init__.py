@@ -1,0 +1,1 @@
+"""The child process that drives one device. The parent process imports none of this."""

@@ -1,0 +1,1 @@
+"""Whisper, run on a short window with ONNX Runtime and on the full one with faster-whisper."""
