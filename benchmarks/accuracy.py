@@ -21,7 +21,7 @@ from voiced import models
 from voiced.audio import files
 from voiced.config.sections.listen import ListenSettings
 from voiced.stt.recording import transcribe
-from voiced.stt.whisper.stt import Whisper
+from voiced.stt.whisper.stt import WhisperSTT
 from voiced.words import words
 
 
@@ -38,7 +38,7 @@ def main():
     parser.add_argument("--model", default="base")
     parser.add_argument("--language", default="en")
     args = parser.parse_args()
-    ours = Whisper(ListenSettings(model=args.model, language=args.language))
+    ours = WhisperSTT(ListenSettings(model=args.model, language=args.language))
     theirs = WhisperModel(
         str(models.whisper_folder(args.model)), compute_type="int8", cpu_threads=2
     )

@@ -18,7 +18,7 @@ class Frame:
 
     samples: Samples
     at: float  # when its last sample was captured, on the event loop's clock
-    deaf: bool = False  # it may hold our own voice, so it is no evidence of the user's
+    echo: bool = False  # it may hold voiced's own voice, so it is no evidence of the user's
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Sound:
 
     samples: Samples
     rate: int
-    text_end: int  # how many characters of the reply have been heard once this has played
+    text_end: int = 0  # how many characters of the reply have been heard once this has played
 
 
 def level_db(samples: Samples) -> float:

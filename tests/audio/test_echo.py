@@ -44,7 +44,7 @@ def user(speak):
 
 
 def speech_times(frames):
-    samples = np.concatenate([frame.samples * (not frame.deaf) for frame in frames])
+    samples = np.concatenate([frame.samples * (not frame.echo) for frame in frames])
     chances = get_vad_model()(samples[: len(samples) // 512 * 512]).ravel()
     return (np.flatnonzero(chances > 0.5) + 1) * 512 / RATE
 
@@ -61,7 +61,7 @@ def test_headphones_leave_the_user_untouched(reply, user):
     played = laid_out(4, (1, reply[: round(1.15 * RATE)]))  # paused by the interruption
     heard = ROOMS["headphones"].hear(played, laid_out(4, (2, user)))
     frames = guarded(EchoGuard("cancel"), played, heard)[200:350]
-    assert not any(frame.deaf for frame in frames)
+    assert not any(frame.echo for frame in frames)
     assert np.array_equal(np.concatenate([frame.samples for frame in frames]), heard[32_000:56_000])
 
 
@@ -89,14 +89,14 @@ def test_unplugging_headphones_is_no_interruption(reply):
 def test_the_other_modes(reply, mode, deaf_s):
     played = laid_out(4, (1, reply[:RATE]))
     frames = guarded(EchoGuard(mode), played, ROOMS["-3 dB"].hear(played))
-    assert sum(frame.deaf for frame in frames) / 100 == pytest.approx(deaf_s, abs=0.03)
+    assert sum(frame.echo for frame in frames) / 100 == pytest.approx(deaf_s, abs=0.03)
 
 
 async def test_a_live_loop(reply, monkeypatch):
     with SoundServer(echo_db=-3) as server:
         monkeypatch.setenv("PULSE_SERVER", server.env["PULSE_SERVER"])
         async with SoundCard(AudioSettings(buffer_ms=200), Bus(), cancel_echo=True) as card:
-            card.attend(True)
+            card.set_low_latency(True)
             source = card.frames()
             frames = [await anext(source) for _ in range(50)]
             tone = card.play()
@@ -105,7 +105,7 @@ async def test_a_live_loop(reply, monkeypatch):
             await tone.drain()
             while frames[-1].at < tone_at + 0.3:
                 frames.append(await anext(source))
-            assert not any(frame.deaf for frame in frames)
+            assert not any(frame.echo for frame in frames)
             with server.record("microphone") as raw:
                 playback = card.play()
                 playback.write(Sound(reply, RATE, 0))
@@ -115,4 +115,4 @@ async def test_a_live_loop(reply, monkeypatch):
                 frames.append(await anext(source))
     assert np.abs(raw.samples).max() > 0.3
     assert not len(speech_times(frames))
-    assert not frames[-1].deaf
+    assert not frames[-1].echo

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from voiced.audio import cues
-from voiced.audio.replay import OUT_RATE, ReplaySink, ReplaySource
+from voiced.audio.replay import OUT_RATE, ReplayInput, ReplayOutput
 from voiced.pcm import FRAME_S, RATE, Sound, level_db
 
 pytestmark = pytest.mark.looptime
@@ -25,7 +25,7 @@ def out(tmp_path):
 
 
 async def test_the_source_keeps_pace_and_tells_when_a_clip_ended():
-    source, frames = ReplaySource(), []
+    source, frames = ReplayInput(), []
 
     async def collect():
         async for frame in source.frames():
@@ -44,7 +44,7 @@ async def test_the_source_keeps_pace_and_tells_when_a_clip_ended():
 
 
 async def test_chunks_at_another_rate_join_without_a_seam(out):
-    async with ReplaySink(out) as sink:
+    async with ReplayOutput(out) as sink:
         playback = sink.play()
         for _ in range(3):
             playback.write(steady(0.333, rate=16_000))
@@ -56,7 +56,7 @@ async def test_chunks_at_another_rate_join_without_a_seam(out):
 
 
 async def test_a_pause_fades_and_keeps_the_rest(out):
-    async with ReplaySink(out) as sink:
+    async with ReplayOutput(out) as sink:
         playback = sink.play()
         playback.write(steady(1))
         await asyncio.sleep(0.3)
@@ -70,7 +70,7 @@ async def test_a_pause_fades_and_keeps_the_rest(out):
 
 
 async def test_a_stop_fades_and_drops_the_rest(out):
-    async with ReplaySink(out) as sink:
+    async with ReplayOutput(out) as sink:
         playback = sink.play()
         playback.write(steady(5))
         await asyncio.sleep(0.3)
@@ -84,7 +84,7 @@ async def test_a_stop_fades_and_drops_the_rest(out):
 
 
 async def test_playbacks_are_mixed(out):
-    async with ReplaySink(out) as sink:
+    async with ReplayOutput(out) as sink:
         first, second = sink.play(), sink.play()
         first.write(steady(0.2, 0.25))
         second.write(steady(0.1, 0.5))
@@ -94,7 +94,7 @@ async def test_playbacks_are_mixed(out):
 
 @pytest.mark.parametrize("stopped", [False, True])
 async def test_a_playback_with_no_sound_ends(stopped):
-    playback = ReplaySink().play()
+    playback = ReplayOutput().play()
     if stopped:
         playback.write(steady(1))
         playback.stop()

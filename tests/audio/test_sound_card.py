@@ -71,7 +71,7 @@ async def assert_works(card, frames, server):
         await playback.drain()
         await asyncio.to_thread(speaker.wait_for_sound, then_quiet_s=0.1)
     assert np.sum(speaker.samples > 0.15) / RATE == pytest.approx(0.2, abs=0.002)
-    assert not any(frame.deaf for frame in frames)
+    assert not any(frame.echo for frame in frames)
 
 
 @on_both
@@ -117,8 +117,8 @@ async def test_a_change_of_pace_loses_no_sample(server):
         with server.record("microphone") as truth:
             saying = asyncio.create_task(asyncio.to_thread(server.say, sweep))
             await until(lambda: frames[-1].samples.max() > 0.2)
-            card.attend(True)
-            card.attend(False)
+            card.set_low_latency(True)
+            card.set_low_latency(False)
             await saying
             await until(lambda: frames[-1].samples.max() < 0.1)
             await asyncio.to_thread(truth.wait_for_sound, then_quiet_s=0.1)
@@ -150,9 +150,9 @@ async def test_it_follows_the_default_and_opens_a_headset_only_on_demand(server)
         await until(lambda: card.is_bluetooth)
         assert card.on_key
         await until(lambda: not server.microphone_is_open)
-        card.set_microphone(True)
+        card.set_open(True)
         await assert_works(card, frames, server)
-        card.set_microphone(False)
+        card.set_open(False)
         await until(lambda: not server.microphone_is_open)
 
 

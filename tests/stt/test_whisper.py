@@ -13,13 +13,13 @@ from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE
 from voiced.skills.builtin import Builtins
 from voiced.stt import recording
-from voiced.stt.base import NOTHING
-from voiced.stt.segments import LIVE_STRETCH_S, LiveTranscript
+from voiced.stt.base import EMPTY, STTHints
 from voiced.stt.whisper import stt as whisper_module
 from voiced.stt.whisper.decoding import Decoded
-from voiced.stt.whisper.stt import Whisper
+from voiced.stt.whisper.stt import WhisperSTT
 from voiced.stt.whisper.weights import Weights
 from voiced.turn_detection import heuristic
+from voiced.turn_detection.silence import silence_needed_s
 from voiced.words import words
 
 pytestmark = pytest.mark.slow
@@ -27,16 +27,16 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def whisper():
-    return Whisper(ListenSettings())
+    return WhisperSTT(ListenSettings())
 
 
-def hear(whisper, samples, draft=NOTHING, hurried=False):
-    return whisper.recognise(samples, NOTHING, draft, hurried=hurried)
+def hear(whisper, samples, draft=EMPTY, interim=False):
+    return whisper.transcribe(samples, STTHints(draft=draft, interim=interim))
 
 
 @pytest.mark.parametrize("name", ["capital", "weather", "order", "yes"])
 async def test_the_short_window_gets_the_words(whisper, name):
-    assert says((await hear(whisper, clip(name), hurried=True)).text, name)
+    assert says((await hear(whisper, clip(name), interim=True)).text, name)
 
 
 async def test_a_draft_changes_nothing_be_it_right_partly_right_or_wrong(whisper):
@@ -47,10 +47,10 @@ async def test_a_draft_changes_nothing_be_it_right_partly_right_or_wrong(whisper
         assert drafted.tokens == plain.tokens
 
 
-async def test_a_loop_falls_back_to_the_full_window_unless_hurried(whisper, monkeypatch):
+async def test_a_loop_falls_back_to_the_full_window_unless_interim(whisper, monkeypatch):
     looping = Decoded([400] * 30, False, -0.2, 0.0)
     monkeypatch.setattr(whisper._greedy, "decode", lambda *_: looping)
-    assert (await hear(whisper, clip("capital"), hurried=True)).doubtful
+    assert (await hear(whisper, clip("capital"), interim=True)).inconclusive
     assert says((await hear(whisper, clip("capital"))).text, "capital")
 
 
@@ -64,17 +64,17 @@ async def test_a_cancelled_pass_does_not_disturb_the_next(whisper):
 async def test_a_cut_off_sentence_sounds_less_finished(whisper):
     samples = clip("order")
     whole, cut = [await hear(whisper, samples[:end]) for end in (None, int(1.0 * RATE))]
-    assert heuristic.wait_s(heuristic.completeness(whole, 3)) < 0.3
-    assert heuristic.wait_s(heuristic.completeness(cut, 3)) > 1
+    assert silence_needed_s(heuristic.completeness(whole, 3)) < 0.3
+    assert silence_needed_s(heuristic.completeness(cut, 3)) > 1
 
 
 async def test_settling_a_long_utterance_loses_no_word(whisper):
-    samples, transcript = clip("long"), LiveTranscript(whisper)
+    samples, stream = clip("long"), whisper.stream()
     for end in range(2 * RATE, len(samples), 2 * RATE):
-        await transcript.update(samples[:end], hurried=True)
-        await transcript.settle(samples[:end], LIVE_STRETCH_S)
-    assert transcript.settled_s > 12
-    assert says((await transcript.update(samples)).text, "long")
+        await stream.transcribe(samples[:end], interim=True)
+        await stream.settle(samples[:end])
+    assert not stream.needs_settling(19)
+    assert says((await stream.transcribe(samples, interim=False)).text, "long")
 
 
 async def test_a_recording_longer_than_the_window_with_silence_in_it(whisper):
@@ -96,7 +96,7 @@ async def test_noise_is_not_turned_into_words_but_a_quiet_yes_is(whisper):
 
 
 async def test_an_unclear_command_is_tried_again_with_a_hint(whisper):
-    hinted = Whisper(ListenSettings(), commands=Builtins(["en"], None, None))
+    hinted = WhisperSTT(ListenSettings(), commands=Builtins(["en"], None, None))
     far = Room(echo_db=0, delay_s=0, ringing_s=0.5).echo(in_a_room(clip("quieter"), 0.2, 0.1))
     assert not says((await hear(whisper, far.astype("f4"))).text, "quieter")
     assert says((await hear(hinted, far.astype("f4"))).text, "quieter")
@@ -104,7 +104,7 @@ async def test_an_unclear_command_is_tried_again_with_a_hint(whisper):
 
 
 async def test_the_vocabulary_is_spelt_as_given(whisper):
-    biased = Whisper(ListenSettings(vocabulary=["Kathryn Smyth", "Kubernetes"]))
+    biased = WhisperSTT(ListenSettings(vocabulary=["Kathryn Smyth", "Kubernetes"]))
     assert "Smyth" not in (await hear(whisper, clip("names"))).text
     assert says((await hear(biased, clip("names"))).text, "names")
     assert says((await hear(biased, clip("yes"))).text, "yes")
@@ -112,13 +112,13 @@ async def test_the_vocabulary_is_spelt_as_given(whisper):
 
 @pytest.mark.parametrize("short_window", [True, False])
 async def test_the_language_is_chosen_among_those_listed(short_window):
-    whisper = Whisper(ListenSettings(language=["de", "en"]), short_window=short_window)
+    whisper = WhisperSTT(ListenSettings(language=["de", "en"]), short_window=short_window)
     assert (await hear(whisper, clip("yes"))).language == "en"
     assert (await hear(whisper, clip("german"))).language == "de"
 
 
 async def test_mandarin_comes_out_in_simplified_characters(monkeypatch):
-    whisper = Whisper(ListenSettings(model="tiny", language="zh"))
+    whisper = WhisperSTT(ListenSettings(model="tiny", language="zh"))
     traditional = Decoded(whisper._special.encode("今天天氣怎麼樣"), True, -0.1, 0.0)
     monkeypatch.setattr(whisper._greedy, "decode", lambda *_: traditional)
     assert (await hear(whisper, clip("mandarin"))).text == "今天天气怎么样"
@@ -126,7 +126,7 @@ async def test_mandarin_comes_out_in_simplified_characters(monkeypatch):
 
 def test_an_unknown_language_is_named():
     with pytest.raises(UsageError, match="no language 'english'"):
-        Whisper(ListenSettings(model="tiny", language="english"))
+        WhisperSTT(ListenSettings(model="tiny", language="english"))
 
 
 async def test_a_gpu_without_its_libraries_means_the_cpu(monkeypatch):
@@ -139,9 +139,9 @@ async def test_a_gpu_without_its_libraries_means_the_cpu(monkeypatch):
 
     monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
     monkeypatch.setattr(whisper_module, "WhisperModel", model)
-    assert Whisper(ListenSettings(model="tiny")).device == "cpu"
+    assert WhisperSTT(ListenSettings(model="tiny")).device == "cpu"
     with pytest.raises(VoicedError, match="libcublas"):
-        Whisper(ListenSettings(model="tiny", device="cuda"))
+        WhisperSTT(ListenSettings(model="tiny", device="cuda"))
 
 
 async def test_a_model_in_half_precision_as_publishers_ship_it(tmp_path):
@@ -160,5 +160,5 @@ async def test_a_model_in_half_precision_as_publishers_ship_it(tmp_path):
     spec.optimize("float16")
     spec._serialize(tmp_path / "model.bin")
     assert Weights(tmp_path)["decoder/embeddings/weight"].dtype == np.float16
-    whisper = Whisper(ListenSettings(model=str(tmp_path)))
-    assert says((await hear(whisper, clip("capital"), hurried=True)).text, "capital")
+    whisper = WhisperSTT(ListenSettings(model=str(tmp_path)))
+    assert says((await hear(whisper, clip("capital"), interim=True)).text, "capital")

@@ -1,8 +1,9 @@
 import pytest
 
 from voiced import words
-from voiced.stt.base import Recognition
+from voiced.stt.base import Transcription
 from voiced.turn_detection import heuristic
+from voiced.turn_detection.silence import silence_needed_s
 
 
 @pytest.mark.parametrize("text", ["Mm-hmm.", "Uh-huh", "Yeah, right.", "Okay.", "嗯,好的"])
@@ -63,5 +64,5 @@ def test_the_last_word_is_left_out(text, start):
     ],
 )
 def test_the_end_is_judged_from_the_text_where_there_are_no_probabilities(text, language, finished):
-    wait_s = heuristic.wait_s(heuristic.completeness(Recognition(text, language), fade_db=3))
+    wait_s = silence_needed_s(heuristic.completeness(Transcription(text, language), fade_db=3))
     assert wait_s < 0.3 if finished else wait_s > 1

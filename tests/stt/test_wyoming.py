@@ -11,17 +11,17 @@ from tests.support.wyoming_servers import RealServer, encoded, scripted
 from voiced import models, wyoming_client
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.stt.base import NOTHING
-from voiced.stt.wyoming import RemoteRecogniser
+from voiced.stt.base import STTHints
+from voiced.stt.wyoming import WyomingSTT
 
 
 def recogniser(server, **settings):
-    return RemoteRecogniser(ListenSettings(url=server.url, **settings))
+    return WyomingSTT(ListenSettings(url=server.url, **settings))
 
 
 def hear(recogniser, samples=None):
     samples = hiss(1.5) if samples is None else samples
-    return recogniser.recognise(samples, NOTHING, NOTHING, hurried=True)
+    return recogniser.transcribe(samples, STTHints(interim=True))
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def server(tmp_path_factory):
 async def test_a_real_server_hears_quiet_speech(server):
     heard = await hear(recogniser(server), clip("capital") / 300)
     assert says(heard.text, "capital")
-    assert (heard.language, len(heard.tokens)) == ("en", 6)
+    assert heard.language == "en"
 
 
 @pytest.mark.slow
@@ -65,22 +65,22 @@ async def test_a_real_server_stalls_dies_and_comes_back(server, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("languages", "sent", "text", "language", "tokens"),
+    ("languages", "sent", "text", "language"),
     [
-        (["en"], Transcript("Two  words.\n"), " Two words.", "en", 2),
-        (["zh"], Transcript("今天天氣"), "今天天气", "zh", 4),
-        (["en", "zh"], Transcript("今天天氣"), "今天天气", "zh", 4),
-        (["zh", "en"], Transcript("Hello"), " Hello", "en", 1),
-        (["zh", "ja"], Transcript("時間です"), " 時間です", "ja", 3),
-        (["en", "de"], Transcript("Hallo", language="de"), " Hallo", "de", 1),
-        (["en", "de"], Transcript("Hallo"), " Hallo", "", 1),
-        (["en"], Transcript(" ..."), "", "", 0),
+        (["en"], Transcript("Two  words.\n"), "Two words.", "en"),
+        (["zh"], Transcript("今天天氣"), "今天天气", "zh"),
+        (["en", "zh"], Transcript("今天天氣"), "今天天气", "zh"),
+        (["zh", "en"], Transcript("Hello"), "Hello", "en"),
+        (["zh", "ja"], Transcript("時間です"), "時間です", "ja"),
+        (["en", "de"], Transcript("Hallo", language="de"), "Hallo", "de"),
+        (["en", "de"], Transcript("Hallo"), "Hallo", ""),
+        (["en"], Transcript(" ..."), "", ""),
     ],
 )
-async def test_a_transcript_takes_the_local_form(languages, sent, text, language, tokens):
+async def test_a_transcript_takes_the_local_form(languages, sent, text, language):
     async with scripted(encoded(TranscriptStart(), sent)) as server:
         heard = await hear(recogniser(server, language=languages))
-    assert (heard.text, heard.language, len(heard.tokens)) == (text, language, tokens)
+    assert (heard.text, heard.language) == (text, language)
     assert server.events[0].data.get("language") == (None if languages[1:] else languages[0])
     assert sum(len(event.payload or b"") for event in server.events) == 2 * len(hiss(1.5))
 
@@ -122,7 +122,7 @@ async def test_cancelling_hangs_up(monkeypatch):
 def test_a_missing_package_is_named(monkeypatch):
     monkeypatch.setattr(wyoming_client, "find_spec", lambda _: None)
     with pytest.raises(UsageError, match=r"voiced\[wyoming\]"):
-        RemoteRecogniser(ListenSettings(url="tcp://127.0.0.1:1"))
+        WyomingSTT(ListenSettings(url="tcp://127.0.0.1:1"))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from voiced.audio.replay import ReplaySink, ReplaySource
+from voiced.audio.replay import ReplayInput, ReplayOutput
 from voiced.config import Settings
 from voiced.errors import VoicedError
 from voiced.events import Bus
@@ -20,8 +20,8 @@ from voiced.responses.responder import Responder
 from voiced.session.conversation import Conversation
 from voiced.session.ear import Ear
 from voiced.session.mouth import Mouth
-from voiced.stt.base import NOTHING, Recognition
-from voiced.vad.silero import SILENCE, Activity
+from voiced.stt.base import EMPTY, STT, Transcription
+from voiced.vad.base import SILENCE, VAD, VADResult
 
 WORD_S = 0.3
 REPLY = "One two three four five six seven eight nine ten."
@@ -42,16 +42,10 @@ def _word(value):
     return _LEXICON[round((value - 0.1) * 1000)] if value > 0.09 else None
 
 
-class Detector:
-    def measure(self, frame):
+class Detector(VAD):
+    def process(self, frame):
         word = _word(frame.samples[0])
-        return Activity((NOISES | DISTANT).get(word, 0.99), True, True, True) if word else SILENCE
-
-    def skip(self, frame):
-        pass
-
-    def forget(self):
-        pass
+        return VADResult((NOISES | DISTANT).get(word, 0.99), True, True, True) if word else SILENCE
 
 
 class WakeWord:
@@ -63,16 +57,16 @@ class WakeWord:
         return last == "jarvis" != self._last
 
 
-class Recogniser:
+class Recogniser(STT):
     """An utterance sounds finished if it ends in a full stop or a question mark."""
 
-    nimble = True
+    cancellable = True
 
     def __init__(self):
         self.error = None
         self.longest_s = 0.0
 
-    async def recognise(self, samples, before, draft, *, hurried):
+    async def transcribe(self, samples, hints):
         self.longest_s = max(self.longest_s, len(samples) / RATE)
         await asyncio.sleep(0.05)
         if self.error:
@@ -80,10 +74,9 @@ class Recogniser:
         runs = (word for word, _ in groupby(map(_word, samples[::160])))
         said = [word for word in runs if word and word not in NOISES]
         if not said:
-            return NOTHING
-        going_on = -6.0 if said[-1][-1] in ".?" else -0.2
-        text = "".join(f" {word}" for word in said)
-        return Recognition(text, "en", tuple(range(len(said))), -0.1, going_on)
+            return EMPTY
+        continuation = -6.0 if said[-1][-1] in ".?" else -0.2
+        return Transcription(" ".join(said), "en", -0.1, continuation)
 
 
 class Chat:
@@ -167,7 +160,7 @@ class Narrator:
             yield Sound(np.full(int(WORD_S * 22_050), 0.2, "f4"), 22_050, len(text.rstrip()))
 
 
-class Sink(ReplaySink):
+class Sink(ReplayOutput):
     def __init__(self):
         super().__init__()
         self.playbacks = []
@@ -184,7 +177,7 @@ class Sink(ReplaySink):
 class Scene:
     def __init__(self, settings):
         self.bus, self.events = Bus(), []
-        self.source, self.sink = ReplaySource(), Sink()
+        self.source, self.sink = ReplayInput(), Sink()
         self.recogniser, self.chat = Recogniser(), Chat()
         ear = Ear(Detector(), WakeWord() if settings.listen.mode == "wake" else None, self.bus)
         mouth = Mouth({None: Narrator()}, self.sink)

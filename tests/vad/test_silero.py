@@ -8,14 +8,14 @@ from tests.support.clips import clip, frames, hiss, in_a_room
 from voiced.errors import UsageError
 from voiced.pcm import RATE
 from voiced.session.utterance import Utterance
-from voiced.vad.silero import VoiceDetector
+from voiced.vad.silero import SileroVAD
 from voiced.vad.wake_word import WakeWord
 
 
 def listen_to(samples):
-    detector, utterance = VoiceDetector(), Utterance([])
+    detector, utterance = SileroVAD(), Utterance([])
     for frame in frames(samples):
-        utterance.add(frame, detector.measure(frame))
+        utterance.add(frame, detector.process(frame))
     return utterance
 
 

@@ -1,46 +1,64 @@
-"""What the conversation needs from a microphone and a speaker."""
+"""The interfaces of audio input and output."""
 
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
-from typing import Protocol
 
 from voiced.pcm import Frame, Sound
 
 
-class Source(Protocol):
+class AudioInput(ABC):
+    """A microphone, or anything else that gives frames."""
+
+    @abstractmethod
     def frames(self) -> AsyncIterator[Frame]:
-        """Every frame, in order. A device's never end; a file's do."""
+        """Every frame, in order. A device's never end; a file's may."""
 
-    def attend(self, closely: bool) -> None:
-        """Whether milliseconds matter now. While they do not, frames may come in batches."""
+    def set_low_latency(self, on: bool) -> None:  # noqa: B027
+        """On during a turn. While it is off, frames may come in batches, which saves CPU time."""
+
+    def set_open(self, open: bool | None) -> None:  # noqa: B027
+        """Start or stop capturing. None returns to the input's own default."""
 
 
-class Playback(Protocol):
-    """One reply on its way to the speaker. No method blocks."""
+class Playback(ABC):
+    """One reply or cue on its way to an output. No method blocks."""
 
-    def write(self, sound: Sound) -> None: ...
+    @abstractmethod
+    def write(self, sound: Sound) -> None:
+        """Queue a sound after those already written."""
 
+    @abstractmethod
     async def started(self) -> float:
         """When the first sample leaves the device, on the event loop's clock."""
 
+    @abstractmethod
     async def drain(self) -> None:
         """Say that nothing more will be written, and wait until the last sample has left."""
 
-    def check(self) -> None:
+    def check(self) -> None:  # noqa: B027
         """Raise the device's fault, if one has ended this playback."""
 
+    @abstractmethod
     def pause(self) -> None:
         """Fade out quickly, and keep the rest."""
 
-    def resume(self) -> None: ...
+    @abstractmethod
+    def resume(self) -> None:
+        """Go on after `pause`."""
 
+    @abstractmethod
     def stop(self) -> None:
         """Fade out quickly, and drop the rest. Harmless at any time."""
 
     @property
+    @abstractmethod
     def played_s(self) -> float:
         """How much of what was written has been handed to the device."""
 
 
-class Sink(Protocol):
+class AudioOutput(ABC):
+    """A speaker, or anything else that takes sound."""
+
+    @abstractmethod
     def play(self) -> Playback:
-        """A new playback. Those that overlap, such as a tone and a reply, are mixed."""
+        """Start a playback. Those that overlap, such as a cue and a reply, are mixed."""

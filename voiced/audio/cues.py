@@ -10,7 +10,7 @@ _RATE = 24_000
 def _notes(*pitches: int, each_s: float, peak: float = 0.08) -> Sound:
     time = np.arange(round(each_s * _RATE)) / _RATE
     notes = [np.sin(2 * np.pi * pitch * time) * np.hanning(len(time)) for pitch in pitches]
-    return Sound((peak * np.concatenate(notes)).astype(np.float32), _RATE, text_end=0)
+    return Sound((peak * np.concatenate(notes)).astype(np.float32), _RATE)
 
 
 LISTENING = _notes(880, 1320, each_s=0.04)

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from itertools import count
 
 from voiced.audio import cues
+from voiced.audio.base import Playback
 from voiced.audio.convert import NOTHING, Resampler
 from voiced.audio.mixer import Order, Progress, Verb
 from voiced.errors import VoicedError
 from voiced.pcm import Samples, Sound
 
 
-class Playback:
-    """See `ports.Playback`."""
+class MixerPlayback(Playback):
+    """One track of a mixer."""
 
     def __init__(self, rate: int, send: Callable[[Verb, Samples | None], None]) -> None:
         self._rate, self._send = rate, send
@@ -23,7 +24,7 @@ class Playback:
         self._last_at = 0.0
         self._fault: str | None = None
         self._stopped = False
-        self.played_s = 0.0
+        self._played_s = 0.0
         self.is_speech = False
 
     def write(self, sound: Sound) -> None:
@@ -61,8 +62,12 @@ class Playback:
         self._order("stop")
         self._stopped = True
 
+    @property
+    def played_s(self) -> float:
+        return self._played_s
+
     def advance(self, progress: Progress) -> None:
-        self.played_s += progress.length / self._rate
+        self._played_s += progress.length / self._rate
         self._last_at = progress.at + progress.length / self._rate
         if progress.length and self._first_at is None:
             self._first_at = progress.at
@@ -91,12 +96,14 @@ class Playbacks:
     def __init__(self, send: Callable[[Order], None]) -> None:
         self._send = send
         self._numbers = count()
-        self._open: dict[int, Playback] = {}
+        self._open: dict[int, MixerPlayback] = {}
         self.spoke_at = -math.inf
 
     def new(self, rate: int) -> Playback:
         track = next(self._numbers)
-        playback = Playback(rate, lambda verb, samples: self._send(Order(track, verb, samples)))
+        playback = MixerPlayback(
+            rate, lambda verb, samples: self._send(Order(track, verb, samples))
+        )
         self._open[track] = playback
         self._send(Order(track, "write", NOTHING))  # lets the device wake before there is sound
         return playback

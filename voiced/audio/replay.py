@@ -1,4 +1,4 @@
-"""A microphone and a speaker made of recordings, at real-time pace on the event loop's clock."""
+"""Audio input from recordings and output to a WAV file, on the event loop's clock."""
 
 import asyncio
 from collections import deque
@@ -9,9 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from voiced.audio.base import AudioInput, AudioOutput, Playback
 from voiced.audio.files import WavWriter
-from voiced.audio.mixer import Mixer, Order
-from voiced.audio.playback import Playback, Playbacks
+from voiced.audio.mixer import Mixer, Order, Progress
+from voiced.audio.playback import Playbacks
 from voiced.errors import VoicedError
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame, Samples
 
@@ -20,7 +21,9 @@ OUT_RATE = 22_050  # that of most voices
 _BLOCK = OUT_RATE // 100
 
 
-class ReplaySource:
+class ReplayInput(AudioInput):
+    """Gives faint room noise in real time, and the clips that are passed to `say`."""
+
     def __init__(self) -> None:
         self._clips: deque[tuple[Samples, asyncio.Future[float]]] = deque()
 
@@ -29,9 +32,6 @@ class ReplaySource:
         delivered = asyncio.get_running_loop().create_future()
         self._clips.append((samples, delivered))
         return float(await delivered)
-
-    def attend(self, closely: bool) -> None:
-        """Frames always come one by one."""
 
     async def frames(self) -> AsyncIterator[Frame]:
         loop, noise = asyncio.get_running_loop(), np.random.default_rng(0)
@@ -54,10 +54,16 @@ class ReplaySource:
             yield Frame(samples, at)
 
 
-class ReplaySink:
-    """`out` gets each playback from its first sound to its last, stalls and pauses included."""
+class ReplayOutput(AudioOutput):
+    """Writes what is played to the WAV file `out`, if there is one.
 
-    def __init__(self, out: Path | None = None) -> None:
+    In real time, each playback is written from its first sound to its last, stalls and pauses
+    included. With `realtime=False`, sound counts as played as soon as it is written, and only
+    sound is written, so playbacks that overlap are not mixed.
+    """
+
+    def __init__(self, out: Path | None = None, *, realtime: bool = True) -> None:
+        self._realtime = realtime
         self._wav = WavWriter(out, OUT_RATE) if out else None
         self._mixer = Mixer(OUT_RATE)
         self._playbacks = Playbacks(self._obey)
@@ -80,25 +86,43 @@ class ReplaySink:
 
     def _obey(self, order: Order) -> None:
         self._mixer.obey(order)
-        if self._mixer.has_work and (self._player is None or self._player.done()):
-            self._player = asyncio.create_task(self._play())
+        if not self._realtime:
+            self._play_at_once()
+        elif self._mixer.has_work and (self._player is None or self._player.done()):
+            self._player = asyncio.create_task(self._play_in_real_time())
 
-    async def _play(self) -> None:
+    def _play_at_once(self) -> None:
+        while self._mixer.has_work:
+            block, news = self._mixer.render(OUT_RATE, asyncio.get_running_loop().time())
+            self._deliver(_without_padding(block, news), news)
+
+    async def _play_in_real_time(self) -> None:
         loop = asyncio.get_running_loop()
-        at, sounding = loop.time(), set[int]()
+        at = loop.time()
+        sounding: set[int] = set()
         while sounding or self._mixer.has_work:
             block, news = self._mixer.render(_BLOCK, at)
             sounding |= {progress.track for progress in news}
             sounding -= {progress.track for progress in news if progress.last}
             if not sounding:
-                block = block[: max(progress.length for progress in news)]
-            try:
-                if self._wav:
-                    self._wav.write(block)
-            except VoicedError as error:
-                self._mixer = Mixer(OUT_RATE)
-                self._playbacks.fail(str(error))
+                block = _without_padding(block, news)
+            if not self._deliver(block, news):
                 return
-            self._playbacks.advance(news)
             at += len(block) / OUT_RATE
             await asyncio.sleep(at - loop.time())
+
+    def _deliver(self, block: Samples, news: list[Progress]) -> bool:
+        """Write a block and report its progress. If writing fails, so does every playback."""
+        try:
+            if self._wav:
+                self._wav.write(block)
+        except VoicedError as error:
+            self._mixer = Mixer(OUT_RATE)
+            self._playbacks.fail(str(error))
+            return False
+        self._playbacks.advance(news)
+        return True
+
+
+def _without_padding(block: Samples, news: list[Progress]) -> Samples:
+    return block[: max(progress.length for progress in news)]

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from voiced.audio.base import Sink
+from voiced.audio.base import AudioOutput
 from voiced.config import Settings
 from voiced.events import Bus, Event, Failure, TurnEnded
 from voiced.llm.chat import Chat
@@ -79,7 +79,12 @@ class Answering:
 
 @asynccontextmanager
 async def answering(
-    settings: Settings, bus: Bus, sink: Sink | None, *, resident: bool, profile: str | None = None
+    settings: Settings,
+    bus: Bus,
+    sink: AudioOutput | None,
+    *,
+    resident: bool,
+    profile: str | None = None,
 ) -> AsyncIterator[Answering]:
     """With no `sink`, no voice is loaded. `profile` is the one to warm first."""
     async with AsyncExitStack() as stack:

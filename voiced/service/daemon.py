@@ -188,7 +188,7 @@ class Daemon:
             return
         hearing = bool(self._assistant and self._assistant.conversation.is_hearing)
         needed = hearing or self._settings.listen.mode != "push-to-talk"
-        self._card.set_microphone(False if self._muted else True if needed else None)
+        self._card.set_open(False if self._muted else True if needed else None)
 
     def _describe_hotkey(self, description: str) -> None:
         self._hotkey = description

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from voiced.audio.replay import ReplaySink, ReplaySource
+from voiced.audio.replay import ReplayInput, ReplayOutput
 from voiced.config import Settings
 from voiced.errors import VoicedError
 from voiced.events import Bus, Event, Failure, TurnEnded
@@ -18,7 +18,7 @@ _SETTLE_S = 0.2  # for the last frames of a clip to be judged
 
 
 class Replay:
-    def __init__(self, conversation: Conversation, source: ReplaySource, bus: Bus, keyed: bool):
+    def __init__(self, conversation: Conversation, source: ReplayInput, bus: Bus, keyed: bool):
         self._conversation, self._source, self._bus, self._keyed = conversation, source, bus, keyed
 
     async def say(self, clip: Samples, until_s: float | None = None) -> list[TurnEnded]:
@@ -47,9 +47,9 @@ class Replay:
 async def replaying(settings: Settings, out: Path | None = None) -> AsyncIterator[Replay]:
     """A conversation of its own. `out` gets the replies, with no tones among them."""
     settings = settings.changed(speak={"cues": False})
-    bus, source = Bus(), ReplaySource()
+    bus, source = Bus(), ReplayInput()
     async with (
-        ReplaySink(out) as sink,
+        ReplayOutput(out) as sink,
         assemble(settings, bus, source, sink, resident=False) as assistant,
     ):
         task = asyncio.create_task(assistant.conversation.run())

@@ -25,7 +25,7 @@ async def ask(
             answering(settings, bus, card, resident=False, profile=request.profile)
         )
         if card:
-            card.attend(True)
+            card.set_low_latency(True)
         changed = asyncio.Event()
         stage = Stage(bus, parts.mouth, settings.tools.confirm_s, changed.set)
         turn = Turn(request, parts.responder.answer(request), stage)

@@ -9,7 +9,7 @@ import math
 from contextlib import ExitStack
 
 from voiced.audio import cues
-from voiced.audio.base import Source
+from voiced.audio.base import AudioInput
 from voiced.config import Settings
 from voiced.errors import VoicedError
 from voiced.events import AT_REST, Bus, State, StateChanged, TurnEnded
@@ -25,7 +25,7 @@ from voiced.session.keys import Gesture, Key
 from voiced.session.mouth import Mouth
 from voiced.session.turn import Stage, Turn
 from voiced.session.utterance import PRE_ROLL_FRAMES
-from voiced.stt.base import Recogniser
+from voiced.stt.base import STT
 
 SPEECH = 0.5  # Silero's probability from which to listen
 OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone
@@ -37,9 +37,9 @@ class Conversation:
         self,
         settings: Settings,
         bus: Bus,
-        source: Source,
+        source: AudioInput,
         ear: Ear,
-        recogniser: Recogniser,
+        recogniser: STT,
         responder: Responder,
         mouth: Mouth,
     ) -> None:
@@ -222,7 +222,7 @@ class Conversation:
             return
         self.state = state
         if self.is_busy != was_busy:
-            self._source.attend(self.is_busy)
+            self._source.set_low_latency(self.is_busy)
             if self.is_busy:
                 turn, inquiry = self._floor.turn, self._inquiry
                 request = inquiry.purpose if inquiry else turn.request if turn else PLAIN

@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_left
 
-from voiced.audio.base import Playback, Sink
+from voiced.audio.base import AudioOutput, Playback
 from voiced.events import Bus, Event
 from voiced.pcm import Sound
 
@@ -13,7 +13,7 @@ _HELD_BACK_S = 0.02  # at most, by a resampler that waits for more
 class Gate:
     """Holds events and sound back until it opens. It can shut again, which pauses the sound."""
 
-    def __init__(self, bus: Bus, sink: Sink | None) -> None:
+    def __init__(self, bus: Bus, sink: AudioOutput | None) -> None:
         self._bus = bus
         self._sink = sink
         self._open = asyncio.Event()

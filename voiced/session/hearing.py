@@ -9,10 +9,9 @@ from voiced.config import Settings
 from voiced.errors import VoicedError, explained
 from voiced.pcm import Frame
 from voiced.session.utterance import Utterance
-from voiced.stt.base import NOTHING, Recogniser, Recognition
-from voiced.stt.segments import LIVE_STRETCH_S, LiveTranscript
-from voiced.turn_detection import heuristic
-from voiced.vad.silero import Activity
+from voiced.stt.base import EMPTY, STT, Transcription
+from voiced.turn_detection import heuristic, silence
+from voiced.vad.base import VADResult
 
 PAUSE_S = 0.035  # after a vowel: what is left of a word hardly changes how it is heard
 SECOND_LOOK_S = 0.2  # with this much silence in view, Whisper tells an end from a break
@@ -46,15 +45,15 @@ class Hearing:
 
     def __init__(
         self,
-        recogniser: Recogniser,
+        recogniser: STT,
         settings: Settings,
         pre_roll: Iterable[Frame],
         changed: Callable[[], None],
     ) -> None:
         self._listen, self._speed, self._changed = settings.listen, settings.speed, changed
         self._loop = asyncio.get_running_loop()
-        self._nimble = recogniser.nimble
-        self._transcript = LiveTranscript(recogniser)
+        self._nimble = recogniser.cancellable
+        self._transcript = recogniser.stream()
         self._began_at = self._loop.time()
         self._task: asyncio.Task[None] | None = None
         self._started = self._finished = Pass()
@@ -64,11 +63,11 @@ class Hearing:
         self.utterance = Utterance(pre_roll)
         self.held = False
         self.released_at: float | None = None
-        self.heard: Recognition = NOTHING
+        self.heard: Transcription = EMPTY
         self.completeness = 0.0
         self.error: VoicedError | None = None
 
-    def add(self, frame: Frame, activity: Activity) -> None:
+    def add(self, frame: Frame, activity: VADResult) -> None:
         if not self._closed:
             self.utterance.add(frame, activity)
 
@@ -99,13 +98,13 @@ class Hearing:
         """Whether `heard` has grown enough, since this was last true, to be worth passing on."""
         # Passing on during the last word delays the answer, so it is best done in mid-phrase.
         enough = NEWS_TOKENS if self.completeness < MID_PHRASE else 3 * NEWS_TOKENS
-        grown = len(self.heard.tokens) >= self._passed_on + enough
+        grown = len(words.words(self.heard.text)) >= self._passed_on + enough
         if grown:
             self.note_passed_on()
         return grown
 
     def note_passed_on(self) -> None:
-        self._passed_on = len(self.heard.tokens)
+        self._passed_on = len(words.words(self.heard.text))
 
     def cancel(self) -> None:
         if self._task:
@@ -122,18 +121,20 @@ class Hearing:
         """Whether `heard` is the last word on all the speech so far."""
         new_speech = self.utterance.speech_frames - self._finished.speech_frames
         new_vowel = self.utterance.vowel_frames - self._finished.vowel_frames
-        if self.heard.doubtful:
+        if self.heard.inconclusive:
             return False
-        if self.heard.text and self.completeness >= heuristic.FINISHED:
+        if self.heard.text and self.completeness >= silence.FINISHED:
             last_sound = new_vowel <= BLIP_FRAMES and new_speech <= HISS_FRAMES  # an "s" or a "t"
-            return not new_speech or (last_sound and self.heard.sure_of_last_word)
+            return not new_speech or (last_sound and self.heard.last_word_stable)
         undecided = self._finished.hurried and not self._is_keyed and self._speed.judge_end
         return not new_speech and not undecided
 
     @property
     def is_reliable(self) -> bool:
         """Half a cough or half an "mm-hm" is often heard as a word."""
-        ample = len(self.heard.tokens) > 3 and self._finished.speech_frames > RELIABLE_FRAMES
+        ample = (
+            len(words.words(self.heard.text)) > 3 and self._finished.speech_frames > RELIABLE_FRAMES
+        )
         return ample or self.is_over
 
     @property
@@ -146,8 +147,8 @@ class Hearing:
             return True
         if self._is_keyed or not utterance.speech_frames or utterance.stirring:
             return False
-        judged_s = heuristic.wait_s(self.completeness, utterance.length_s)
-        wait_s = judged_s if self._speed.judge_end else heuristic.FIXED_WAIT_S
+        judged_s = silence.silence_needed_s(self.completeness, utterance.length_s)
+        wait_s = judged_s if self._speed.judge_end else silence.FIXED_SILENCE_S
         return utterance.silence_s >= wait_s * self._listen.patience
 
     @property
@@ -190,13 +191,14 @@ class Hearing:
 
     def _is_settling_due(self) -> bool:
         """Only in mid-speech, since nobody should wait for it."""
-        unsettled_s = self.utterance.length_s - self._transcript.settled_s
         free = self._nimble and not self._task and self.has_gone_on
-        return self._speed.settle and free and unsettled_s > LIVE_STRETCH_S
+        return (
+            self._speed.settle and free and self._transcript.needs_settling(self.utterance.length_s)
+        )
 
     async def _settle(self) -> None:
         try:
-            await self._transcript.settle(self.utterance.samples(), LIVE_STRETCH_S)
+            await self._transcript.settle(self.utterance.samples())
         except Exception as error:
             self.error = explained(error)
         self._task = None
@@ -204,8 +206,8 @@ class Hearing:
     async def _transcribe(self, this: Pass) -> None:
         samples = self.utterance.samples()
         try:
-            heard = await self._transcript.update(samples, hurried=this.hurried)
-            self.heard = NOTHING if self._is_noise(heard) else heard
+            heard = await self._transcript.transcribe(samples, interim=this.hurried)
+            self.heard = EMPTY if self._is_noise(heard) else heard
             judged = heuristic.completeness(self.heard, heuristic.fade_db(samples))
             again = self._is_second_look(this)
             self.completeness = (self.completeness + judged) / 2 if again else judged
@@ -220,7 +222,7 @@ class Hearing:
         same_pause = self._finished.hurried and not this.hurried and new_vowel <= BLIP_FRAMES
         return same_pause and len(words.words(self.heard.text)) > 1
 
-    def _is_noise(self, heard: Recognition) -> bool:
+    def _is_noise(self, heard: Transcription) -> bool:
         """Whoever holds the key means it, so only an open microphone is doubted."""
         unsure = self.utterance.certainty < SURELY_SPEECH and heard.confidence < SURELY_WORDS
         return not self._is_keyed and (unsure or words.is_exclamation(heard.text))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from voiced.audio.base import Playback, Sink
+from voiced.audio.base import AudioOutput, Playback
 from voiced.errors import VoicedError
 from voiced.pcm import Sound
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # a silent turn is spared the time that voices take to import
 class Mouth:
     """`narrators` has the usual voice under None, and profiles' voices under their names."""
 
-    def __init__(self, narrators: Mapping[str | None, "Narrator"], sink: Sink) -> None:
+    def __init__(self, narrators: Mapping[str | None, "Narrator"], sink: AudioOutput) -> None:
         self.narrators = narrators
         self.sink = sink
         self._chimes: set[asyncio.Task[None]] = set()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from voiced.pcm import FRAME_S, Frame, Samples
-from voiced.vad.silero import Activity
+from voiced.vad.base import VADResult
 
 PRE_ROLL_FRAMES = 60  # Silero can be this late in noise; the first syllable must not be lost
 _TAIL_FRAMES = 30
@@ -25,7 +25,7 @@ class Utterance:
         self._spoken = 0  # frames up to the last one of speech
         self._loud_for = 0
 
-    def add(self, frame: Frame, activity: Activity) -> None:
+    def add(self, frame: Frame, activity: VADResult) -> None:
         self._frames.append(frame.samples)
         self.now = frame.at
         self.certainty = max(self.certainty, activity.probability)

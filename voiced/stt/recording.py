@@ -7,8 +7,8 @@ import numpy as np
 from faster_whisper.vad import get_vad_model
 
 from voiced.pcm import RATE, Samples, normalised
-from voiced.stt.base import NOTHING, Recogniser
-from voiced.stt.segments import LONGEST_STRETCH_S, quietest_point
+from voiced.stt.base import STT, STTHints
+from voiced.stt.segments import LONGEST_SEGMENT_S, join_text, quietest_point
 
 _WINDOW = 512  # Silero's
 _MARGIN = RATE * 6 // 10
@@ -16,16 +16,17 @@ _PAUSE = RATE * 45 // 100
 _WHOLE = 10 * RATE
 
 
-async def transcribe(recogniser: Recogniser, blocks: Iterable[Samples]) -> str:
-    texts = []
+async def transcribe(stt: STT, blocks: Iterable[Samples]) -> str:
+    text = ""
     for stretch in _stretches(blocks):
         for phrase in _phrases(stretch):
-            texts.append((await recogniser.recognise(phrase, NOTHING, NOTHING, hurried=False)).text)
-    return "".join(texts).strip()
+            transcription = await stt.transcribe(phrase, STTHints())
+            text = join_text(text, transcription.text)
+    return text
 
 
 def _stretches(blocks: Iterable[Samples]) -> Iterator[Samples]:
-    longest = LONGEST_STRETCH_S * RATE
+    longest = LONGEST_SEGMENT_S * RATE
     pending: Samples = np.zeros(0, np.float32)
     for block in blocks:
         pending = np.concatenate([pending, block])

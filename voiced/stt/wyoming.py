@@ -9,18 +9,17 @@ from opencc import OpenCC
 
 from voiced.config.sections.listen import ListenSettings
 from voiced.pcm import RATE, Samples, as_pcm16, normalised
-from voiced.stt.base import NOTHING, Recognition
-from voiced.words import words
+from voiced.stt.base import EMPTY, STT, STTHints, Transcription
 from voiced.wyoming_client import Server
 
 _FORMAT = RATE, 2, 1  # bytes in a sample, channels
 _CHINESE = regex.compile(r"(?!.*[\p{Hiragana}\p{Katakana}]).*\p{Han}")
 
 
-class RemoteRecogniser:
+class WyomingSTT(STT):
     """Connects only when asked, so it is ready whether or not the server is."""
 
-    nimble = False  # the server finishes every pass, cancelled or not
+    cancellable = False  # the server finishes every pass, cancelled or not
 
     def __init__(self, settings: ListenSettings) -> None:
         assert settings.url
@@ -28,20 +27,16 @@ class RemoteRecogniser:
         self._languages, self._vocabulary = settings.languages, settings.vocabulary
         self._simplify = OpenCC("t2s").convert if "zh" in self._languages else str
 
-    async def recognise(
-        self, samples: Samples, before: Recognition, draft: Recognition, *, hurried: bool
-    ) -> Recognition:
+    async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
         over = threading.Event()
         try:
             text, language = await asyncio.to_thread(self._ask, samples, over.is_set)
         finally:
             over.set()
         if not any(map(str.isalnum, text)):
-            return NOTHING
+            return EMPTY
         language = language if language in self._languages else self._language_of(text)
-        # Stretches are joined as they are, so each brings its own space, as Whisper's do.
-        text = self._simplify(text) if language == "zh" else f" {text}"
-        return Recognition(text, language, tokens=(0,) * len(words(text)))
+        return Transcription(self._simplify(text) if language == "zh" else text, language)
 
     def _ask(self, samples: Samples, unwanted: Callable[[], bool]) -> tuple[str, str]:
         from wyoming.asr import Transcribe, Transcript

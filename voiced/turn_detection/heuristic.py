@@ -5,12 +5,9 @@ import math
 import numpy as np
 
 from voiced.pcm import FRAME_SAMPLES, RATE, Samples
-from voiced.stt.base import Recognition
+from voiced.stt.base import Transcription
+from voiced.turn_detection.base import TurnDetector
 from voiced.words import words
-
-FINISHED = 0.45  # from this completeness on, the wait is shortest
-FIXED_WAIT_S = 0.8  # when nothing is judged
-SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.22, 1.25
 
 _PITCH_WINDOW = 640
 _SYLLABLE_FRAMES = 12
@@ -22,23 +19,30 @@ _HANGING = {
 }
 
 
-def completeness(heard: Recognition, fade_db: float) -> float:
+class HeuristicTurnDetector(TurnDetector):
+    """Judges from the STT's punctuation probabilities, the last word, and how the voice fades."""
+
+    async def end_probability(self, transcription: Transcription, samples: Samples) -> float:
+        return completeness(transcription, fade_db(samples))
+
+
+def completeness(heard: Transcription, fade_db: float) -> float:
     """The probability that the utterance is whole.
 
     A logistic regression; docs/performance.md says how it was fitted. Whisper hears much of the
     intonation itself, and a sentence's last syllable is quieter than the rest by `fade_db`.
     """
     text = heard.text.rstrip()
-    if not text:
+    if not words(text):
         return 0.5
-    if heard.going_on is not None:
-        going_on = heard.going_on
+    if heard.continuation is not None:
+        continuation = heard.continuation
     elif text.endswith(("...", "…", "-", ",", "，")):
-        going_on = -0.5
+        continuation = -0.5
     else:
-        going_on = -4.5 if text[-1] in ".?!。？！" or heard.language == "zh" else -1.5
+        continuation = -4.5 if text[-1] in ".?!。？！" or heard.language == "zh" else -1.5
     hanging = text[-1] not in "?？" and words(text)[-1] in _HANGING.get(heard.language, ())
-    score = -7.4 - 2.03 * going_on + 0.49 * min(fade_db, 8) - 5 * hanging
+    score = -7.4 - 2.03 * continuation + 0.49 * min(fade_db, 8) - 5 * hanging
     return 1 / (1 + math.exp(-score))
 
 
@@ -53,9 +57,3 @@ def fade_db(samples: Samples) -> float:
     if len(levels) < 3 * _SYLLABLE_FRAMES:  # one syllable cannot be compared with others
         return _USUAL_FADE_DB
     return float(np.percentile(levels, 90) - levels[-_SYLLABLE_FRAMES:].max())
-
-
-def wait_s(completeness: float, length_s: float = 0) -> float:
-    """How much silence ends the turn. Whoever has spoken for long is likelier to say more."""
-    shortest_s = np.interp(length_s, [5, 9], [SHORTEST_WAIT_S, 0.42])
-    return float(np.interp(completeness, [0.25, FINISHED], [_LONGEST_WAIT_S, shortest_s]))

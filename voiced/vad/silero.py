@@ -5,13 +5,13 @@ after a word, so the exact edges come from levels in three bands.
 """
 
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
 import webrtcvad
 from faster_whisper.vad import get_vad_model
 
 from voiced.pcm import FRAME_SAMPLES, RATE, Frame, Samples, as_pcm16
+from voiced.vad.base import SILENCE, VAD, VADResult
 
 _HISTORY = 70  # frames from which the background level is taken
 _GATE_HOLD = 30  # frames
@@ -22,18 +22,7 @@ _PEAK_DECAY_DB = 0.03  # a frame
 _SILERO_WINDOW, _SILERO_CONTEXT = 512, 64
 
 
-@dataclass(frozen=True, slots=True)
-class Activity:
-    probability: float = 0.0  # Silero's, for the last 32 ms
-    loud: bool = False  # stands out from the background, be it speech or not
-    speech: bool = False  # any speech sound, a final "s" included
-    vowel: bool = False  # the body of a syllable
-
-
-SILENCE = Activity()
-
-
-class VoiceDetector:
+class SileroVAD(VAD):
     def __init__(self) -> None:
         self._gate = webrtcvad.Vad(0)
         self._gate_open_for = 0
@@ -46,17 +35,16 @@ class VoiceDetector:
         self._probabilities: deque[float] = deque([0.0], maxlen=4)
 
     def skip(self, frame: Frame) -> None:
-        """Let a frame pass at almost no cost; `measure` catches up on the latest."""
+        """Let a frame pass at almost no cost; `process` catches up on the latest."""
         self._skipped.append(frame.samples)
         self._peak -= _PEAK_DECAY_DB * (1 if len(self._skipped) < _GATE_HOLD else 10)
 
-    def forget(self) -> None:
-        """Start afresh, so that the end of one utterance does not begin the next."""
+    def reset(self) -> None:
         self._skipped.clear()
         self._silero = _Silero()
         self._probabilities.extend([0.0] * 4)
 
-    def measure(self, frame: Frame) -> Activity:
+    def process(self, frame: Frame) -> VADResult:
         self.skip(frame)
         if self._gate.is_speech(as_pcm16(frame.samples), RATE):
             self._gate_open_for = _GATE_HOLD
@@ -71,7 +59,7 @@ class VoiceDetector:
         above = levels > np.clip(floor + _MARGINS, self._peak - 30, self._peak - 14)
         loud = bool(above.any())
         speech = loud and max(self._probabilities) > 0.3
-        return Activity(self._probabilities[-1], loud, speech, speech and bool(above[-1]))
+        return VADResult(self._probabilities[-1], loud, speech, speech and bool(above[-1]))
 
     def _take(self, samples: Samples) -> Samples:
         """Levels of each band, and last of the two lower ones together."""

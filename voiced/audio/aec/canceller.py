@@ -57,13 +57,13 @@ class EchoGuard:
             self._double_talk.hear_room(frame.samples)
             return frame
         if not self._canceller:
-            return Frame(frame.samples, frame.at, deaf=True)
+            return Frame(frame.samples, frame.at, echo=True)
         start = self._microphone.place(frame.at + _EARLY_S, FRAME_SAMPLES) - FRAME_SAMPLES
         positions = np.arange(start, start + FRAME_SAMPLES)
         played = np.where(positions < self._written, self._ring[positions % _KEPT], np.float32(0))
         cleaned = self._canceller.process(frame.samples, played)
-        samples, deaf = self._double_talk.judge(frame.samples, cleaned, played)
-        return Frame(samples, frame.at, deaf)
+        samples, echo = self._double_talk.judge(frame.samples, cleaned, played)
+        return Frame(samples, frame.at, echo)
 
     def forget(self) -> None:
         """The device or its volume changed, so what was learnt of the echo no longer holds."""

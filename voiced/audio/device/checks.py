@@ -38,7 +38,7 @@ async def _speaker(card: SoundCard) -> Finding:
 async def _microphone(card: SoundCard) -> Finding:
     device, heard = card.input, [NOTHING]
     if device:
-        card.set_microphone(True)
+        card.set_open(True)
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_S):
                 async for frame in card.frames():

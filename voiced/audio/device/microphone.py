@@ -55,7 +55,7 @@ class Microphone:
             while self._frames:
                 yield self._frames.popleft()
 
-    def attend(self, closely: bool) -> None:
+    def set_low_latency(self, closely: bool) -> None:
         if closely != self._wish.closely:
             self._wish = self._wish._replace(closely=closely)
             self.update()

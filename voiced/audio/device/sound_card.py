@@ -1,4 +1,4 @@
-"""The real microphone and speaker, as a Source and a Sink."""
+"""The real microphone and speaker."""
 
 import asyncio
 import math
@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator
 from typing import Self
 
 from voiced.audio.aec.canceller import EchoGuard
+from voiced.audio.base import AudioInput, AudioOutput, Playback
 from voiced.audio.device.microphone import Microphone
 from voiced.audio.device.protocol import Device, Job
 from voiced.audio.device.speaker import Speaker
-from voiced.audio.playback import Playback
 from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus, Failure
@@ -20,7 +20,7 @@ _BATCH_S, _HANDS_FREE_BATCH_S = 0.25, 0.1  # with no key, the start of speech wa
 _NEW_OUTAGE_S = 10.0  # a fault that lasts is repeated more often than this
 
 
-class SoundCard:
+class SoundCard(AudioInput, AudioOutput):
     """`listen=False` never opens a microphone. `wait=True` enters even with no device, and waits.
 
     The microphone starts open, unless `on_key`. Without `wait`, a missing device is a VoicedError.
@@ -78,16 +78,16 @@ class SoundCard:
     def play(self) -> Playback:
         return self._speaker.play()
 
-    def attend(self, closely: bool) -> None:
+    def set_low_latency(self, on: bool) -> None:
         if self._relaxing:
             self._relaxing.cancel()
-        if closely:
+        if on:
             self._set_pace(True)
         else:
             loop = asyncio.get_running_loop()
             self._relaxing = loop.call_later(_RELAX_AFTER_S, self._set_pace, False)
 
-    def set_microphone(self, open: bool | None) -> None:
+    def set_open(self, open: bool | None) -> None:
         """Really close the capture stream, or open it. None: open unless `on_key`."""
         self._open = open
         self._microphone.update()
@@ -124,8 +124,8 @@ class SoundCard:
         return not self.on_key if self._open is None else self._open
 
     def _set_pace(self, closely: bool) -> None:
-        self._microphone.attend(closely)
-        self._speaker.attend(closely)
+        self._microphone.set_low_latency(closely)
+        self._speaker.set_low_latency(closely)
 
     def _complain(self, fault: str) -> None:
         """Once an outage, however many devices it takes away and however often they are tried."""

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from voiced.audio.aec.canceller import TAIL_S, EchoGuard
+from voiced.audio.base import Playback
 from voiced.audio.convert import Resampler
 from voiced.audio.device.protocol import Adjusted, Device, Job, Played, Wish
 from voiced.audio.device.supervisor import Link
 from voiced.audio.mixer import Progress
-from voiced.audio.playback import Playback, Playbacks
+from voiced.audio.playback import Playbacks
 from voiced.pcm import RATE
 
 
@@ -28,14 +29,14 @@ class Speaker:
             self._playbacks.fail(self.link.fault)
         return playback
 
-    def attend(self, closely: bool) -> None:
+    def set_low_latency(self, closely: bool) -> None:
         self._closely = closely
         self.link.send(Wish(open=True, closely=closely))
 
     def connected(self, device: Device) -> None:
         self._resample = Resampler(device.rate, RATE)
         self._echo.forget()
-        self.attend(self._closely)
+        self.set_low_latency(self._closely)
 
     def received(self, message: list[Progress] | Played | Adjusted) -> None:
         if isinstance(message, Played):

@@ -24,11 +24,11 @@ def run(args: argparse.Namespace) -> int:
 
 async def _transcribe(args: argparse.Namespace) -> int:
     """A bad file is reported, and the others are still transcribed."""
-    from voiced.stt.loading import load_recogniser
+    from voiced.stt.loading import load_stt
     from voiced.stt.recording import transcribe
 
     settings = load(args.config)
-    recogniser = await asyncio.to_thread(load_recogniser, settings.listen, settings.speed)
+    recogniser = await asyncio.to_thread(load_stt, settings.listen, settings.speed)
     status = 0
     for file in args.files:
         started = time.monotonic()

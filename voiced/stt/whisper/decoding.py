@@ -20,8 +20,8 @@ class Decoded:
     ended: bool  # by Whisper's own choice, not at the limit
     mean_log_probability: float
     no_speech_probability: float
-    going_on: float | None = None
-    sure_of_last_word: bool = False
+    continuation: float | None = None
+    last_word_stable: bool = False
 
 
 class GreedyDecoder:

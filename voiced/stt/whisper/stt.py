@@ -4,7 +4,7 @@ import asyncio
 import functools
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,9 +20,10 @@ from voiced import models
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE, Samples, normalised
-from voiced.stt.base import NOTHING, Commands, Recognition
+from voiced.stt.base import EMPTY, STT, Commands, STTHints, STTStream, Transcription
 from voiced.stt.whisper.decoding import Decoded, GreedyDecoder
 from voiced.stt.whisper.onnx_model import Network, Reading
+from voiced.stt.whisper.stream import WhisperStream, WhisperTranscription, tokens_of
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ _UNCLEAR = -0.45  # a mean log-probability
 _MAX_TOKENS = 220
 
 
-class Whisper:
+class WhisperSTT(STT):
     """A recogniser with one thread of its own. Cancelling a call stops its work at once."""
 
     def __init__(
@@ -64,36 +65,35 @@ class Whisper:
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         short = short_window and self.device == "cpu"  # a GPU is quick on the full window
-        self.nimble = short or self.device == "cuda"
+        self.cancellable = short or self.device == "cuda"
         self._network = None
         if short:
             self._model.model.unload_model()  # the full window is rare, and loads in a moment
             self._network = Network(folder, self._mel, _THREADS)
         self._thread = ThreadPoolExecutor(1, "whisper")
-        self._recognise(
-            np.zeros(RATE, np.float32), NOTHING, NOTHING, True, onnxruntime.RunOptions()
-        )
+        silence = np.zeros(RATE, np.float32)
+        self._transcribe(silence, STTHints(interim=True), onnxruntime.RunOptions())
 
-    async def recognise(
-        self, samples: Samples, before: Recognition, draft: Recognition, *, hurried: bool
-    ) -> Recognition:
+    async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
         run = onnxruntime.RunOptions()
         run.log_severity_level = 4  # being stopped is no error
         try:
             return await asyncio.get_running_loop().run_in_executor(
-                self._thread, self._recognise, samples, before, draft, hurried, run
+                self._thread, self._transcribe, samples, hints, run
             )
         finally:
             run.terminate = True
 
-    def _recognise(
-        self,
-        samples: Samples,
-        before: Recognition,
-        draft: Recognition,
-        hurried: bool,
-        run: onnxruntime.RunOptions,
-    ) -> Recognition:
+    def stream(self) -> STTStream:
+        return WhisperStream(self)
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _transcribe(
+        self, samples: Samples, hints: STTHints, run: onnxruntime.RunOptions
+    ) -> Transcription:
+        before = tokens_of(hints.preceding)
         samples = normalised(samples)
         limit = min(16 + len(samples) * 14 // RATE, _MAX_TOKENS)
         decoded = None
@@ -103,12 +103,14 @@ class Whisper:
                 lambda tokenizer: reading.logits([tokenizer.sot])[0][tokenizer.language]
             )
             decoded = self._greedy.decode(
-                reading, self._prompt(language, before), draft.tokens, limit
+                reading, self._prompt(language, before), tokens_of(hints.draft), limit
             )
             decoded = self._as_command(reading, language, decoded) or decoded
             garbled, noise = self._is_garbled(decoded), _is_noise(decoded)
-            if hurried and (garbled or noise):  # the full window is slow and cannot be stopped
-                return Recognition(doubtful=True)
+            if hints.interim and (
+                garbled or noise
+            ):  # the full window is slow and cannot be stopped
+                return Transcription(inconclusive=True)
             if garbled and not noise:
                 decoded = None
         if decoded is None:
@@ -118,15 +120,15 @@ class Whisper:
                 self._model.model.unload_model()
         text = self._special.decode(decoded.tokens).replace("\ufffd", "")
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
-            return NOTHING
+            return EMPTY
         text = self._simplify(text) if language == "zh" else text
-        return Recognition(
-            text,
+        return WhisperTranscription(
+            text.strip(),
             language,
-            tuple(decoded.tokens),
-            decoded.mean_log_probability,
-            decoded.going_on,
-            decoded.sure_of_last_word,
+            confidence=decoded.mean_log_probability,
+            continuation=decoded.continuation,
+            last_word_stable=decoded.last_word_stable,
+            tokens=tuple(decoded.tokens),
         )
 
     def _as_command(self, reading: Reading, language: str, decoded: Decoded) -> Decoded | None:
@@ -134,7 +136,7 @@ class Whisper:
         unclear = len(decoded.tokens) <= _COMMAND_TOKENS and decoded.mean_log_probability < _UNCLEAR
         if not (unclear and self._hint) or self._is_command(decoded):
             return None
-        prompt = self._prompt(language, Recognition(tokens=tuple(self._hint)))
+        prompt = self._prompt(language, self._hint)
         hinted = self._greedy.decode(reading, prompt, (), _COMMAND_TOKENS + 1)
         clear = hinted.ended and hinted.mean_log_probability > _UNCLEAR
         return hinted if clear and self._is_command(hinted) else None
@@ -143,14 +145,14 @@ class Whisper:
         return bool(self._commands and self._commands.match(self._special.decode(decoded.tokens)))
 
     def _on_full_window(
-        self, samples: Samples, before: Recognition, limit: int
+        self, samples: Samples, before: Sequence[int], limit: int
     ) -> tuple[str, Decoded]:
         model = self._model.model
         states = self._model.encode(self._mel(pad_or_trim(samples, 30 * RATE)))
         chances = functools.cache(lambda: dict(model.detect_language(states)[0]))
         language = self._choose_language(lambda each: chances()[f"<|{each.language_code}|>"])
         # The words before can start a loop, and this is the last resort.
-        prompt = self._prompt(language, NOTHING if self._network else before)
+        prompt = self._prompt(language, () if self._network else before)
         [result] = model.generate(
             states,
             [prompt],
@@ -169,9 +171,9 @@ class Whisper:
             return next(iter(self._tokenizers))
         return max(self._tokenizers, key=lambda code: score(self._tokenizers[code]))
 
-    def _prompt(self, language: str, before: Recognition) -> list[int]:
+    def _prompt(self, language: str, before: Sequence[int]) -> list[int]:
         tokenizer = self._tokenizers[language]
-        context = [*self._vocabulary, *before.tokens[-_CONTEXT_TOKENS:]]
+        context = [*self._vocabulary, *before[-_CONTEXT_TOKENS:]]
         lead = [tokenizer.sot_prev, *context] if context else []
         return [*lead, *tokenizer.sot_sequence, tokenizer.no_timestamps]
 
