@@ -16,35 +16,40 @@ if TYPE_CHECKING:
 
 CONNECT_S = 3.0
 ANSWER_S = 30.0  # of waiting, over a whole answer
-_POLL_S = 0.05  # how soon an unwanted answer frees its thread
+_POLL_S = 0.05  # how soon a cancelled request frees its thread
 _LARGEST_ANSWER = 32 << 20  # bytes; twelve minutes of a Piper voice
 
 
-class Server:
-    """`setting` is the key that holds the address, for messages."""
+class WyomingClient:
+    """Talks to the server at `url`. Errors name `setting`, the key that holds that address."""
 
     def __init__(self, url: str, setting: str) -> None:
         if not find_spec("wyoming"):
             raise UsageError(
                 f"{setting} needs the wyoming package; install voiced as `voiced[wyoming]`."
             )
-        self._url, self._setting = url, setting
+        self._url = url
+        self._setting = setting
 
     @contextmanager
-    def ask(
-        self, request: Iterable["Eventable"], unwanted: Callable[[], bool]
+    def request(
+        self, events: Iterable["Eventable"], cancelled: Callable[[], bool]
     ) -> Iterator[Iterator["Event"]]:
-        """The answer's events, which block. Failing to make sense of one is the server's fault."""
+        """Send `events`, and give a blocking iterator over the answer's events.
+
+        Reading ends once `cancelled()` is true. An error in the `with` block is reported as an
+        unusable answer.
+        """
         from wyoming.event import write_event
 
         sent = io.BytesIO()
-        for part in request:
-            write_event(part.event(), sent)
+        for event in events:
+            write_event(event.event(), sent)
         with self._connect() as connection:
             try:
                 connection.settimeout(ANSWER_S)
                 connection.sendall(sent.getvalue())
-                yield self._events(io.BufferedReader(_Answer(connection, unwanted)))
+                yield self._events(io.BufferedReader(_LimitedReader(connection, cancelled)))
             except TimeoutError:
                 raise self._fault("did not answer in time", "restart it") from None
             except OSError:
@@ -79,25 +84,27 @@ class Server:
         return VoicedError(f"The Wyoming server at {self._url} {cause}; {remedy}.")
 
 
-class _Answer(io.RawIOBase):
-    """A socket's bytes, within limits of time and size, for as long as they are wanted."""
+class _LimitedReader(io.RawIOBase):
+    """Reads a socket until the answer takes too long, grows too large or is cancelled."""
 
-    def __init__(self, connection: socket.socket, unwanted: Callable[[], bool]) -> None:
+    def __init__(self, connection: socket.socket, cancelled: Callable[[], bool]) -> None:
         connection.settimeout(_POLL_S)
-        self._connection, self._unwanted = connection, unwanted
-        self._patience_s, self._room = ANSWER_S, _LARGEST_ANSWER
+        self._connection = connection
+        self._cancelled = cancelled
+        self._seconds_left = ANSWER_S
+        self._bytes_left = _LARGEST_ANSWER
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        deadline = time.monotonic() + self._patience_s
-        while self._room > 0 and self._patience_s > 0 and not self._unwanted():
+        deadline = time.monotonic() + self._seconds_left
+        while self._bytes_left > 0 and self._seconds_left > 0 and not self._cancelled():
             try:
                 with suppress(TimeoutError):
                     count = self._connection.recv_into(buffer)
-                    self._room -= count
+                    self._bytes_left -= count
                     return count
             finally:
-                self._patience_s = deadline - time.monotonic()
-        raise TimeoutError if self._room > 0 else OverflowError
+                self._seconds_left = deadline - time.monotonic()
+        raise TimeoutError if self._bytes_left > 0 else OverflowError

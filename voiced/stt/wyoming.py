@@ -10,35 +10,36 @@ from opencc import OpenCC
 from voiced.config.sections.listen import ListenSettings
 from voiced.pcm import RATE, Samples, as_pcm16, normalised
 from voiced.stt.base import EMPTY, STT, STTHints, Transcription
-from voiced.wyoming_client import Server
+from voiced.wyoming_client import WyomingClient
 
-_FORMAT = RATE, 2, 1  # bytes in a sample, channels
+_FORMAT = RATE, 2, 1  # rate, bytes in a sample, channels
 _CHINESE = regex.compile(r"(?!.*[\p{Hiragana}\p{Katakana}]).*\p{Han}")
 
 
 class WyomingSTT(STT):
-    """Connects only when asked, so it is ready whether or not the server is."""
+    """Connects for each pass, so it loads even while the server is down."""
 
     cancellable = False  # the server finishes every pass, cancelled or not
 
     def __init__(self, settings: ListenSettings) -> None:
         assert settings.url
-        self._server = Server(settings.url, "listen.url")
-        self._languages, self._vocabulary = settings.languages, settings.vocabulary
+        self._client = WyomingClient(settings.url, "listen.url")
+        self._languages = settings.languages
+        self._vocabulary = settings.vocabulary
         self._simplify = OpenCC("t2s").convert if "zh" in self._languages else str
 
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
-        over = threading.Event()
+        finished = threading.Event()
         try:
-            text, language = await asyncio.to_thread(self._ask, samples, over.is_set)
+            text, language = await asyncio.to_thread(self._request, samples, finished.is_set)
         finally:
-            over.set()
+            finished.set()
         if not any(map(str.isalnum, text)):
             return EMPTY
         language = language if language in self._languages else self._language_of(text)
         return Transcription(self._simplify(text) if language == "zh" else text, language)
 
-    def _ask(self, samples: Samples, unwanted: Callable[[], bool]) -> tuple[str, str]:
+    def _request(self, samples: Samples, cancelled: Callable[[], bool]) -> tuple[str, str]:
         from wyoming.asr import Transcribe, Transcript
         from wyoming.audio import AudioChunk, AudioStart, AudioStop
 
@@ -51,12 +52,14 @@ class WyomingSTT(STT):
             *(AudioChunk(*_FORMAT, as_pcm16(second)) for second in seconds),
             AudioStop(),
         ]
-        with self._server.ask(request, unwanted) as events:
-            heard = Transcript.from_event(next(e for e in events if Transcript.is_type(e.type)))
-            return " ".join(heard.text.split()), language or heard.language or ""
+        with self._client.request(request, cancelled) as events:
+            transcript = Transcript.from_event(
+                next(e for e in events if Transcript.is_type(e.type))
+            )
+            return " ".join(transcript.text.split()), language or transcript.language or ""
 
     def _language_of(self, text: str) -> str:
-        """Servers seldom say which language they chose. Empty if the script does not tell."""
+        """Guess the language from the script, since servers seldom report it. Empty if unclear."""
         chinese = "zh" in self._languages and bool(_CHINESE.match(text))
         fitting = [code for code in self._languages if (code == "zh") == chinese]
         return fitting[0] if len(fitting) == 1 else ""

@@ -10,7 +10,7 @@ from voiced.errors import VoicedError
 from voiced.pcm import Samples, Sound
 from voiced.tts.voice import Piece, Take, split_at_words
 from voiced.tts.words import Chunk, written
-from voiced.wyoming_client import Server
+from voiced.wyoming_client import WyomingClient
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class RemoteVoice:
     joins = False
 
     def __init__(self, url: str, name: str | None) -> None:
-        self._server, self._name = Server(url, "speak.url"), name
+        self._server, self._name = WyomingClient(url, "speak.url"), name
         self._failed: tuple[Take, VoicedError] | None = None
 
     def warm(self) -> None:
@@ -59,7 +59,7 @@ class RemoteVoice:
 
         request = Synthesize(text, SynthesizeVoice(self._name) if self._name else None)
         converter = AudioChunkConverter(width=2)  # its own downmix adds channels, and clips
-        with self._server.ask([request], unwanted) as events:
+        with self._server.request([request], unwanted) as events:
             for event in events:
                 if AudioStop.is_type(event.type):
                     return
