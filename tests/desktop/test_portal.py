@@ -50,7 +50,7 @@ async def test_the_bus_and_the_portal_may_come_late_and_go(hotkey, controls):
     for _ in range(2):
         await key.says("bus does not answer")
         with private_bus() as address:
-            await key.says("no such name")
+            await key.says("was not provided")
             for _ in range(2):
                 async with Portal().on(address) as portal:
                     await key.says("(portal)")

@@ -8,6 +8,7 @@ import pytest
 from tests.support.controls import VOICED, run_voiced
 from voiced import models
 from voiced.config import load
+from voiced.desktop import entry
 from voiced.service import unit
 
 pytestmark = pytest.mark.slow
@@ -36,7 +37,7 @@ async def test_installing_settles_the_back_end_and_enables_the_unit(systemctl, t
 
     assert (await run_voiced("service", "uninstall"))[0] == 0
     assert not unit.unit_file().exists()
-    assert not unit.entry_file().exists()
+    assert not entry.file().exists()
 
 
 async def test_a_wrong_configuration_installs_nothing(systemctl, tmp_path):

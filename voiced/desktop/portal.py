@@ -8,28 +8,41 @@ from typing import Any
 from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
+from voiced.desktop import entry
 from voiced.desktop.dbus import Remote, session_bus
 from voiced.desktop.environment import APP_ID
 from voiced.errors import VoicedError
 
+# The portal takes a moment to notice a new desktop entry, and up to 4 s for a new folder.
+REGISTER_TRIES = 25
+REGISTER_INTERVAL = 0.2
+
+_FAILED = "org.freedesktop.portal.Error.Failed"
 _BUS = "org.freedesktop.DBus"
 _PORTAL = "org.freedesktop.portal.Desktop"
 _REGISTRY = "org.freedesktop.host.portal.Registry"
 
 
 @asynccontextmanager
-async def connected(name: str) -> AsyncIterator["Portal"]:
+async def connected(name: str, *, anonymous: bool = False) -> AsyncIterator["Portal"]:
+    """The portal `name`. The desktop files its permissions under voiced, unless `anonymous`."""
     try:
         async with session_bus() as connection:
             portal = Portal(connection, f"org.freedesktop.portal.{name}")
             watch = asyncio.create_task(portal.watch_connection())
             try:
-                await portal.introduce()
+                if not anonymous:
+                    await portal.register()
+                await portal.subscribe()
                 yield portal
             finally:
                 watch.cancel()
     except DBusError as error:
-        raise VoicedError(f"The {name} portal is not available ({error}).") from None
+        raise PortalUnavailableError(f"The {name} portal is not available ({error}).") from None
+
+
+class PortalUnavailableError(VoicedError):
+    """The desktop lacks this portal, or it does not answer."""
 
 
 class Portal:
@@ -40,21 +53,43 @@ class Portal:
         self._signals: asyncio.Queue[Message | None] = asyncio.Queue()
         self._owner = ""
 
+    @property
+    def connection(self) -> MessageBus:
+        return self._connection
+
     async def watch_connection(self) -> None:
         with suppress(Exception):
             await self._connection.wait_for_disconnect()  # type: ignore[no-untyped-call]
         self._signals.put_nowait(None)
 
-    async def introduce(self) -> None:
-        # This must be the first call. Older portals lack it and need none; if a newer one
-        # refuses it, the request that follows says so.
-        with suppress(DBusError):
-            await self._remote.call("Register", "sa{sv}", APP_ID, {}, interface=_REGISTRY)
+    async def register(self) -> None:
+        """Must precede any request, or the desktop takes voiced for the terminal it runs in."""
+        entry.ensure_installed()
+        for tries_left in reversed(range(REGISTER_TRIES)):
+            try:
+                await self._remote.call("Register", "sa{sv}", APP_ID, {}, interface=_REGISTRY)
+                return
+            except DBusError as error:
+                if error.type != _FAILED:  # portals before 1.20 have no registry
+                    return
+                if not tries_left:
+                    raise VoicedError(
+                        f"The portal does not accept the desktop entry ({error}); "
+                        "run `voiced service install`."
+                    ) from None
+            await asyncio.sleep(REGISTER_INTERVAL)
+
+    async def subscribe(self) -> None:
         bus = Remote(self._connection, _BUS, "/org/freedesktop/DBus")
         self._connection.add_message_handler(self._collect)
         for rule in (f"sender='{_PORTAL}'", f"member='NameOwnerChanged',arg0='{_PORTAL}'"):
             await bus.call("AddMatch", "s", f"type='signal',{rule}")
+        await self._remote.call("Ping", interface=f"{_BUS}.Peer")  # starts the portal if need be
         (self._owner,) = await bus.call("GetNameOwner", "s", _PORTAL)
+
+    async def version(self) -> int:
+        """Fails where the desktop does not implement this portal."""
+        return int(await self._remote.property(self._interface, "version"))
 
     async def next_signal(self) -> Message:
         signal = await self._signals.get()
@@ -68,8 +103,9 @@ class Portal:
         (request,) = await self._remote.call(method, signature, *body, interface=self._interface)
         while (signal := await self.next_signal()).path != request:
             pass
-        refused, results = signal.body
-        return None if refused else dict(results)
+        failed, results = signal.body
+        # GNOME 48 reports a successful BindShortcuts as a failure, but with its results.
+        return None if failed and "shortcuts" not in results else dict(results)
 
     def _collect(self, message: Message) -> None:
         """Any program can send a signal, so only the portal's own count."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from voiced.desktop import entry
 from voiced.errors import VoicedError
 from voiced.findings import Finding
 from voiced.service import unit
@@ -26,7 +27,7 @@ def _service() -> Finding:
     detail = f"{properties['UnitFileState']}, {properties['SubState']}"
     if properties["UnitFileState"] != "enabled":
         return Finding("service", False, detail, install)
-    if not unit.entry_file().exists():
+    if not entry.file().exists():
         return Finding("service", False, "the desktop entry is missing", install)
     if properties["SubState"].startswith(("failed", "dead", "auto-restart")):
         remedy = "See why in `journalctl --user -u voiced`, then `systemctl --user restart voiced`."

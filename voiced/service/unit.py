@@ -1,14 +1,14 @@
-"""Lays down and removes the systemd user unit and the desktop entry."""
+"""Installs and removes the systemd user unit and the desktop entry."""
 
 import re
 import subprocess
 from pathlib import Path
 
-from platformdirs import user_config_path, user_data_path
+from platformdirs import user_config_path
 
 from voiced import paths
-from voiced.desktop.environment import APP_ID
-from voiced.errors import UsageError, VoicedError
+from voiced.desktop import entry
+from voiced.errors import VoicedError
 
 UNIT = "voiced.service"
 
@@ -17,19 +17,14 @@ def unit_file() -> Path:
     return user_config_path() / "systemd/user" / UNIT
 
 
-def entry_file() -> Path:
-    return user_data_path() / "applications" / f"{APP_ID}.desktop"
-
-
-def lay_down(program: Path, config: Path | None) -> None:
+def write_files(program: Path, config: Path | None) -> None:
     options = ["--config", str(config.absolute())] if config else []
-    if not all(word.isprintable() for word in (str(program), *options)):
-        raise UsageError("A unit cannot name a path with unprintable characters; rename it.")
-    # Neither format can name just any file as the program, but both can as an argument.
-    odd = re.search(r"""["'\\$%=]""", str(program))
-    start = ["/bin/sh", "-c", 'exec "$0" "$@"', str(program)] if odd else [str(program)]
-    _write(unit_file(), " ".join(map(_unit_word, [*start, "run", *options])))
-    _write(entry_file(), " ".join(map(_entry_word, [*start, "watch"])))
+    command = " ".join(map(_unit_word, entry.command_line(program, "run", *options)))
+    template = (paths.bundled("systemd") / UNIT).read_text()
+    entry.write(
+        unit_file(), re.sub(r"(?m)^ExecStart=.*", lambda _: f"ExecStart={command}", template)
+    )
+    entry.install(program)
 
 
 def enable() -> None:
@@ -40,7 +35,7 @@ def enable() -> None:
 
 def uninstall() -> bool:
     """Whether there was anything to remove. Models, settings and history stay."""
-    files = [file for file in (unit_file(), entry_file()) if file.exists()]
+    files = [file for file in (unit_file(), entry.file()) if file.exists()]
     managed = unit_file() in files and has_manager()
     if managed:
         systemctl("disable", "--now", UNIT)
@@ -75,26 +70,5 @@ def systemctl(*arguments: str) -> str:
     )
 
 
-def _write(file: Path, command: str) -> None:
-    template = (paths.bundled("systemd") / file.name).read_text()
-    text = re.sub(r"(?m)^(Exec|ExecStart)=.*", lambda line: f"{line[1]}={command}", template)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise VoicedError(f"Cannot write {file} ({error.strerror}); check its folder.") from None
-
-
 def _unit_word(word: str) -> str:
-    return _quoted(word, special='"\\').replace("%", "%%").replace("$", "$$")
-
-
-def _entry_word(word: str) -> str:
-    """Backslashes are doubled once for the argument, and again for the string that holds it."""
-    return _quoted(word, special='"\\`$').replace("\\", "\\\\").replace("%", "%%")
-
-
-def _quoted(word: str, special: str) -> str:
-    if re.fullmatch(r"[\w/.-]+", word):
-        return word
-    return '"' + "".join(f"\\{letter}" if letter in special else letter for letter in word) + '"'
+    return entry.quoted(word, special='"\\').replace("%", "%%").replace("$", "$$")

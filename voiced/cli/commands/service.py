@@ -9,6 +9,7 @@ from voiced import models, paths
 from voiced.cli.needs import chosen_backends, needed_models
 from voiced.config import load
 from voiced.config.writing import record
+from voiced.desktop import entry
 from voiced.service import unit
 from voiced.service.journal import configure_logging
 from voiced.text import printable
@@ -39,8 +40,8 @@ def _install(config: Path | None) -> None:
         pins = backends[settings.llm.model]
         record(config, "llm", **pins)
         _tell(f"Recorded the {pins['backend']} back end in {config or paths.config_file()}.")
-    unit.lay_down(paths.executable(), config)
-    _tell(f"Wrote {unit.unit_file()} and {unit.entry_file()}.")
+    unit.write_files(paths.executable(), config)
+    _tell(f"Wrote {unit.unit_file()} and {entry.file()}.")
     unit.enable()
     _tell("voiced is starting, and will at every login. `voiced doctor` checks the set-up.")
 
