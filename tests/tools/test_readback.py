@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voiced.tools.readback import read_back
-from voiced.tts.script import Script
+from voiced.tts.normalize.normalizer import TextNormalizer
 
 HIDING_PLACES = [
     *("```", "~~~", "\n", "<think>", "</think>", "<!--", "-->", "[a](", ")", "https://", "www."),
@@ -14,7 +14,7 @@ HIDING_PLACES = [
 
 
 def spoken(text):
-    script = Script(["en"], {})
+    script = TextNormalizer(["en"], {})
     script.scanner.feed(text)
     script.scanner.closed = True
     return " ".join(word.text for word in iter(script.next_word, None))

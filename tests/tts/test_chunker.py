@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from voiced.config.sections.speak import SpeakSettings
 from voiced.tts.chunker import COMMA_S, FULL_STOP_S, LONGEST_SIZE, Chunker
-from voiced.tts.pace import Pace
+from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.words import size, written
 
 
@@ -79,7 +79,7 @@ def test_a_right_guess_is_the_chunk_that_comes():
 def test_a_slower_model_gets_a_longer_start():
     sizes = []
     for tokens_a_second in (45, 6, 5, 2):
-        pace = Pace()
+        pace = ChunkScheduler()
         pace.note_token(1 / tokens_a_second)
         sizes.append(pace.at_least(lead_s=0))
     assert len("The ") < sizes[0] <= len("Door ") < sizes[1] < sizes[2] < sizes[3] == LONGEST_SIZE

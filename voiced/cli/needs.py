@@ -20,7 +20,7 @@ async def chosen_backends(settings: Settings) -> Choices:
 
 
 def needed_models(settings: Settings, backends: Choices) -> list[tuple[Role, str]]:
-    from voiced.tts.cast import voice_names  # slow to import
+    from voiced.tts.voices import voice_names  # slow to import
 
     voices = voice_names(settings.speak, settings.listen.languages).values()
     own_voices = [profile.voice for profile in settings.profiles.values()]

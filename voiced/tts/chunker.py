@@ -7,7 +7,7 @@ from itertools import islice
 
 from voiced.config.sections.speak import SpeakSettings
 from voiced.tts.languages import UNSPACED
-from voiced.tts.script import Script
+from voiced.tts.normalize.normalizer import TextNormalizer
 from voiced.tts.words import FULL_STOPS, Chunk, Word, size
 
 COMMA_S = 0.12
@@ -23,7 +23,7 @@ _CONTEXT_WORDS = 2
 
 class Chunker:
     def __init__(self, settings: SpeakSettings, languages: Sequence[str]) -> None:
-        self.script = Script([*languages, *settings.voices], settings.pronounce)
+        self.script = TextNormalizer([*languages, *settings.voices], settings.pronounce)
         self._settings, self._languages = settings, languages
         self._whole_first_sentence = settings.first_chunk == "sentence"
         self._waiting: list[Word] = []

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from voiced.errors import VoicedError
-from voiced.tts.voice import Piece, Take, spread
+from voiced.tts.base import Piece, Take, spread
 from voiced.tts.words import Chunk, written
 
 # Plain "cmn" reads its own pinyin as English.
@@ -16,7 +16,7 @@ _NAMES = {"zh": "cmn-latn-pinyin", "no": "nb"}
 _WORDS_A_MINUTE = 175
 
 
-class EspeakVoice:
+class EspeakTTS:
     joins = False
 
     def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
-from voiced.tts.voice import Piece
+from voiced.tts.base import Piece
 from voiced.tts.words import Chunk
 
 

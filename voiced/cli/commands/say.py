@@ -15,7 +15,7 @@ from voiced.tts.chunker import Chunker
 from voiced.tts.words import written
 
 if TYPE_CHECKING:
-    from voiced.tts.narrator import Narrator
+    from voiced.tts.streaming import Narrator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def _chunker(settings: Settings) -> Chunker:
 
 
 async def _speak(text: str, settings: Settings, out: Path | None) -> float:
-    from voiced.tts.narrator import Narrator
+    from voiced.tts.streaming import Narrator
 
     async def tokens() -> AsyncIterator[str]:
         yield text

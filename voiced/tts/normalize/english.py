@@ -3,9 +3,9 @@
 from num2words import num2words
 
 from voiced.text import any_of
-from voiced.tts.rules import LINE_START, WORD_END, Rule, table
-from voiced.tts.scanner import Match
-from voiced.tts.units import CURRENCIES, UNITS
+from voiced.tts.normalize.rules import LINE_START, WORD_END, Rule, table
+from voiced.tts.normalize.scanner import Match
+from voiced.tts.normalize.units import CURRENCIES, UNITS
 
 AND_SO_ON = "and so on."
 

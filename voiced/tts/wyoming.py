@@ -8,7 +8,7 @@ import numpy as np
 
 from voiced.errors import VoicedError
 from voiced.pcm import Samples, Sound
-from voiced.tts.voice import Piece, Take, split_at_words
+from voiced.tts.base import Piece, Take, split_at_words
 from voiced.tts.words import Chunk, written
 from voiced.wyoming_client import WyomingClient
 
@@ -19,7 +19,7 @@ _LETTER_S = 0.07  # the server tells neither where words fall nor how much sound
 _RATES = range(4000, 192_001)
 
 
-class RemoteVoice:
+class WyomingTTS:
     """`name` None is the server's own choice. The protocol has no speaking pace."""
 
     joins = False

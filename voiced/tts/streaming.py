@@ -12,11 +12,11 @@ import numpy as np
 from voiced.config.sections.speak import SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.pcm import Sound
-from voiced.tts.cast import Cast
 from voiced.tts.chunker import Chunker
-from voiced.tts.pace import Pace
-from voiced.tts.reply import Reply
-from voiced.tts.script import readings
+from voiced.tts.normalize.normalizer import readings
+from voiced.tts.pipeline import ReplyPipeline
+from voiced.tts.scheduler import ChunkScheduler
+from voiced.tts.voices import VoiceRegistry
 
 
 class Narrator:
@@ -29,8 +29,8 @@ class Narrator:
         self.volume = settings.volume
         self._settings = settings
         self._languages = languages
-        self._cast = Cast(settings, languages, speed.stream_voice)
-        self._pace = Pace()
+        self._cast = VoiceRegistry(settings, languages, speed.stream_voice)
+        self._pace = ChunkScheduler()
         self._thread = ThreadPoolExecutor(1, "voice")
 
     async def __aenter__(self) -> Self:
@@ -51,7 +51,9 @@ class Narrator:
         Cancelling or closing it stops the voice at once, and stops reading `tokens`.
         """
         chunker = self._chunker(language)
-        reply = Reply(chunker, self._cast, self._pace, self._thread, played_s, lambda: self.rate)
+        reply = ReplyPipeline(
+            chunker, self._cast, self._pace, self._thread, played_s, lambda: self.rate
+        )
         async with aclosing(reply.pieces(tokens)) as pieces:
             async for piece in pieces:
                 for sound in piece:

@@ -5,9 +5,9 @@ import unicodedata
 from cn2an import an2cn
 
 from voiced.text import any_of
-from voiced.tts.rules import LINE_START, Rule, table
-from voiced.tts.scanner import Match
-from voiced.tts.units import CURRENCIES, UNITS
+from voiced.tts.normalize.rules import LINE_START, Rule, table
+from voiced.tts.normalize.scanner import Match
+from voiced.tts.normalize.units import CURRENCIES, UNITS
 
 AND_SO_ON = "等等."
 

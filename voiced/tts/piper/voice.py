@@ -12,9 +12,9 @@ from piper.config import PhonemeType
 from voiced.errors import VoicedError
 from voiced.paths import cache_dir
 from voiced.pcm import Samples
-from voiced.tts import phonemes
-from voiced.tts.halves import MOST, Session, load_halves, session
-from voiced.tts.voice import Piece, Seam, Take, Voice, split_at_words, spread
+from voiced.tts.base import Piece, Seam, Take, Voice, split_at_words, spread
+from voiced.tts.piper import phonemes
+from voiced.tts.piper.graph import MOST, Session, load_halves, session
 from voiced.tts.words import FULL_STOPS, Chunk, written
 
 # In latent frames, of about 12 ms.
@@ -28,13 +28,13 @@ _NEIGHBOURS = 6  # context further away shapes the chunk's sound, but is given n
 _EARLY = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
 
 
-def load(file: Path, stream: bool = True) -> Voice:
+def load_voice(file: Path, stream: bool = True) -> Voice:
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
         # Only espeak-ng is quick enough to find each word's phonemes.
         if config.phoneme_type == PhonemeType.ESPEAK and (halves := load_halves(file)):
-            return SplitVoice(config, *halves, stream=stream)
-        return WholeVoice(config, session(file))
+            return SplitPiperTTS(config, *halves, stream=stream)
+        return PiperTTS(config, session(file))
     except OSError as error:
         raise VoicedError(
             f"Cannot load the voice {file.name}: {error.strerror} at {error.filename}."
@@ -46,7 +46,7 @@ def load(file: Path, stream: bool = True) -> Voice:
         ) from error
 
 
-class WholeVoice:
+class PiperTTS:
     """Renders each chunk in one run."""
 
     joins = False
@@ -84,7 +84,7 @@ class WholeVoice:
         return list(self._model.run(None, inputs | self._speaker | more, take.options))
 
 
-class SplitVoice(WholeVoice):
+class SplitPiperTTS(PiperTTS):
     """Says a chunk among its neighbours, keeps its own frames, and vocodes them in pieces."""
 
     joins = True

@@ -14,8 +14,8 @@ from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import RATE
-from voiced.tts.cast import voice_names
-from voiced.tts.narrator import Narrator
+from voiced.tts.streaming import Narrator
+from voiced.tts.voices import voice_names
 
 TEXT = "The capital of France is Paris. Many people visit it every year."
 TONE = (8000 * np.sin(np.arange(4000) / 5)).astype("<i2")

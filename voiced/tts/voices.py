@@ -8,12 +8,12 @@ from pathlib import Path
 from voiced import models
 from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.errors import VoicedError
-from voiced.tts import piper
-from voiced.tts.espeak import EspeakVoice
+from voiced.tts.base import Take, Voice
+from voiced.tts.espeak import EspeakTTS
 from voiced.tts.languages import is_latin
-from voiced.tts.remote import RemoteVoice
-from voiced.tts.voice import Take, Voice
+from voiced.tts.piper.voice import load_voice
 from voiced.tts.words import Chunk, Word
+from voiced.tts.wyoming import WyomingTTS
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def _chosen(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str]
     return {own if own in languages else languages[0]: settings.voice} | settings.voices
 
 
-def _remote_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, RemoteVoice]:
+def _remote_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, WyomingTTS]:
     """The first language comes first, and has the server's own voice unless one is named."""
     if not settings.url:
         return {}
@@ -44,10 +44,10 @@ def _remote_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[st
         _chosen(settings, languages) if "voice" in settings.model_fields_set else settings.voices
     )
     names = {languages[0]: None, **named}
-    return {code: RemoteVoice(settings.url, name) for code, name in names.items()}
+    return {code: WyomingTTS(settings.url, name) for code, name in names.items()}
 
 
-class Cast:
+class VoiceRegistry:
     def __init__(self, settings: SpeakSettings, languages: Sequence[str], stream: bool) -> None:
         self._names = voice_names(settings, languages)
         self._required = _chosen(settings, languages).keys()
@@ -56,7 +56,7 @@ class Cast:
         self._voices: dict[str, Voice] = dict(self._remote)
 
     def voice(self, language: str) -> Voice:
-        return self._voices.get(language) or EspeakVoice()
+        return self._voices.get(language) or EspeakTTS()
 
     def load(self) -> list[str]:
         """Loads and warms the voices, and gives their languages. Blocks, and may download."""
@@ -66,7 +66,7 @@ class Cast:
         for language, name in self._names.items():
             try:
                 if name:
-                    self._voices[language] = piper.load(models.voice_file(name), self._stream)
+                    self._voices[language] = load_voice(models.voice_file(name), self._stream)
             except VoicedError as error:
                 if language in self._required:
                     raise

@@ -12,7 +12,7 @@ _FIXED_COST = 30  # in letters: what synthesis costs however short the chunk is
 _MEMORY = 0.75
 
 
-class Pace:
+class ChunkScheduler:
     """Running averages, which carry over from one reply to the next."""
 
     def __init__(self) -> None:

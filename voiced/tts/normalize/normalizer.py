@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import regex
 
-from voiced.tts import markup
 from voiced.tts.languages import language_of
-from voiced.tts.rules import LETTER, Rule
-from voiced.tts.scanner import Pattern, Scanner, Undecided
+from voiced.tts.normalize import markup
+from voiced.tts.normalize.rules import LETTER, Rule
+from voiced.tts.normalize.scanner import Pattern, Scanner, Undecided
 from voiced.tts.words import Word
 
 _READERS = {"en": "english", "zh": "mandarin"}  # imported on first use: their libraries are slow
@@ -29,7 +29,7 @@ class Readings(NamedTuple):
 def readings(language: str) -> Readings:
     if language not in _READERS:
         return Readings([], [*markup.LAYOUT, *markup.ELSEWHERE, *markup.WORDS], "")
-    reader = import_module(f"voiced.tts.{_READERS[language]}")
+    reader = import_module(f"voiced.tts.normalize.{_READERS[language]}")
     return Readings(
         reader.NUMBERS, [*markup.LAYOUT, *reader.OTHERS, *markup.WORDS], reader.AND_SO_ON
     )
@@ -48,7 +48,7 @@ def _pronunciation(entries: tuple[tuple[str, str], ...]) -> Rule:
     )
 
 
-class Script:
+class TextNormalizer:
     """Feed its scanner, and take words. A word is given only once its reading is certain."""
 
     def __init__(self, languages: Sequence[str], pronounce: Mapping[str, str]) -> None:

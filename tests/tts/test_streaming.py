@@ -14,10 +14,10 @@ from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import RATE, level_db
-from voiced.tts import piper
-from voiced.tts.cast import voice_names
-from voiced.tts.narrator import Narrator
-from voiced.tts.voice import Take
+from voiced.tts.base import Take
+from voiced.tts.piper.voice import load_voice
+from voiced.tts.streaming import Narrator
+from voiced.tts.voices import voice_names
 from voiced.tts.words import Chunk, Word
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
@@ -223,7 +223,7 @@ def copy(tmp_path):
 
 
 async def test_pieces_add_up_to_a_whole_run(copy):
-    pieces, (whole,) = rendered(piper.load(copy)), rendered(piper.load(copy, stream=False))
+    pieces, (whole,) = rendered(load_voice(copy)), rendered(load_voice(copy, stream=False))
     assert len(pieces) > 2
     first = len(pieces[0]) + 256  # it looks less far ahead, and is faded from
     assert level_db(np.concatenate(pieces)[:first] - whole[:first]) < level_db(whole[:first]) - 15
@@ -236,7 +236,7 @@ async def test_a_voice_that_does_not_split_is_run_whole(copy):
         node.name = ""
     copy.unlink()
     onnx.save(model, copy)
-    voice = piper.load(copy)
+    voice = load_voice(copy)
     (whole,) = rendered(voice)
     assert not voice.joins
     assert level_db(whole) > -35
@@ -248,13 +248,13 @@ async def test_a_voice_that_does_not_split_is_run_whole(copy):
 
 async def test_a_damaged_split_is_made_again(copy, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    before = rendered(piper.load(copy))
+    before = rendered(load_voice(copy))
     next(tmp_path.rglob("front.onnx")).write_bytes(b"damaged")
-    np.testing.assert_allclose(rendered(piper.load(copy))[0], before[0], atol=1e-4)
+    np.testing.assert_allclose(rendered(load_voice(copy))[0], before[0], atol=1e-4)
 
 
 async def test_a_file_that_is_no_voice_gets_a_sentence(copy):
     copy.unlink()
     copy.write_text("not a model")
     with pytest.raises(VoicedError, match="not a working Piper voice"):
-        piper.load(copy)
+        load_voice(copy)

@@ -3,15 +3,15 @@
 import numpy as np
 
 from voiced.pcm import RATE, Samples, Sound
+from voiced.tts.base import Piece
 from voiced.tts.chunker import COMMA_S
-from voiced.tts.voice import Piece
 
 _QUIET = 0.008  # peak level
 _BLOCK = 64  # samples
 _SHORTEST_START_S = 0.06  # less would run out before anything could follow it
 
 
-class Tape:
+class SilenceTrimmer:
     def __init__(self) -> None:
         self.length_s = 0.0
         self._held: Piece = []

@@ -7,24 +7,24 @@ from concurrent.futures import Executor
 from contextlib import aclosing, suppress
 
 from voiced.errors import VoicedError
-from voiced.tts.cast import Cast
+from voiced.tts.base import Piece, Take
 from voiced.tts.chunker import FIRST_SIZE, LONGEST_SIZE, Chunker
-from voiced.tts.pace import Pace
 from voiced.tts.rendering import Rendering
-from voiced.tts.tape import Tape
-from voiced.tts.voice import Piece, Take
+from voiced.tts.scheduler import ChunkScheduler
+from voiced.tts.silence import SilenceTrimmer
+from voiced.tts.voices import VoiceRegistry
 from voiced.tts.words import Chunk, size
 
 LONGEST_LEAD_S = 2.0  # no further piece is started beyond this
 _SHORTEST_WAIT_S = 0.01
 
 
-class Reply:
+class ReplyPipeline:
     def __init__(
         self,
         chunker: Chunker,
-        cast: Cast,
-        pace: Pace,
+        cast: VoiceRegistry,
+        pace: ChunkScheduler,
         thread: Executor,
         played_s: Callable[[], float],
         rate: Callable[[], float],
@@ -40,7 +40,7 @@ class Reply:
         self._take = Take()
         self._opening: str | None = ""  # the reply's text, while its first chunk can be guessed
         self._guess: Rendering | None = None
-        self._tape = Tape()
+        self._tape = SilenceTrimmer()
 
     async def pieces(self, tokens: AsyncIterator[str]) -> AsyncGenerator[Piece]:
         reading = asyncio.create_task(self._read(tokens))

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiced.tts.scanner import Scanner
-from voiced.tts.script import Script
+from voiced.tts.normalize.normalizer import TextNormalizer
+from voiced.tts.normalize.scanner import Scanner
 
 
 def words(tokens, languages=("en",), pronounce=None, close=True):
-    script, found = Script(languages, pronounce or {}), []
+    script, found = TextNormalizer(languages, pronounce or {}), []
     for token in tokens:
         script.scanner.feed(token)
         found += iter(script.next_word, None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from voiced.text import any_of
-from voiced.tts.scanner import Match, Pattern
+from voiced.tts.normalize.scanner import Match, Pattern
 
 UNSPACED_LETTER = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 LETTER = rf"(?:(?!{UNSPACED_LETTER}|\p{{Extended_Pictographic}})[\p{{L}}\p{{N}}])"

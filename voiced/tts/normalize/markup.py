@@ -5,8 +5,8 @@ from functools import cache
 
 import regex
 
-from voiced.tts.rules import LETTER, LINE_START, UNSPACED_LETTER, Rule, table
-from voiced.tts.scanner import Match, Pattern
+from voiced.tts.normalize.rules import LETTER, LINE_START, UNSPACED_LETTER, Rule, table
+from voiced.tts.normalize.scanner import Match, Pattern
 
 _ADDRESS_END = rf"(?=[.,;:!?)>*_`'\x22]{{0,4}}(?:\s|\Z)|[\]，。！？；、）]|{UNSPACED_LETTER})"
 

@@ -1,0 +1,1 @@
+"""Text normalisation: turns a streamed reply into the words that are spoken."""

@@ -1,0 +1,1 @@
+"""Local Piper voices, run on ONNX Runtime."""
