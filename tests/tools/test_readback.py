@@ -14,10 +14,10 @@ HIDING_PLACES = [
 
 
 def spoken(text):
-    script = TextNormalizer(["en"], {})
-    script.scanner.feed(text)
-    script.scanner.closed = True
-    return " ".join(word.text for word in iter(script.next_word, None))
+    normalizer = TextNormalizer(["en"], {})
+    normalizer.feed(text)
+    normalizer.close()
+    return " ".join(word.text for word in iter(normalizer.next_word, None))
 
 
 @pytest.mark.parametrize(

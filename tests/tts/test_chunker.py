@@ -3,22 +3,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voiced.config.sections.speak import SpeakSettings
-from voiced.tts.chunker import COMMA_S, FULL_STOP_S, LONGEST_SIZE, Chunker
+from voiced.tts.chunker import COMMA_S, FULL_STOP_S, LONGEST_SIZE, Chunker, split_text
 from voiced.tts.scheduler import ChunkScheduler
-from voiced.tts.words import size, written
+from voiced.tts.words import as_text, size
 
 
 def chunks(text, **options):
-    return list(Chunker(SpeakSettings(**options), ["en"]).split(text))
+    return list(split_text(text, SpeakSettings(**options), ["en"]))
 
 
 def lines(text, **options):
-    return [written(chunk.words) for chunk in chunks(text, **options)]
+    return [chunk.text for chunk in chunks(text, **options)]
 
 
 def fed(text):
     chunker = Chunker(SpeakSettings(), ["en"])
-    chunker.script.scanner.feed(text)
+    chunker.feed(text)
     return chunker
 
 
@@ -30,9 +30,9 @@ def test_a_clause_comes_first_and_then_sentences():
 
 def test_a_long_first_clause_starts_with_a_few_words_and_keeps_its_context():
     first, rest = chunks("The longest river in the whole of Europe is the Volga.")
-    assert written(first.words) == "The longest river in the whole of"
-    assert (written(first.after), written(rest.before)) == ("Europe is", "whole of")
-    assert rest.runs_on
+    assert as_text(first.words) == "The longest river in the whole of"
+    assert (as_text(first.after), as_text(rest.before)) == ("Europe is", "whole of")
+    assert rest.continues_phrase
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_pauses():
 
 
 def test_a_chunk_has_one_language():
-    found = [(chunk.language, written(chunk.words)) for chunk in chunks("我用Linux系统。")]
+    found = [(chunk.language, chunk.text) for chunk in chunks("我用Linux系统。")]
     assert found == [("zh", "我用"), ("en", "Linux"), ("zh", "系统.")]
 
 
@@ -68,20 +68,20 @@ def test_an_unfinished_sentence_is_cut_only_on_request_and_when_long_enough():
     chunker = fed("It is a")
     assert chunker.cut() is None
     assert chunker.cut(at_least=10) is None
-    assert written(chunker.cut(at_least=2).words) == "It is"
+    assert as_text(chunker.cut(at_least=2).words) == "It is"
 
 
-def test_a_right_guess_is_the_chunk_that_comes():
-    assert fed("").guess("The", 2) == fed("The cat").cut(at_least=2)
-    assert fed("").guess("The", 2) != fed("The, cat").cut(at_least=2)
+def test_a_right_prediction_is_the_chunk_that_comes():
+    assert fed("The").predict_first(2) == fed("The cat").cut(at_least=2)
+    assert fed("The").predict_first(2) != fed("The, cat").cut(at_least=2)
 
 
 def test_a_slower_model_gets_a_longer_start():
     sizes = []
     for tokens_a_second in (45, 6, 5, 2):
-        pace = ChunkScheduler()
-        pace.note_token(1 / tokens_a_second)
-        sizes.append(pace.at_least(lead_s=0))
+        scheduler = ChunkScheduler()
+        scheduler.record_token(1 / tokens_a_second)
+        sizes.append(scheduler.min_size(lead_s=0))
     assert len("The ") < sizes[0] <= len("Door ") < sizes[1] < sizes[2] < sizes[3] == LONGEST_SIZE
 
 
@@ -93,9 +93,10 @@ PIECES = ["word ", "a ", "long " * 30, ", ", ". ", "\n", "好", "。", "$5 ", "*
 def test_every_word_is_said_once_wherever_chunks_are_cut(steps):
     chunker, found = fed(""), []
     for piece, at_least in steps:
-        chunker.script.scanner.feed(piece)
+        chunker.feed(piece)
         found += filter(None, [chunker.cut(at_least)])
-    found += chunker.split("")
+    chunker.close()
+    found += iter(chunker.cut, None)
 
     def texts(some):
         return [word.text for chunk in some for word in chunk.words if word.text]

@@ -7,12 +7,14 @@ from voiced.tts.normalize.scanner import Scanner
 
 
 def words(tokens, languages=("en",), pronounce=None, close=True):
-    script, found = TextNormalizer(languages, pronounce or {}), []
+    normalizer = TextNormalizer(languages, pronounce or {})
+    found = []
     for token in tokens:
-        script.scanner.feed(token)
-        found += iter(script.next_word, None)
-    script.scanner.closed = close
-    return [*found, *iter(script.next_word, None)]
+        normalizer.feed(token)
+        found += iter(normalizer.next_word, None)
+    if close:
+        normalizer.close()
+    return [*found, *iter(normalizer.next_word, None)]
 
 
 def said(text, *args, **kwargs):

@@ -1,6 +1,8 @@
 import asyncio
 import math
 import re
+from contextlib import aclosing
+from functools import partial
 
 import jiwer
 import numpy as np
@@ -14,9 +16,8 @@ from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import RATE, level_db
-from voiced.tts.base import Take
 from voiced.tts.piper.voice import load_voice
-from voiced.tts.streaming import Narrator
+from voiced.tts.streaming import StreamingTTS, TruncatedTextError
 from voiced.tts.voices import voice_names
 from voiced.tts.words import Chunk, Word
 
@@ -26,9 +27,9 @@ TEXT = "The capital of France is Paris, a city on the river. Many people visit i
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def narrator():
-    async with Narrator(SpeakSettings(), SpeedSettings(), ["en"]) as narrator:
-        yield narrator
+async def tts():
+    async with StreamingTTS(SpeakSettings(), SpeedSettings(), ["en"]) as tts:
+        yield tts
 
 
 async def at_once(*tokens):
@@ -42,23 +43,27 @@ async def trickle(text):
         await asyncio.sleep(0.03)
 
 
-async def hear(narrator, tokens, **options):
+def speak(tts, tokens, played_s, language=None, rate=1.0, volume=1.0):
+    return tts.speak(tokens, played_s, language=language, rate=rate, volume=volume)
+
+
+async def hear(tts, tokens, **options):
     """A listener who has always heard everything, so that every chunk is cut in haste."""
-    return [sound async for sound in narrator.speak(tokens, lambda: math.inf, **options)]
+    return [sound async for sound in speak(tts, tokens, lambda: math.inf, **options)]
 
 
 def joined(sounds):
     return np.concatenate([sound.samples for sound in sounds])
 
 
-async def test_a_reply_spoken_as_it_is_written_is_understood(narrator):
+async def test_a_reply_spoken_as_it_is_written_is_understood(tts):
     from faster_whisper import WhisperModel
 
     def played_s():
         return max(sum(len(sound.samples) / sound.rate for sound in sounds) - 1, 0)
 
     sounds = []
-    async for sound in narrator.speak(trickle(TEXT), played_s):
+    async for sound in speak(tts, trickle(TEXT), played_s):
         sounds.append(sound)
     samples = soxr.resample(np.pad(joined(sounds), 8000), sounds[0].rate, RATE)
     whisper = WhisperModel(str(models.whisper_folder("base")), compute_type="int8", cpu_threads=2)
@@ -68,38 +73,38 @@ async def test_a_reply_spoken_as_it_is_written_is_understood(narrator):
 
 
 @pytest.mark.parametrize("rest", [" cat sat.", " — no.", " 好", ""])
-async def test_a_word_too_short_to_start_with_waits_for_the_next(narrator, rest):
-    sounds = await hear(narrator, trickle(f"A{rest}"))
+async def test_a_word_too_short_to_start_with_waits_for_the_next(tts, rest):
+    sounds = await hear(tts, trickle(f"A{rest}"))
     assert len(joined(sounds)) > 0.06 * sounds[0].rate
     assert sounds[-1].text_end == len(f"A{rest}")
 
 
 @pytest.mark.parametrize("tokens", [("Un", "believ", "able"), ("Yes", ",", " no"), ("I", "'m")])
-async def test_a_wrong_guess_at_the_first_word_is_not_heard(narrator, tokens):
+async def test_a_wrong_prediction_of_the_first_word_is_not_heard(tts, tokens):
     async def slowly():
         for token in tokens:
             yield token
             await asyncio.sleep(0.05)
 
-    ends = {sound.text_end for sound in await hear(narrator, slowly())}
+    ends = {sound.text_end for sound in await hear(tts, slowly())}
     assert len("".join(tokens)) in ends
     assert len(tokens[0]) not in ends
 
 
-async def test_sound_starts_at_once_and_pauses_are_bounded(narrator):
-    sounds = await hear(narrator, at_once(TEXT))
+async def test_sound_starts_at_once_and_pauses_are_bounded(tts):
+    sounds = await hear(tts, at_once(TEXT))
     loud = np.flatnonzero(np.abs(joined(sounds)) > 0.005) / sounds[0].rate
     assert loud[0] < 0.005
     assert 0.2 < np.diff(loud).max() < 0.32
 
 
-async def test_text_end_moves_word_by_word(narrator):
-    ends = [sound.text_end for sound in await hear(narrator, at_once(TEXT))]
+async def test_text_end_moves_word_by_word(tts):
+    ends = [sound.text_end for sound in await hear(tts, at_once(TEXT))]
     assert ends == sorted(ends)
     assert set(ends) - {0} == {word.end() for word in re.finditer(r"\S+", TEXT)}
 
 
-async def test_it_speaks_before_the_reply_has_ended_and_closing_stops_the_reading(narrator):
+async def test_it_speaks_before_the_reply_has_ended_and_closing_stops_the_reading(tts):
     stopped = asyncio.Event()
 
     async def tokens():
@@ -109,68 +114,66 @@ async def test_it_speaks_before_the_reply_has_ended_and_closing_stops_the_readin
         finally:
             stopped.set()
 
-    sounds = narrator.speak(tokens(), lambda: 0)
+    sounds = speak(tts, tokens(), lambda: 0)
     assert len((await anext(sounds)).samples)
     await sounds.aclose()
     assert stopped.is_set()
 
 
-async def test_it_waits_for_a_held_reply_and_can_be_cancelled_there(narrator):
+async def test_it_waits_for_a_held_reply_and_can_be_cancelled_there(tts):
     length_s, far = 0.0, asyncio.Event()
 
     async def listen():
         nonlocal length_s
-        async for sound in narrator.speak(at_once(f"{TEXT} " * 2000), lambda: 0):
+        async for sound in speak(tts, at_once(f"{TEXT} " * 2000), lambda: 0):
             length_s += len(sound.samples) / sound.rate
             if length_s > 2:
                 far.set()
 
     task = asyncio.create_task(listen())
     await far.wait()
-    assert await hear(narrator, at_once(TEXT))  # time enough to run on, if it would
+    assert await hear(tts, at_once(TEXT))  # time enough to run on, if it would
     task.cancel()
     await asyncio.wait([task])
     assert task.cancelled()
     assert length_s < 3.6
 
 
-async def test_an_error_comes_after_the_complete_words(narrator):
+async def test_an_error_comes_after_the_complete_words(tts):
     async def tokens():
         yield "It is done. It costs $5"
         raise VoicedError("The server died.")
 
     ends = []
     with pytest.raises(VoicedError, match="died"):
-        async for sound in narrator.speak(tokens(), lambda: math.inf):
+        async for sound in speak(tts, tokens(), lambda: math.inf):
             ends.append(sound.text_end)
     assert ends[-1] == len("It is done. It costs")
 
 
 @pytest.mark.parametrize("text", ["", " \n", "...", "👍", "<think>No.</think>", "```\nx\n```"])
-async def test_nothing_speakable_yields_nothing(narrator, text):
-    assert await hear(narrator, trickle(text)) == []
+async def test_nothing_speakable_yields_nothing(tts, text):
+    assert await hear(tts, trickle(text)) == []
 
 
-async def test_rate_and_volume(narrator, monkeypatch):
-    usual = joined(await hear(narrator, at_once(TEXT)))
-    monkeypatch.setattr(narrator, "rate", 2.0)
-    monkeypatch.setattr(narrator, "volume", 0.25)
-    changed = joined(await hear(narrator, at_once(TEXT)))
+async def test_rate_and_volume(tts):
+    usual = joined(await hear(tts, at_once(TEXT)))
+    changed = joined(await hear(tts, at_once(TEXT), rate=2.0, volume=0.25))
     assert len(changed) < 0.85 * len(usual)
     assert level_db(changed) < level_db(usual) - 8
 
 
-async def test_espeak_speaks_a_language_without_a_voice(narrator):
-    sounds = await hear(narrator, at_once("今天天气很好。"))
+async def test_espeak_speaks_a_language_without_a_voice(tts):
+    sounds = await hear(tts, at_once("今天天气很好。"))
     assert len(joined(sounds)) > sounds[0].rate
     assert level_db(joined(sounds)) > -35
 
 
-async def test_without_espeak_the_rest_is_still_said(narrator, monkeypatch):
+async def test_without_espeak_the_rest_is_still_said(tts, monkeypatch):
     monkeypatch.setenv("PATH", "")
     ends = []
     with pytest.raises(VoicedError, match="install espeak-ng"):
-        async for sound in narrator.speak(at_once("So 好 is good"), lambda: math.inf):
+        async for sound in speak(tts, at_once("So 好 is good"), lambda: math.inf):
             ends.append(sound.text_end)
     assert ends[-1] == len("So 好 is good")
 
@@ -185,10 +188,10 @@ def pitch_hz(sounds):
 
 async def test_the_voice_follows_the_language():
     settings = SpeakSettings(voices=dict.fromkeys(["de", "ru"], "en_US-john-medium"))
-    async with Narrator(settings, SpeedSettings(), ["en", "de"]) as narrator:
-        woman, man = [await hear(narrator, at_once(TEXT), language=code) for code in ("en", "de")]
+    async with StreamingTTS(settings, SpeedSettings(), ["en", "de"]) as tts:
+        woman, man = [await hear(tts, at_once(TEXT), language=code) for code in ("en", "de")]
         english = "The word for it in that language is"
-        mixed = await hear(narrator, at_once(english, " замечательная погода сегодня."))
+        mixed = await hear(tts, at_once(english, " замечательная погода сегодня."))
     between = math.sqrt(pitch_hz(woman) * pitch_hz(man))
     assert pitch_hz(woman) > 1.4 * pitch_hz(man)
     assert pitch_hz([sound for sound in mixed if sound.text_end < len(english)]) > between
@@ -207,9 +210,9 @@ async def test_choice_of_voices(settings, languages, expected):
     assert voice_names(SpeakSettings(**settings), languages) == expected
 
 
-def rendered(voice, take=None):
+def synthesised(voice, stream=None):
     chunk = Chunk([Word("We walked along the river", 1, "en", ".")])
-    return [joined(piece) for piece in voice.render(chunk, 1.0, take or Take())]
+    return [joined(piece) for piece in (stream or voice.stream()).synthesize(chunk, 1.0)]
 
 
 @pytest.fixture
@@ -223,11 +226,41 @@ def copy(tmp_path):
 
 
 async def test_pieces_add_up_to_a_whole_run(copy):
-    pieces, (whole,) = rendered(load_voice(copy)), rendered(load_voice(copy, stream=False))
+    pieces, (whole,) = (
+        synthesised(load_voice(copy)),
+        synthesised(load_voice(copy, stream_vocoder=False)),
+    )
     assert len(pieces) > 2
     first = len(pieces[0]) + 256  # it looks less far ahead, and is faded from
     assert level_db(np.concatenate(pieces)[:first] - whole[:first]) < level_db(whole[:first]) - 15
     np.testing.assert_allclose(np.concatenate(pieces)[first:], whole[first:], atol=1e-3)
+
+
+async def test_replies_spoken_at_once_sound_as_they_do_alone(copy):
+    first = partial(hear, rate=1.5, volume=0.5)
+    other = "We walked along the river until the sun had gone down behind the hills."
+
+    async def abandoned(tts):
+        async with aclosing(speak(tts, at_once(other), lambda: 0)) as sounds:
+            await anext(sounds)
+
+    async with StreamingTTS(SpeakSettings(voice=str(copy)), SpeedSettings(), ["en"]) as tts:
+        alone = [await first(tts, at_once(TEXT)), await hear(tts, at_once(other))]
+        *together, _ = await asyncio.gather(
+            first(tts, at_once(TEXT)), hear(tts, at_once(other)), abandoned(tts)
+        )
+    for expected, found in zip(alone, together, strict=True):
+        np.testing.assert_array_equal(joined(found), joined(expected))
+
+
+async def test_a_truncated_sentence_sounds_like_one_that_ended(copy):
+    async def truncated():
+        yield "We walked along the river"
+        raise TruncatedTextError
+
+    async with StreamingTTS(SpeakSettings(voice=str(copy)), SpeedSettings(), ["en"]) as tts:
+        ended = await hear(tts, at_once("We walked along the river."))
+        np.testing.assert_array_equal(joined(await hear(tts, truncated())), joined(ended))
 
 
 async def test_a_voice_that_does_not_split_is_run_whole(copy):
@@ -237,20 +270,20 @@ async def test_a_voice_that_does_not_split_is_run_whole(copy):
     copy.unlink()
     onnx.save(model, copy)
     voice = load_voice(copy)
-    (whole,) = rendered(voice)
-    assert not voice.joins
+    (whole,) = synthesised(voice)
     assert level_db(whole) > -35
-    take = Take()
-    take.abandon()
+    stream = voice.stream()
+    assert not stream.joins_chunks
+    stream.cancel()
     with pytest.raises(Exception, match="terminate"):
-        rendered(voice, take)
+        synthesised(voice, stream)
 
 
 async def test_a_damaged_split_is_made_again(copy, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    before = rendered(load_voice(copy))
+    before = synthesised(load_voice(copy))
     next(tmp_path.rglob("front.onnx")).write_bytes(b"damaged")
-    np.testing.assert_allclose(rendered(load_voice(copy))[0], before[0], atol=1e-4)
+    np.testing.assert_allclose(synthesised(load_voice(copy))[0], before[0], atol=1e-4)
 
 
 async def test_a_file_that_is_no_voice_gets_a_sentence(copy):

@@ -14,7 +14,7 @@ from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import RATE
-from voiced.tts.streaming import Narrator
+from voiced.tts.streaming import StreamingTTS
 from voiced.tts.voices import voice_names
 
 TEXT = "The capital of France is Paris. Many people visit it every year."
@@ -22,19 +22,19 @@ TONE = (8000 * np.sin(np.arange(4000) / 5)).astype("<i2")
 CHUNK = AudioChunk(RATE, 2, 1, TONE.tobytes())
 
 
-def narrator(server, languages=("en",), **settings):
-    return Narrator(SpeakSettings(url=server.url, **settings), SpeedSettings(), languages)
+def remote(server, languages=("en",), **settings):
+    return StreamingTTS(SpeakSettings(url=server.url, **settings), SpeedSettings(), languages)
 
 
-def speak(narrator, text=TEXT):
+def speak(tts, text=TEXT):
     async def tokens():
         yield text
 
-    return narrator.speak(tokens(), lambda: math.inf)
+    return tts.speak(tokens(), lambda: math.inf, language=None, rate=1, volume=1)
 
 
-async def hear(narrator, text=TEXT):
-    return [sound async for sound in speak(narrator, text)]
+async def hear(tts, text=TEXT):
+    return [sound async for sound in speak(tts, text)]
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def server(tmp_path_factory):
 async def test_a_real_server_is_understood(server):
     from faster_whisper import WhisperModel
 
-    async with narrator(server) as voice:
+    async with remote(server) as voice:
         sounds = await hear(voice)
     ends = [sound.text_end for sound in sounds]
     assert ends == sorted(ends)
@@ -66,7 +66,7 @@ async def test_a_real_server_is_understood(server):
 
 @pytest.mark.slow
 async def test_a_voice_that_the_real_server_lacks_is_named(server):
-    async with narrator(server, voice="nobody") as voice:
+    async with remote(server, voice="nobody") as voice:
         with pytest.raises(VoicedError, match=r"failed.*nobody"):
             await hear(voice)
 
@@ -74,7 +74,7 @@ async def test_a_voice_that_the_real_server_lacks_is_named(server):
 @pytest.mark.slow
 async def test_a_real_server_is_absent_comes_stalls_and_dies(server, monkeypatch):
     server.kill()
-    async with narrator(server, voice="ours") as voice:
+    async with remote(server, voice="ours") as voice:
         with pytest.raises(VoicedError, match=r"cannot be reached.*speak\.url"):
             await hear(voice)
         server.start()
@@ -96,7 +96,7 @@ async def test_a_real_server_is_absent_comes_stalls_and_dies(server, monkeypatch
 async def test_sound_plays_before_the_answer_ends_and_stopping_hangs_up(monkeypatch):
     monkeypatch.setattr(wyoming_client, "ANSWER_S", 100)
     async with scripted(encoded(CHUNK), stall=True) as server:
-        sounds = speak(narrator(server), "Wonderful.")
+        sounds = speak(remote(server), "Wonderful.")
         assert (await anext(sounds)).samples * 32768 == pytest.approx(TONE)
         waiting = asyncio.ensure_future(anext(sounds))
         await asyncio.sleep(0.05)
@@ -106,7 +106,7 @@ async def test_sound_plays_before_the_answer_ends_and_stopping_hangs_up(monkeypa
 
 async def test_a_stalled_server_costs_a_reply_one_time_out(monkeypatch):
     monkeypatch.setattr(wyoming_client, "ANSWER_S", 0.1)
-    async with scripted(stall=True) as server, narrator(server) as voice:
+    async with scripted(stall=True) as server, remote(server) as voice:
         with pytest.raises(VoicedError, match="did not answer in time"):
             await hear(voice)
         await until(lambda: server.hangups >= 2)
@@ -116,7 +116,7 @@ async def test_a_stalled_server_costs_a_reply_one_time_out(monkeypatch):
 async def test_stereo_becomes_mono():
     stereo = AudioChunk(RATE, 2, 2, TONE.repeat(2).tobytes())
     async with scripted(encoded(stereo, AudioStop())) as server:
-        sounds = await hear(narrator(server), "Wonderful.")
+        sounds = await hear(remote(server), "Wonderful.")
     assert sounds[0].samples * 32768 == pytest.approx(TONE)
 
 
@@ -127,7 +127,7 @@ async def test_stereo_becomes_mono():
 async def test_impossible_sound_is_one_sentence(chunk):
     async with scripted(encoded(chunk, AudioStop())) as server:
         with pytest.raises(VoicedError, match="unusable"):
-            await hear(narrator(server))
+            await hear(remote(server))
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ async def test_impossible_sound_is_one_sentence(chunk):
 )
 async def test_only_voices_that_the_user_named_are_asked_for(settings, names):
     async with scripted(encoded(CHUNK, AudioStop())) as server:
-        await hear(narrator(server, ["en", "zh"], voices={"zh": "li"}, **settings), "Hi. 你好。")
+        await hear(remote(server, ["en", "zh"], voices={"zh": "li"}, **settings), "Hi. 你好。")
     assert [event.data.get("voice", {}).get("name") for event in server.events] == names
 
 

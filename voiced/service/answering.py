@@ -18,7 +18,7 @@ from voiced.stt.base import Commands
 from voiced.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from voiced.tts.streaming import Narrator
+    from voiced.session.narrator import Narrator
 
 _VOLUMES, _RATES = (0.1, 2.0), (0.5, 2.0)
 
@@ -140,7 +140,7 @@ class Typist:
 
 
 async def _load_voices(settings: Settings, stack: AsyncExitStack) -> dict[str | None, "Narrator"]:
-    from voiced.tts.streaming import Narrator
+    from voiced.session.narrator import Narrator
 
     narrators = {}
     for voice in {None, *(profile.voice for profile in settings.profiles.values())}:

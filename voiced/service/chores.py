@@ -15,7 +15,7 @@ from voiced.request import Request
 from voiced.responses.answer import Answer, Deed
 from voiced.service.assembly import Assistant
 from voiced.session.conversation import Conversation
-from voiced.tts.streaming import Narrator
+from voiced.session.narrator import Narrator
 
 log = logging.getLogger(__name__)
 

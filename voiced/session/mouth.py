@@ -10,7 +10,7 @@ from voiced.errors import VoicedError
 from voiced.pcm import Sound
 
 if TYPE_CHECKING:  # a silent turn is spared the time that voices take to import
-    from voiced.tts.streaming import Narrator
+    from voiced.session.narrator import Narrator
 
 
 class Mouth:

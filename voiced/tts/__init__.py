@@ -1,1 +1,1 @@
-"""Turns a reply into sound while it is being written: tokens, words, chunks, samples."""
+"""Text to speech, while the text is still being written: tokens, words, chunks, samples."""

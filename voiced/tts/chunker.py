@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+import regex
+
 from voiced.config.sections.speak import SpeakSettings
 from voiced.tts.languages import UNSPACED
 from voiced.tts.normalize.normalizer import TextNormalizer
@@ -20,75 +22,125 @@ _INTERJECTION_SIZE = 14
 _SAFE_SIZE = 8  # lasts long enough to leave a word for the next chunk
 _CONTEXT_WORDS = 2
 
+# Where a text was cut, this may be the dot of "3.5", "e.g.", an initial or a list's number.
+_AMBIGUOUS_DOT = regex.compile(r"(?:\d|(?<![\w'’])(?!I)[\p{Ll}\p{Lu}])\.\Z")
+
+
+def split_text(text: str, settings: SpeakSettings, languages: Sequence[str]) -> Iterator[Chunk]:
+    """The chunks of a finished text, as cut when synthesis keeps up. Loads no model."""
+    chunker = Chunker(settings, languages)
+    chunker.feed(text)
+    chunker.close()
+    at_most = FIRST_SIZE
+    while chunk := chunker.cut(at_most=at_most):
+        yield chunk
+        at_most = LONGEST_SIZE
+
 
 class Chunker:
+    """Takes one reply's tokens, and gives its chunks."""
+
     def __init__(self, settings: SpeakSettings, languages: Sequence[str]) -> None:
-        self.script = TextNormalizer([*languages, *settings.voices], settings.pronounce)
-        self._settings, self._languages = settings, languages
-        self._whole_first_sentence = settings.first_chunk == "sentence"
-        self._waiting: list[Word] = []
-        self._said: list[Word] = []  # the last words of the sentence under way
+        self._settings = settings
+        self._languages = languages
+        self._normalizer = TextNormalizer([*languages, *settings.voices], settings.pronounce)
+        self._length = 0  # of the raw text
+        self._recent_text = ""  # its last FIRST_SIZE characters
+        self._truncated = False
+        self._pending: list[Word] = []
+        self._sentence: list[Word] = []  # the last words taken from the sentence under way
         self._started = False
 
-    @property
-    def waiting(self) -> list[Word]:
-        """The words that are ready to be said, as far as one chunk and its context can reach."""
-        room = LONGEST_SIZE + 2 * FIRST_SIZE - size(self._waiting)
-        while room > 0 and (word := self.script.next_word()):
+    def feed(self, token: str) -> None:
+        self._normalizer.feed(token)
+        self._length += len(token)
+        self._recent_text = (self._recent_text + token)[-FIRST_SIZE:]
+
+    def close(self, *, truncated: bool = False) -> None:
+        """Ends the text. If it was truncated, its unfinished last sentence is dropped.
+
+        That sentence is kept if a chunk has been cut from it, or if it is the only one.
+        """
+        self._normalizer.close()
+        self._truncated = truncated
+
+    def pending(self) -> list[Word]:
+        """The words that are ready to be cut, as far as one chunk and its context can reach."""
+        room = LONGEST_SIZE + 2 * FIRST_SIZE - size(self._pending)
+        # A sentence of a truncated text is read to its end, to learn whether it has one.
+        while room > 0 or (self._truncated and not self._whole_sentences()):
+            word = self._normalizer.next_word()
+            if word is None:
+                break
             room -= word.size if word.text else 0
             self._add(word)
-        if self._waiting and self.script.scanner.finished:
-            self._add(replace(self._waiting[-1], text="", mark="."))
-        return self._waiting
+        if self._truncated and self._normalizer.finished:
+            self._drop_unfinished_sentence()
+        if self._pending and self._normalizer.finished:
+            self._add(replace(self._pending[-1], text="", mark="."))
+        return self._pending
 
     def cut(self, at_least: float = math.inf, at_most: float = LONGEST_SIZE) -> Chunk | None:
         """The next chunk. A sentence is left unfinished only for `at_least` letters or more."""
-        words = self.waiting
-        if self._whole_first_sentence and not self._started:
+        words = self.pending()
+        if self._settings.first_chunk == "sentence" and not self._started:
             count = _count(words, math.inf, LONGEST_SIZE)
         else:
             count = _count(words, at_least, min(at_most, LONGEST_SIZE), first=not self._started)
         return self._take(count) if count else None
 
-    def split(self, text: str) -> Iterator[Chunk]:
-        """The chunks of a finished text, for a voice that is never short of time."""
-        self.script.scanner.feed(text)
-        self.script.scanner.closed = True
-        while chunk := self.cut(at_most=LONGEST_SIZE if self._started else FIRST_SIZE):
-            yield chunk
+    @property
+    def can_predict(self) -> bool:
+        """Whether the text has begun, and is still short of its first chunk."""
+        return not self._started and 0 < self._length < FIRST_SIZE
 
-    def guess(self, text: str, at_least: float) -> Chunk | None:
-        """The first chunk of a reply that begins so, should a new word come next."""
+    def predict_first(self, at_least: float) -> Chunk | None:
+        """What the first chunk will be, if the next token starts a new word."""
         trial = Chunker(self._settings, self._languages)
-        trial.script.scanner.feed(f"{text} x")
+        trial.feed(f"{self._recent_text} x")
         return trial.cut(at_least, FIRST_SIZE)
 
     def _add(self, word: Word) -> None:
-        if not word.text and self._waiting:
-            last = self._waiting[-1]
+        if not word.text and self._pending:
+            last = self._pending[-1]
             if last.mark not in FULL_STOPS:
-                self._waiting[-1] = replace(last, mark=word.mark, end=word.end)
-        elif word.text or (self._said and not self._said[-1].mark):
-            self._waiting.append(word)  # a mark stands alone if its word has been said
+                self._pending[-1] = replace(last, mark=word.mark, end=word.end)
+        elif word.text or (self._sentence and not self._sentence[-1].mark):
+            self._pending.append(word)  # a mark stands alone if its word has been taken
+
+    def _whole_sentences(self) -> list[Word]:
+        """The pending words of a truncated text, up to the last certain end of a sentence."""
+        for index, word in reversed(list(enumerate(self._pending))):
+            is_ambiguous = word.end == self._length and _AMBIGUOUS_DOT.search(self._recent_text)
+            if word.mark in FULL_STOPS and not is_ambiguous:
+                return self._pending[: index + 1]
+        return []
+
+    def _drop_unfinished_sentence(self) -> None:
+        whole = self._whole_sentences()
+        if whole or (self._started and not self._sentence):
+            self._pending = whole
 
     def _take(self, count: int) -> Chunk:
-        words, self._waiting = self._waiting[:count], self._waiting[count:]
-        language, mark = words[0].language, words[-1].mark
-        sentence = [*self._said, *words]
-        before = _neighbours(reversed(self._said), language)[::-1]
-        after = [] if mark in FULL_STOPS else _neighbours(self._waiting, language)
-        self._said = [] if mark in FULL_STOPS else sentence[-_INTERJECTION_SIZE:]
+        words = self._pending[:count]
+        self._pending = self._pending[count:]
+        language = words[0].language
+        mark = words[-1].mark
+        sentence = [*self._sentence, *words]
+        before = _neighbours(reversed(self._sentence), language)[::-1]
+        after = [] if mark in FULL_STOPS else _neighbours(self._pending, language)
+        self._sentence = [] if mark in FULL_STOPS else sentence[-_INTERJECTION_SIZE:]
         self._started = True
         if not mark:
-            return Chunk(words, before, after, open=bool(after) or not self._waiting)
-        if not self.waiting and self.script.scanner.finished:
+            return Chunk(words, before, after, open_ended=bool(after) or not self._pending)
+        if not self.pending() and self._normalizer.finished:
             return Chunk(words, before, after)
-        long = mark in FULL_STOPS and size(sentence) > _INTERJECTION_SIZE
-        return Chunk(words, before, after, FULL_STOP_S if long else COMMA_S)
+        is_long_pause = mark in FULL_STOPS and size(sentence) > _INTERJECTION_SIZE
+        return Chunk(words, before, after, FULL_STOP_S if is_long_pause else COMMA_S)
 
 
 def _neighbours(words: Iterable[Word], language: str) -> list[Word]:
-    """The first few, as far as they are in this language and in one sentence."""
+    """The first few words, as far as they are in this language and in one sentence."""
     found = []
     for word in islice(words, _CONTEXT_WORDS):
         if word.language != language or not word.text:
@@ -107,7 +159,8 @@ def _count(words: list[Word], at_least: float, at_most: float, first: bool = Fal
             return index
         total += word.size
         # Without spaces a cut may fall inside a word, so a little more is allowed to avoid one.
-        if index and total > at_most + FIRST_SIZE * (word.language in UNSPACED and not clause):
+        allowance = FIRST_SIZE if word.language in UNSPACED and not clause else 0
+        if index and total > at_most + allowance:
             return clause or index
         if word.mark in FULL_STOPS or not word.text or (word.mark and first):
             return index + 1

@@ -3,29 +3,26 @@
 import io
 import subprocess
 import wave
-from collections.abc import Iterator
 
 import numpy as np
 
 from voiced.errors import VoicedError
-from voiced.tts.base import Piece, Take, spread
-from voiced.tts.words import Chunk, written
+from voiced.pcm import Samples
+from voiced.tts.base import TTS
 
 # Plain "cmn" reads its own pinyin as English.
-_NAMES = {"zh": "cmn-latn-pinyin", "no": "nb"}
+_VOICE_NAMES = {"zh": "cmn-latn-pinyin", "no": "nb"}
 _WORDS_A_MINUTE = 175
 
 
-class EspeakTTS:
-    joins = False
-
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
-        language = chunk.language
-        options = ["-v", _NAMES.get(language, language), "-s", str(round(_WORDS_A_MINUTE * rate))]
+class EspeakTTS(TTS):
+    def synthesize(self, text: str, language: str, rate: float) -> tuple[Samples, int]:
+        voice = _VOICE_NAMES.get(language, language)
+        speed = str(round(_WORDS_A_MINUTE * rate))
         try:
             output = subprocess.run(
-                ["espeak-ng", "--stdin", "--stdout", "-b", "1", *options],
-                input=written(chunk.words).encode(),
+                ["espeak-ng", "--stdin", "--stdout", "-b", "1", "-v", voice, "-s", speed],
+                input=text.encode(),
                 capture_output=True,
                 check=True,
                 timeout=10,
@@ -37,4 +34,4 @@ class EspeakTTS:
             ) from error
         with wave.open(io.BytesIO(output)) as file:
             samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
-            yield spread(samples.astype(np.float32), file.getframerate(), chunk.words)
+            return samples.astype(np.float32), file.getframerate()

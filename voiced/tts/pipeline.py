@@ -1,157 +1,196 @@
-"""One reply on its way from tokens to sound."""
+"""The synthesis of one reply: reads its tokens, cuts chunks in time and has them synthesised."""
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import aclosing, suppress
 
 from voiced.errors import VoicedError
-from voiced.tts.base import Piece, Take
-from voiced.tts.chunker import FIRST_SIZE, LONGEST_SIZE, Chunker
-from voiced.tts.rendering import Rendering
+from voiced.pcm import Sound
+from voiced.tts.base import SynthesisStream, TruncatedTextError
+from voiced.tts.chunker import LONGEST_SIZE, Chunker
 from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.silence import SilenceTrimmer
 from voiced.tts.voices import VoiceRegistry
 from voiced.tts.words import Chunk, size
 
-LONGEST_LEAD_S = 2.0  # no further piece is started beyond this
+LONGEST_LEAD_S = 2.0  # no further piece is started while this much audio is unplayed
 _SHORTEST_WAIT_S = 0.01
 
 
+class SynthesisJob:
+    """One chunk on the TTS thread. Its first piece starts at once, the others on request."""
+
+    def __init__(self, chunk: Chunk, pieces: Iterator[list[Sound]], thread: Executor) -> None:
+        self.chunk = chunk
+        self.took_s = 0.0  # for the latest piece
+        self._pieces = pieces
+        self._thread = thread
+        self.first_piece = self.next_piece()
+
+    def next_piece(self) -> asyncio.Future[list[Sound] | None]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, self._step)
+
+    def discard(self) -> None:
+        if not self.first_piece.cancel():
+            self.first_piece.exception()  # or asyncio would log a failure that no longer matters
+
+    def _step(self) -> list[Sound] | None:
+        began = time.monotonic()
+        piece = next(self._pieces, None)
+        self.took_s = time.monotonic() - began
+        return piece
+
+
 class ReplyPipeline:
+    """Speaks one reply. Its lead is the audio that has been made but not yet played."""
+
     def __init__(
         self,
         chunker: Chunker,
-        cast: VoiceRegistry,
-        pace: ChunkScheduler,
+        voices: VoiceRegistry,
+        scheduler: ChunkScheduler,
         thread: Executor,
         played_s: Callable[[], float],
-        rate: Callable[[], float],
+        rate: float,
     ) -> None:
         self._chunker = chunker
-        self._cast = cast
-        self._pace = pace
+        self._voices = voices
+        self._scheduler = scheduler
         self._thread = thread
         self._played_s = played_s
         self._rate = rate
         self._loop = asyncio.get_running_loop()
-        self._news = asyncio.Event()
-        self._take = Take()
-        self._opening: str | None = ""  # the reply's text, while its first chunk can be guessed
-        self._guess: Rendering | None = None
-        self._tape = SilenceTrimmer()
+        self._text_arrived = asyncio.Event()
+        self._streams: dict[str, SynthesisStream] = {}  # by language
+        self._speculative: SynthesisJob | None = None
+        self._trimmer = SilenceTrimmer()
 
-    async def pieces(self, tokens: AsyncIterator[str]) -> AsyncGenerator[Piece]:
+    async def run(self, tokens: AsyncIterator[str]) -> AsyncGenerator[list[Sound]]:
         reading = asyncio.create_task(self._read(tokens))
         failure = None
         try:
             while chunk := await self._next_chunk(reading):
                 try:
-                    async with aclosing(self._say(chunk)) as pieces:
+                    async with aclosing(self._synthesize(chunk)) as pieces:
                         async for piece in pieces:
                             yield piece
                 except VoicedError as error:  # one word without a voice must not cost the rest
                     failure = error
-            self._drop_guess()
-            yield self._break_off() + self._tape.release()
+            self._discard_speculative()
+            yield self._end_phrase() + self._trimmer.flush()
             await reading
             if failure:
                 raise failure
         finally:
-            self._drop_guess()
-            self._take.abandon()
+            self._discard_speculative()
+            self._cancel_streams()
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
 
     @property
     def _lead_s(self) -> float:
-        return self._tape.length_s - self._played_s()
+        return self._trimmer.length_s - self._played_s()
 
     async def _read(self, tokens: AsyncIterator[str]) -> None:
-        scanner = self._chunker.script.scanner
         previous = None
         try:
             async for token in tokens:
                 now = self._loop.time()
                 if previous is not None:
-                    self._pace.note_token(now - previous)
+                    self._scheduler.record_token(now - previous)
                 previous = now
-                scanner.feed(token)
-                if self._opening is not None:
-                    text = self._opening + token
-                    self._opening = text if len(text) < FIRST_SIZE else None
-                self._news.set()
-            scanner.closed = True
+                self._chunker.feed(token)
+                self._text_arrived.set()
+            self._chunker.close()
+        except TruncatedTextError:
+            self._chunker.close(truncated=True)
         finally:
-            self._news.set()
+            self._text_arrived.set()
 
     async def _next_chunk(self, reading: asyncio.Task[None]) -> Chunk | None:
-        """Waits for a whole sentence, or for the last moment to go on with a part of one."""
+        """Waits for a whole sentence, or takes a part of one when the lead is about to run out."""
         while True:
-            self._news.clear()
-            words, lead_s = self._chunker.waiting, self._lead_s
-            slack_s = self._pace.slack_s(lead_s, size(words))
+            self._text_arrived.clear()
+            words = self._chunker.pending()
+            lead_s = self._lead_s
+            slack_s = self._scheduler.slack_s(lead_s, size(words))
             at_least = at_most = float(LONGEST_SIZE)  # whole clauses
-            if words and self._cast.voice(words[0].language).joins:
-                at_least, at_most = self._pace.at_least(lead_s), self._pace.at_most(lead_s)
+            if words and self._stream(words[0].language).joins_chunks:
+                at_least = self._scheduler.min_size(lead_s)
+                at_most = self._scheduler.max_size(lead_s)
             if reading.done():
                 at_least = 0
             elif slack_s > 0:
                 at_least = math.inf
             chunk = self._chunker.cut(at_least, at_most)
             if chunk or reading.done():
-                self._opening = None
                 return chunk
-            if self._opening:
-                self._start_guess(self._chunker.guess(self._opening, self._pace.at_least(0)))
-            patience_s = max(slack_s, _SHORTEST_WAIT_S) if words and slack_s > 0 else None
+            if self._chunker.can_predict:
+                self._speculate(self._chunker.predict_first(self._scheduler.min_size(0)))
+            timeout_s = max(slack_s, _SHORTEST_WAIT_S) if words and slack_s > 0 else None
             with suppress(TimeoutError):
-                async with asyncio.timeout(patience_s):
-                    await self._news.wait()
+                async with asyncio.timeout(timeout_s):
+                    await self._text_arrived.wait()
 
-    async def _say(self, chunk: Chunk) -> AsyncGenerator[Piece]:
-        if self._guess and self._guess.chunk != chunk:
-            self._drop_guess()
-        if not chunk.runs_on and not self._guess:
-            yield self._break_off()
+    async def _synthesize(self, chunk: Chunk) -> AsyncGenerator[list[Sound]]:
+        if self._speculative and self._speculative.chunk != chunk:
+            self._discard_speculative()
+        if not chunk.continues_phrase and not self._speculative:
+            yield self._end_phrase()
         if chunk.words[0].text:
-            await self._wait_for_room()
-            rendering, self._guess = self._guess or self._start(chunk), None
-            piece = await rendering.first
-            self._pace.note_synthesis(size(chunk.words), rendering.took_s)
+            await self._wait_for_playback()
+            job = self._speculative or self._start(chunk)
+            self._speculative = None
+            piece = await job.first_piece
+            self._scheduler.record_synthesis(size(chunk.words), job.took_s)
             while piece is not None:
-                yield self._tape.add(piece)
-                await self._wait_for_room()
-                piece = await rendering.next_piece()
-        if not chunk.open:
-            yield self._break_off()
+                yield self._trimmer.add(piece)
+                await self._wait_for_playback()
+                piece = await job.next_piece()
+        if not chunk.open_ended:
+            yield self._end_phrase()
         if chunk.mark:
-            yield self._tape.pause(chunk.pause_s, chunk.words[-1].end)
+            yield self._trimmer.pause(chunk.pause_s, chunk.words[-1].end)
 
-    def _start(self, chunk: Chunk) -> Rendering:
-        voice = self._cast.voice(chunk.language)
-        return Rendering(chunk, voice.render(chunk, self._rate(), self._take), self._thread)
+    def _stream(self, language: str) -> SynthesisStream:
+        if language not in self._streams:
+            self._streams[language] = self._voices.get(language).stream()
+        return self._streams[language]
 
-    def _start_guess(self, chunk: Chunk | None) -> None:
-        """Renders the first word while the token that will show it complete is on its way."""
-        if self._guess and self._guess.chunk == chunk:
+    def _start(self, chunk: Chunk) -> SynthesisJob:
+        pieces = self._stream(chunk.language).synthesize(chunk, self._rate)
+        return SynthesisJob(chunk, pieces, self._thread)
+
+    def _speculate(self, chunk: Chunk | None) -> None:
+        """Synthesises the first word while the token that confirms it is on its way."""
+        if self._speculative and self._speculative.chunk == chunk:
             return
-        self._drop_guess()
-        if chunk and self._cast.voice(chunk.language).joins:
-            self._guess = self._start(chunk)
+        self._discard_speculative()
+        if chunk and self._stream(chunk.language).joins_chunks:
+            self._speculative = self._start(chunk)
 
-    def _drop_guess(self) -> None:
-        if self._guess:
-            self._guess.drop()
-            self._take.abandon()
-            self._guess, self._take = None, Take()
+    def _discard_speculative(self) -> None:
+        if self._speculative:
+            self._speculative.discard()
+            self._speculative = None
+            self._cancel_streams()
 
-    def _break_off(self) -> Piece:
-        """Lets a voice that was ready to run on die away."""
-        seam, self._take.seam = self._take.seam, None
-        return self._tape.fade_out(seam.overlap) if seam else []
+    def _cancel_streams(self) -> None:
+        for stream in self._streams.values():
+            stream.cancel()
+        self._streams.clear()
 
-    async def _wait_for_room(self) -> None:
+    def _end_phrase(self) -> list[Sound]:
+        """Fades out the audio that was kept to join a next chunk to."""
+        return [
+            sound
+            for stream in self._streams.values()
+            for sound in self._trimmer.fade_out(stream.flush())
+        ]
+
+    async def _wait_for_playback(self) -> None:
         while (excess_s := self._lead_s - LONGEST_LEAD_S) > 0:  # noqa: ASYNC110 (nothing signals)
             await asyncio.sleep(max(excess_s, 5 * _SHORTEST_WAIT_S))

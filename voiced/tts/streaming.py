@@ -1,6 +1,7 @@
 """Speaks replies while they are being written."""
 
 import asyncio
+import copy
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
@@ -12,57 +13,83 @@ import numpy as np
 from voiced.config.sections.speak import SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.pcm import Sound
+from voiced.tts.base import TTS, TruncatedTextError
 from voiced.tts.chunker import Chunker
-from voiced.tts.normalize.normalizer import readings
+from voiced.tts.normalize.normalizer import rules_for
 from voiced.tts.pipeline import ReplyPipeline
 from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.voices import VoiceRegistry
 
+__all__ = ["StreamingTTS", "TruncatedTextError"]
 
-class Narrator:
-    """Holds the voices. Enter it to load them; `rate` and `volume` may change at any time."""
+
+class StreamingTTS:
+    """Turns streams of tokens into audio, for any number of sessions, on one thread.
+
+    Entering it loads the configured voices, and leaving it ends the thread. If `tts` is given,
+    it speaks every language and no voice is loaded.
+    """
 
     def __init__(
-        self, settings: SpeakSettings, speed: SpeedSettings, languages: Sequence[str]
+        self,
+        settings: SpeakSettings,
+        speed: SpeedSettings,
+        languages: Sequence[str],
+        *,
+        tts: TTS | None = None,
     ) -> None:
-        self.rate = settings.rate
-        self.volume = settings.volume
         self._settings = settings
         self._languages = languages
-        self._cast = VoiceRegistry(settings, languages, speed.stream_voice)
-        self._pace = ChunkScheduler()
-        self._thread = ThreadPoolExecutor(1, "voice")
+        self._voices = VoiceRegistry(settings, languages, speed.stream_voice, override=tts)
+        self._scheduler = ChunkScheduler()
+        self._thread = ThreadPoolExecutor(1, "tts")
 
     async def __aenter__(self) -> Self:
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._load)
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._thread, self._load)
+        except BaseException:
+            self._thread.shutdown(wait=False)  # a cancelled load may be in a long download
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        await asyncio.to_thread(self._thread.shutdown, cancel_futures=True)
 
     async def speak(
         self,
         tokens: AsyncIterator[str],
         played_s: Callable[[], float],
-        language: str | None = None,
+        *,
+        language: str | None,
+        rate: float,
+        volume: float,
     ) -> AsyncGenerator[Sound]:
-        """The reply's sound, a little ahead of `played_s`. `language` is what the user spoke.
+        """Yields the reply's audio, a little ahead of `played_s`, the seconds played so far.
 
-        Cancelling or closing it stops the voice at once, and stops reading `tokens`.
+        `language` is the one that the user spoke, if known. Cancelling or closing the generator
+        stops the synthesis, and stops reading `tokens`.
+
+        If `tokens` raises `TruncatedTextError`, the speech ends normally, after the last whole
+        sentence. An unfinished sentence is spoken only if it has been begun or is the only one.
+        The largest `Sound.text_end` then tells how much of the text was kept.
         """
-        chunker = self._chunker(language)
-        reply = ReplyPipeline(
-            chunker, self._cast, self._pace, self._thread, played_s, lambda: self.rate
+        # Each reply measures on its own copy, so that a slow LLM does not delay another session.
+        scheduler = copy.copy(self._scheduler)
+        pipeline = ReplyPipeline(
+            self._chunker(language), self._voices, scheduler, self._thread, played_s, rate
         )
-        async with aclosing(reply.pieces(tokens)) as pieces:
-            async for piece in pieces:
-                for sound in piece:
-                    yield replace(sound, samples=np.clip(sound.samples * self.volume, -1, 1))
+        try:
+            async with aclosing(pipeline.run(tokens)) as pieces:
+                async for piece in pieces:
+                    for sound in piece:
+                        yield replace(sound, samples=np.clip(sound.samples * volume, -1, 1))
+        finally:
+            self._scheduler = scheduler
 
     def _chunker(self, language: str | None) -> Chunker:
         return Chunker(self._settings, [language or self._languages[0], *self._languages])
 
     def _load(self) -> None:
-        for language in self._cast.load():
-            readings(language)
+        for language in self._voices.load():
+            rules_for(language)
         self._chunker(None)  # compiles the pronunciation list

@@ -1,4 +1,4 @@
-"""A voice for each language."""
+"""Chooses and loads a voice for each language."""
 
 import logging
 import re
@@ -8,11 +8,9 @@ from pathlib import Path
 from voiced import models
 from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.errors import VoicedError
-from voiced.tts.base import Take, Voice
+from voiced.tts.base import TTS
 from voiced.tts.espeak import EspeakTTS
 from voiced.tts.languages import is_latin
-from voiced.tts.piper.voice import load_voice
-from voiced.tts.words import Chunk, Word
 from voiced.tts.wyoming import WyomingTTS
 
 log = logging.getLogger(__name__)
@@ -22,54 +20,72 @@ def voice_names(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, 
     """The local Piper voice for each language that is to be spoken, where there is one."""
     if settings.url:
         return {}
-    chosen = _chosen(settings, languages)
-    wanted = [*languages, *chosen]
+    configured = _configured(settings, languages)
+    wanted = [*languages, *configured]
     if not any(map(is_latin, wanted)):
         wanted.append("en")  # for the names and terms that every language borrows
-    return {code: chosen.get(code) or models.voice_for_language(code) for code in wanted}
+    return {code: configured.get(code) or models.voice_for_language(code) for code in wanted}
 
 
-def _chosen(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str]:
+def _configured(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str]:
+    """The voices that the settings name, by language."""
     if settings.voice == DEFAULT_VOICE:
         return ({"en": DEFAULT_VOICE} if "en" in languages else {}) | settings.voices
-    own = re.split("[_-]", Path(settings.voice).name)[0]
-    return {own if own in languages else languages[0]: settings.voice} | settings.voices
+    prefix = re.split("[_-]", Path(settings.voice).name)[0]
+    return {prefix if prefix in languages else languages[0]: settings.voice} | settings.voices
 
 
-def _remote_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, WyomingTTS]:
+def _wyoming_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, WyomingTTS]:
     """The first language comes first, and has the server's own voice unless one is named."""
     if not settings.url:
         return {}
-    named = (
-        _chosen(settings, languages) if "voice" in settings.model_fields_set else settings.voices
-    )
+    voice_is_set = "voice" in settings.model_fields_set
+    named = _configured(settings, languages) if voice_is_set else settings.voices
     names = {languages[0]: None, **named}
     return {code: WyomingTTS(settings.url, name) for code, name in names.items()}
 
 
 class VoiceRegistry:
-    def __init__(self, settings: SpeakSettings, languages: Sequence[str], stream: bool) -> None:
-        self._names = voice_names(settings, languages)
-        self._required = _chosen(settings, languages).keys()
-        self._stream = stream
-        self._remote = _remote_voices(settings, languages)
-        self._voices: dict[str, Voice] = dict(self._remote)
+    """The engine for each language: `override`, else Wyoming or Piper, else espeak-ng."""
 
-    def voice(self, language: str) -> Voice:
-        return self._voices.get(language) or EspeakTTS()
+    def __init__(
+        self,
+        settings: SpeakSettings,
+        languages: Sequence[str],
+        stream_vocoder: bool,
+        *,
+        override: TTS | None = None,
+    ) -> None:
+        self._settings = settings
+        self._languages = languages
+        self._stream_vocoder = stream_vocoder
+        self._override = override
+        self._wyoming = {} if override else _wyoming_voices(settings, languages)
+        self._voices: dict[str, TTS] = dict(self._wyoming)
+
+    def get(self, language: str) -> TTS:
+        return self._override or self._voices.get(language) or EspeakTTS()
 
     def load(self) -> list[str]:
-        """Loads and warms the voices, and gives their languages. Blocks, and may download."""
-        if self._remote:
-            next(iter(self._remote.values())).warm()  # wyoming-piper holds one voice at a time
-            return list(self._remote)
-        for language, name in self._names.items():
-            try:
-                if name:
-                    self._voices[language] = load_voice(models.voice_file(name), self._stream)
-            except VoicedError as error:
-                if language in self._required:
-                    raise
-                log.warning("espeak-ng will speak '%s'. %s", language, error)
-            list(self.voice(language).render(Chunk([Word("1", 0, language, ".")]), 1.0, Take()))
-        return list(self._names)
+        """Loads and warms up the voices, and returns their languages. Blocks, and may download."""
+        if self._override:
+            return list(self._languages)
+        if self._wyoming:
+            next(iter(self._wyoming.values())).warm_up()  # wyoming-piper holds one voice at a time
+            return list(self._wyoming)
+        names = voice_names(self._settings, self._languages)
+        for language, name in names.items():
+            if name:
+                self._load_piper(language, name)
+            self.get(language).synthesize("1.", language, 1.0)
+        return list(names)
+
+    def _load_piper(self, language: str, name: str) -> None:
+        from voiced.tts.piper.voice import load_voice  # slow to import
+
+        try:
+            self._voices[language] = load_voice(models.voice_file(name), self._stream_vocoder)
+        except VoicedError as error:
+            if language in _configured(self._settings, self._languages):
+                raise
+            log.warning("espeak-ng will speak '%s'. %s", language, error)

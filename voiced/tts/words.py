@@ -1,4 +1,4 @@
-"""What is to be said, between the reply's text and its sound."""
+"""Normalised words, and the chunks of them that are synthesised together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ FULL_STOPS = frozenset(".!?")
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word as it is read, such as "five dollars" for "$5". Without text, a mark alone."""
+    """A word as it is read, such as "five dollars" for "$5". Without text it is only a mark."""
 
     text: str
     end: int  # where it ends in the reply's raw text
@@ -25,13 +25,17 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """Words of one language, to be said as they would be among their neighbours."""
+    """Words of one language to synthesise together, with the words around them as context."""
 
     words: Sequence[Word]
     before: Sequence[Word] = ()
     after: Sequence[Word] = ()
     pause_s: float = 0.0
-    open: bool = False  # the next chunk is expected to run on from it
+    open_ended: bool = False  # the next chunk is expected to follow without a pause
+
+    @property
+    def text(self) -> str:
+        return as_text(self.words)
 
     @property
     def language(self) -> str:
@@ -42,8 +46,8 @@ class Chunk:
         return self.words[-1].mark
 
     @property
-    def runs_on(self) -> bool:
-        """Whether it follows the chunk before it in one breath."""
+    def continues_phrase(self) -> bool:
+        """Whether it follows the chunk before it without a pause."""
         return bool(self.before and not self.before[-1].mark and self.words[0].text)
 
 
@@ -51,7 +55,8 @@ def size(words: Sequence[Word]) -> int:
     return sum(word.size for word in words)
 
 
-def written(words: Sequence[Word]) -> str:
+def as_text(words: Sequence[Word]) -> str:
+    """The words with their marks, and with spaces where their language has them."""
     return "".join(
         word.text + word.mark + ("" if word.language in UNSPACED and not word.mark else " ")
         for word in words

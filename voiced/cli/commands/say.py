@@ -11,11 +11,10 @@ from voiced.cli.output import add_json_option, emit
 from voiced.cli.typed_text import read_text
 from voiced.config import Settings, load
 from voiced.errors import UsageError
-from voiced.tts.chunker import Chunker
-from voiced.tts.words import written
+from voiced.tts.chunker import split_text
 
 if TYPE_CHECKING:
-    from voiced.tts.streaming import Narrator
+    from voiced.session.narrator import Narrator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,24 +27,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = load(args.config)
     text = read_text(args.text)
-    if next(_chunker(settings).split(text), None) is None:
+    if next(split_text(text, settings.speak, settings.listen.languages), None) is None:
         raise UsageError("There is nothing to say; give words, not only code, links or symbols.")
     if args.dry_run:
-        for chunk in _chunker(settings).split(text):
-            said = written(chunk.words)
-            emit(args, {"text": said, "language": chunk.language}, said)
+        for chunk in split_text(text, settings.speak, settings.listen.languages):
+            emit(args, {"text": chunk.text, "language": chunk.language}, chunk.text)
         return
     length_s = asyncio.run(_speak(text, settings, args.out))
     if args.json:
         emit(args, {"file": args.out and str(args.out), "audio_ms": round(1000 * length_s)}, "")
 
 
-def _chunker(settings: Settings) -> Chunker:
-    return Chunker(settings.speak, settings.listen.languages)
-
-
 async def _speak(text: str, settings: Settings, out: Path | None) -> float:
-    from voiced.tts.streaming import Narrator
+    from voiced.session.narrator import Narrator
 
     async def tokens() -> AsyncIterator[str]:
         yield text

@@ -13,25 +13,29 @@ from voiced.tts.normalize.rules import LETTER, Rule
 from voiced.tts.normalize.scanner import Pattern, Scanner, Undecided
 from voiced.tts.words import Word
 
-_READERS = {"en": "english", "zh": "mandarin"}  # imported on first use: their libraries are slow
+_RULE_MODULES = {
+    "en": "english",
+    "zh": "mandarin",
+}  # imported on first use: their libraries are slow
 _TABLE_LINES = 10  # with the heading and the rule under it
 _NUMBER = Pattern(r"[-−]?(?:\p{Sc}|US\$)? ?\.?\d|\(\d")
 _NUMBER_AND_IDEOGRAPH = Pattern(r"-?\p{Sc}?[\d.,:/%°℃~-]{1,24}+[a-zA-Z]{0,3}+ ?(\p{Han})")
 
 
-class Readings(NamedTuple):
+class LanguageRules(NamedTuple):
     numbers: list[Rule]
     others: list[Rule]
     and_so_on: str
 
 
 @cache
-def readings(language: str) -> Readings:
-    if language not in _READERS:
-        return Readings([], [*markup.LAYOUT, *markup.ELSEWHERE, *markup.WORDS], "")
-    reader = import_module(f"voiced.tts.normalize.{_READERS[language]}")
-    return Readings(
-        reader.NUMBERS, [*markup.LAYOUT, *reader.OTHERS, *markup.WORDS], reader.AND_SO_ON
+def rules_for(language: str) -> LanguageRules:
+    """Imports and compiles a language's rules, which is slow the first time."""
+    if language not in _RULE_MODULES:
+        return LanguageRules([], [*markup.LAYOUT, *markup.ELSEWHERE, *markup.WORDS], "")
+    module = import_module(f"voiced.tts.normalize.{_RULE_MODULES[language]}")
+    return LanguageRules(
+        module.NUMBERS, [*markup.LAYOUT, *module.OTHERS, *markup.WORDS], module.AND_SO_ON
     )
 
 
@@ -49,31 +53,43 @@ def _pronunciation(entries: tuple[tuple[str, str], ...]) -> Rule:
 
 
 class TextNormalizer:
-    """Feed its scanner, and take words. A word is given only once its reading is certain."""
+    """Takes tokens and gives words, each only once no further token could change its reading."""
 
     def __init__(self, languages: Sequence[str], pronounce: Mapping[str, str]) -> None:
-        self.scanner = Scanner()
+        self._scanner = Scanner()
         self._languages = languages
         self._language = languages[0]  # of the last word
-        self._own_rules = [_pronunciation(tuple(pronounce.items()))] if pronounce else []
+        self._user_rules = [_pronunciation(tuple(pronounce.items()))] if pronounce else []
         self._hidden_until: Pattern | None = None
         self._table_lines = 0
+
+    @property
+    def finished(self) -> bool:
+        """Whether the text is closed, and all of it has been read."""
+        return self._scanner.finished
+
+    def feed(self, token: str) -> None:
+        self._scanner.feed(token)
+
+    def close(self) -> None:
+        self._scanner.close()
 
     def next_word(self) -> Word | None:
         """None when more text is needed, or there is no more."""
         try:
-            while self.scanner.peek(markup.ANYTHING):
+            while self._scanner.peek(markup.ANYTHING):
                 if said := self._read():
-                    text, mark = (said[:-1], said[-1]) if said[-1] in ",.!?" else (said, "")
+                    mark = said[-1] if said[-1] in ",.!?" else ""
+                    text = said.removesuffix(mark)
                     self._language = language_of(text, self._languages) or self._language
-                    return Word(text, self.scanner.position, self._language, mark)
+                    return Word(text, self._scanner.position, self._language, mark)
         except Undecided:
             pass
         return None
 
     def _read(self) -> str:
         """Moves past one stretch of text, or changes nothing and raises Undecided."""
-        take = self.scanner.take
+        take = self._scanner.take
         if self._hidden_until:
             if take(self._hidden_until):
                 self._hidden_until = None
@@ -98,14 +114,14 @@ class TextNormalizer:
     def _rules(self) -> list[Rule]:
         """Numbers are read in the language before them, or in that of an ideograph after them."""
         language = self._language
-        if not self.scanner.peek(_NUMBER):
-            return self._own_rules + readings(language).others
-        if found := self.scanner.peek(_NUMBER_AND_IDEOGRAPH):
+        if not self._scanner.peek(_NUMBER):
+            return self._user_rules + rules_for(language).others
+        if found := self._scanner.peek(_NUMBER_AND_IDEOGRAPH):
             language = language_of(found[1], self._languages) or language
-        return self._own_rules + readings(language).numbers + readings(language).others
+        return self._user_rules + rules_for(language).numbers + rules_for(language).others
 
     def _start_row(self, line: int) -> str:
         self._table_lines = line
         if line > _TABLE_LINES:
             self._hidden_until = markup.LINE_END
-        return readings(self._language).and_so_on if line == _TABLE_LINES + 1 else ""
+        return rules_for(self._language).and_so_on if line == _TABLE_LINES + 1 else ""

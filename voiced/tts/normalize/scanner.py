@@ -26,7 +26,7 @@ class Scanner:
     """Gives the same matches however the text is cut into tokens."""
 
     def __init__(self) -> None:
-        self.closed = False
+        self._closed = False
         self._unread: deque[str] = deque()
         self._text = ""
         self._at = 0
@@ -38,14 +38,18 @@ class Scanner:
 
     @property
     def finished(self) -> bool:
-        return self.closed and not self._unread and self._at == len(self._text)
+        return self._closed and not self._unread and self._at == len(self._text)
 
     def feed(self, token: str) -> None:
         self._unread.append(token)
 
+    def close(self) -> None:
+        """Marks the end of the text."""
+        self._closed = True
+
     def peek(self, pattern: Pattern) -> Match | None:
         """The match at the present position, once no further text could change it."""
-        while (self._unread or not self.closed) and (
+        while (self._unread or not self._closed) and (
             self._at == len(self._text)
             or pattern.unfinished.match(self._text, self._at, partial=True)
         ):

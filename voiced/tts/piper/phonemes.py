@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from voiced.tts.words import FULL_STOPS, Chunk, Word, written
+from voiced.tts.words import FULL_STOPS, Chunk, Word, as_text
 
 # Stands in for words that have not come yet. An h colours the sound before it least.
 _FILLERS = {"en": "here", "zh": "还有"}
@@ -24,8 +24,8 @@ def in_context(chunk: Chunk, phonemize: Callable[[str], list[str]]) -> Phonemes:
     words = [*chunk.before, *chunk.words, *chunk.after]
     if words[-1].mark not in FULL_STOPS and len(chunk.after) < 2:
         words.append(Word(_FILLERS.get(chunk.language, _FILLER), 0, chunk.language))
-    symbols = phonemize(written(words))
-    ends = _ends([phonemize(written([word])) for word in words], symbols)
+    symbols = phonemize(as_text(words))
+    ends = _ends([phonemize(as_text([word])) for word in words], symbols)
     first = len(chunk.before)
     return Phonemes(symbols, [0, *ends][first : first + len(chunk.words) + 1])
 

@@ -1,40 +1,43 @@
-"""Piper voices. Those that split are streamed, and can break off in mid-sentence."""
+"""Piper voices. One whose graph can be split is streamed, and joins chunks in mid-sentence."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from onnxruntime import InferenceSession, RunOptions
 from piper import PiperConfig, PiperVoice
 from piper.config import PhonemeType
 
 from voiced.errors import VoicedError
 from voiced.paths import cache_dir
-from voiced.pcm import Samples
-from voiced.tts.base import Piece, Seam, Take, Voice, split_at_words, spread
+from voiced.pcm import Samples, Sound
+from voiced.tts.alignment import split_at_words, split_by_word_size
+from voiced.tts.base import IncrementalTTS, SynthesisStream
 from voiced.tts.piper import phonemes
-from voiced.tts.piper.graph import MOST, Session, load_halves, session
-from voiced.tts.words import FULL_STOPS, Chunk, written
+from voiced.tts.piper.graph import MAX_FRAMES_INPUT, load_session, load_split
+from voiced.tts.words import FULL_STOPS, Chunk
 
 # In latent frames, of about 12 ms.
-CONTEXT = 11  # how far the vocoder looks to either side
-_GLANCE = 3  # the first piece looks no further ahead than this; a cross-fade hides the error
+_VOCODER_CONTEXT = 11  # how far the vocoder looks to either side
+_FIRST_LOOKAHEAD = 3  # the first piece looks no further ahead; a cross-fade hides the error
 _FIRST_PIECE = 10
 _LONGEST_PIECE = 100
 
 # In phoneme ids, two to a phoneme.
-_NEIGHBOURS = 6  # context further away shapes the chunk's sound, but is given no frames
-_EARLY = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
+_CONTEXT_IDS = 6  # context further away shapes the chunk's sound, but is given no frames
+_JOIN_IDS = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
 
 
-def load_voice(file: Path, stream: bool = True) -> Voice:
+def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
         # Only espeak-ng is quick enough to find each word's phonemes.
-        if config.phoneme_type == PhonemeType.ESPEAK and (halves := load_halves(file)):
-            return SplitPiperTTS(config, *halves, stream=stream)
-        return PiperTTS(config, session(file))
+        if config.phoneme_type == PhonemeType.ESPEAK and (split := load_split(file)):
+            return SplitPiperTTS(config, *split, stream_vocoder=stream_vocoder)
+        return PiperTTS(config, load_session(file))
     except OSError as error:
         raise VoicedError(
             f"Cannot load the voice {file.name}: {error.strerror} at {error.filename}."
@@ -46,34 +49,31 @@ def load_voice(file: Path, stream: bool = True) -> Voice:
         ) from error
 
 
-class PiperTTS:
-    """Renders each chunk in one run."""
+class PiperTTS(IncrementalTTS):
+    """Synthesises each chunk in one run of the whole model."""
 
-    joins = False
-
-    def __init__(self, config: PiperConfig, model: Session) -> None:
-        self._config = config
+    def __init__(self, config: PiperConfig, model: InferenceSession) -> None:
+        self.config = config
         self._model = model
         self._piper = PiperVoice(model, config, download_dir=cache_dir())
         speaker = {"sid": np.array([config.default_speaker_id])}
         self._speaker = speaker if config.num_speakers > 1 else {}
 
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
-        if symbols := self._phonemize(written(chunk.words)):
-            samples = self._run(symbols, rate, take)[0].ravel()
-            yield spread(samples, self._config.sample_rate, chunk.words)
+    def stream(self) -> SynthesisStream:
+        return _WholeModelStream(self)
 
-    def _phonemize(self, text: str) -> list[str]:
-        config = self._config
+    def phonemize(self, text: str) -> list[str]:
         symbols = [symbol for part in self._piper.phonemize(text) for symbol in (*part, " ")]
-        if config.phoneme_type != PhonemeType.ESPEAK:
+        if self.config.phoneme_type != PhonemeType.ESPEAK:
             return symbols[:-1]
         while symbols and symbols[-1] == " ":
             symbols.pop()
-        return [symbol for symbol in symbols if symbol in config.phoneme_id_map]
+        return [symbol for symbol in symbols if symbol in self.config.phoneme_id_map]
 
-    def _run(self, symbols: list[str], rate: float, take: Take, **more: Samples) -> list[Samples]:
-        config = self._config
+    def run(
+        self, symbols: list[str], rate: float, options: RunOptions, **more_inputs: Samples
+    ) -> list[Samples]:
+        config = self.config
         ids = self._piper.phonemes_to_ids(symbols)
         scales = [config.noise_scale, config.length_scale / rate, config.noise_w_scale]
         inputs = {
@@ -81,58 +81,128 @@ class PiperTTS:
             "input_lengths": np.array([len(ids)]),
             "scales": np.array(scales, np.float32),
         }
-        return list(self._model.run(None, inputs | self._speaker | more, take.options))
+        return list(self._model.run(None, inputs | self._speaker | more_inputs, options))
 
 
 class SplitPiperTTS(PiperTTS):
-    """Says a chunk among its neighbours, keeps its own frames, and vocodes them in pieces."""
+    """Encodes a chunk together with the words around it, and vocodes only its own frames."""
 
-    joins = True
-
-    def __init__(self, config: PiperConfig, front: Session, vocoder: Session, stream: bool) -> None:
-        super().__init__(config, front)
+    def __init__(
+        self,
+        config: PiperConfig,
+        encoder: InferenceSession,
+        vocoder: InferenceSession,
+        stream_vocoder: bool,
+    ) -> None:
+        super().__init__(config, encoder)
         self._vocoder = vocoder
         self._latent_name = vocoder.get_inputs()[0].name
-        self._stream = stream
+        self._stream_vocoder = stream_vocoder
 
-    def render(self, chunk: Chunk, rate: float, take: Take) -> Iterator[Piece]:
-        hop = self._config.hop_length
-        latent, bounds = self._frames(chunk, rate, take)
-        seam, take.seam = take.seam, None
-        if seam:
-            latent = np.concatenate([seam.latent, latent[..., bounds[0] :]], axis=2)
-            bounds += seam.latent.shape[2] - bounds[0]
-        start, end = int(bounds[0]), int(bounds[-1])
-        length, ahead = (_FIRST_PIECE, _GLANCE) if self._stream else (end, CONTEXT)
-        while start < end:
-            stop = end if end - start < 1.3 * length else start + length
-            samples = self._vocode(latent[..., : stop + ahead], start, take)
-            if seam and len(seam.overlap):
-                samples[:hop] += (seam.overlap[:hop] - samples[:hop]) * np.linspace(1, 0, hop)
-            samples, rest = np.split(samples, [(stop - start) * hop])
-            seam = Seam(latent[..., max(stop - CONTEXT, 0) : stop], rest[: _GLANCE * hop])
-            take.seam = seam
-            ends = (bounds[1:] - start) * hop
-            yield split_at_words(samples, self._config.sample_rate, chunk.words, ends)
-            start, length, ahead = stop, min(3 * length, _LONGEST_PIECE), CONTEXT
+    def stream(self) -> SynthesisStream:
+        return _SplitModelStream(self, self._stream_vocoder)
 
-    def _frames(self, chunk: Chunk, rate: float, take: Take) -> tuple[Samples, NDArray[np.int64]]:
-        """The latent frames, and the chunk's bounds among them."""
-        said = phonemes.in_context(chunk, self._phonemize)
+    def encode(
+        self, chunk: Chunk, rate: float, options: RunOptions
+    ) -> tuple[Samples, NDArray[np.int64]]:
+        """The latent frames, and the frames at which the chunk starts and each word ends."""
+        phonemized = phonemes.in_context(chunk, self.phonemize)
         # The ids are a start sign and then the symbols, each of them followed by padding.
-        widths = [len(self._config.phoneme_id_map[symbol]) + 1 for symbol in said.symbols]
+        widths = [len(self.config.phoneme_id_map[symbol]) + 1 for symbol in phonemized.symbols]
         symbol_starts = np.cumsum([2, *widths])
-        count = symbol_starts[-1] + 1
-        bounds = symbol_starts[said.bounds]
-        bounds[0] = bounds[0] - _EARLY * chunk.runs_on if chunk.before else 1
-        bounds[-1] = count if chunk.mark in FULL_STOPS else bounds[-1] - _EARLY * chunk.open
-        most = np.zeros(count, np.float32)
-        most[max(bounds[0] - _NEIGHBOURS, 0) : bounds[-1] + _NEIGHBOURS] = np.inf
-        latent, durations = self._run(said.symbols, rate, take, **{MOST: most})
+        id_count = symbol_starts[-1] + 1
+        bounds = symbol_starts[phonemized.bounds]
+        if not chunk.before:
+            bounds[0] = 1
+        elif chunk.continues_phrase:
+            bounds[0] -= _JOIN_IDS
+        if chunk.mark in FULL_STOPS:
+            bounds[-1] = id_count
+        elif chunk.open_ended:
+            bounds[-1] -= _JOIN_IDS
+        max_frames = np.zeros(id_count, np.float32)
+        max_frames[max(bounds[0] - _CONTEXT_IDS, 0) : bounds[-1] + _CONTEXT_IDS] = np.inf
+        latent, durations = self.run(
+            phonemized.symbols, rate, options, **{MAX_FRAMES_INPUT: max_frames}
+        )
         return latent, np.cumsum([0, *durations.ravel()]).astype(np.int64)[bounds]
 
-    def _vocode(self, latent: Samples, start: int, take: Take) -> Samples:
-        first = max(start - CONTEXT, 0)
+    def vocode(self, latent: Samples, start: int, options: RunOptions) -> Samples:
+        """The samples of the frames from `start` on."""
+        first = max(start - _VOCODER_CONTEXT, 0)
         inputs = {self._latent_name: latent[..., first:]} | self._speaker
-        samples: Samples = self._vocoder.run(None, inputs, take.options)[0].ravel()
-        return samples[(start - first) * self._config.hop_length :]
+        samples: Samples = self._vocoder.run(None, inputs, options)[0].ravel()
+        return samples[(start - first) * self.config.hop_length :]
+
+
+class _OnnxStream(SynthesisStream):
+    """A stream whose running model stops at its next node when cancelled."""
+
+    def __init__(self) -> None:
+        self._options = RunOptions()
+
+    def cancel(self) -> None:
+        self._options.log_severity_level = 4  # a cancelled run is no error to log
+        self._options.terminate = True
+
+
+class _WholeModelStream(_OnnxStream):
+    def __init__(self, tts: PiperTTS) -> None:
+        super().__init__()
+        self._tts = tts
+
+    def synthesize(self, chunk: Chunk, rate: float) -> Iterator[list[Sound]]:
+        if symbols := self._tts.phonemize(chunk.text):
+            samples = self._tts.run(symbols, rate, self._options)[0].ravel()
+            yield split_by_word_size(samples, self._tts.config.sample_rate, chunk.words)
+
+
+@dataclass(frozen=True, slots=True)
+class _Overlap:
+    """What joins the end of one piece of audio to the next."""
+
+    latent: Samples  # the piece's last frames, as the vocoder's left context
+    samples: Samples  # the audio beyond its end, to cross-fade from
+
+
+class _SplitModelStream(_OnnxStream):
+    """Vocodes each chunk in pieces that grow, and cross-fades from one chunk to the next."""
+
+    joins_chunks = True
+
+    def __init__(self, tts: SplitPiperTTS, stream_vocoder: bool) -> None:
+        super().__init__()
+        self._tts = tts
+        self._stream_vocoder = stream_vocoder
+        self._overlap: _Overlap | None = None
+
+    def synthesize(self, chunk: Chunk, rate: float) -> Iterator[list[Sound]]:
+        hop = self._tts.config.hop_length
+        latent, bounds = self._tts.encode(chunk, rate, self._options)
+        overlap = self._overlap
+        self._overlap = None
+        if overlap:
+            latent = np.concatenate([overlap.latent, latent[..., bounds[0] :]], axis=2)
+            bounds += overlap.latent.shape[2] - bounds[0]
+        start = int(bounds[0])
+        end = int(bounds[-1])
+        length = _FIRST_PIECE if self._stream_vocoder else end
+        lookahead = _FIRST_LOOKAHEAD if self._stream_vocoder else _VOCODER_CONTEXT
+        while start < end:
+            stop = end if end - start < 1.3 * length else start + length
+            samples = self._tts.vocode(latent[..., : stop + lookahead], start, self._options)
+            if overlap and len(overlap.samples):
+                samples[:hop] += (overlap.samples[:hop] - samples[:hop]) * np.linspace(1, 0, hop)
+            samples, beyond = np.split(samples, [(stop - start) * hop])
+            context = latent[..., max(stop - _VOCODER_CONTEXT, 0) : stop]
+            overlap = self._overlap = _Overlap(context, beyond[: _FIRST_LOOKAHEAD * hop])
+            ends = (bounds[1:] - start) * hop
+            yield split_at_words(samples, self._tts.config.sample_rate, chunk.words, ends)
+            start = stop
+            length = min(3 * length, _LONGEST_PIECE)
+            lookahead = _VOCODER_CONTEXT
+
+    def flush(self) -> Samples:
+        overlap = self._overlap
+        self._overlap = None
+        return overlap.samples if overlap else super().flush()
