@@ -100,6 +100,29 @@ def test_mistakes_are_explained(file, text, words):
     assert words in str(caught.value) and str(file) in str(caught.value)
 
 
+def test_settings_made_in_python_ignore_the_environment_and_loaded_ones_do_not(file, monkeypatch):
+    monkeypatch.setenv("VOICED_LLM__MAX_TOKENS", "20")
+    made = Settings(listen={"mode": "wake"})
+    assert (made.listen.mode, made.llm.max_tokens) == ("wake", 300)
+    loaded = Settings.load(str(file))
+    assert (loaded.listen.mode, loaded.llm.max_tokens) == ("open", 20)
+    assert Settings.load().llm.max_tokens == 20
+
+
+@pytest.mark.parametrize(
+    ("sections", "words"),
+    [
+        ({"listen": {"mod": "open"}}, "there is no listen.mod; did you mean listen.mode?"),
+        ({"lisen": {}}, "there is no lisen; did you mean listen?"),
+        ({"speak": {"rate": 9}}, "speak.rate is wrong; it must be less than or equal to 2."),
+    ],
+)
+def test_mistakes_in_python_are_explained(sections, words):
+    with pytest.raises(UsageError) as caught:
+        Settings(**sections)
+    assert str(caught.value) == f"In the settings, {words}"
+
+
 def test_a_wrong_value_is_not_repeated(file):
     file.write_text("llm.url = 'http://me:made-up@localhost'")
     with pytest.raises(UsageError) as caught:

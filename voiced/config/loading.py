@@ -1,4 +1,4 @@
-"""Reads the configuration file, then lays the VOICED_SECTION__KEY variables over it."""
+"""Reads the configuration file, and lets VOICED_SECTION__KEY variables override it."""
 
 import json
 import os
@@ -6,12 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any, get_origin
 
-from pydantic import ValidationError
-
 from voiced import paths
 from voiced.config import keys
 from voiced.config.settings import Settings
-from voiced.config.validation_errors import explain
 from voiced.errors import UsageError
 
 _PREFIX = "VOICED_"
@@ -19,7 +16,7 @@ _MAX_CHARACTERS = 4_000_000
 
 
 def load(file: Path | None = None) -> Settings:
-    """The default file may be absent; one that was asked for may not."""
+    """The settings from a file and the variables. Only the default file may be absent."""
     if file is None and not paths.config_file().exists():
         return _with_variables(Settings())
     file = file or paths.config_file()
@@ -48,24 +45,29 @@ def parse(text: str, file: Path) -> Settings:
     return _validated(table, str(file), file.absolute().parent)
 
 
+def variables() -> dict[str, list[str]]:
+    """The VOICED_ variables that name a setting, each with that setting's key."""
+    found = {}
+    for name in os.environ:
+        key = name.removeprefix(_PREFIX).lower().split("__")
+        if name.startswith(_PREFIX) and len(key) > 1 and keys.kinds_at(Settings, key):
+            found[name] = key
+    return found
+
+
 def _validated(table: dict[str, Any], origin: str, folder: Path) -> Settings:
-    try:
-        return Settings.model_validate(table, context={"folder": folder})
-    except ValidationError as error:
-        raise UsageError(f"In {origin}, {explain(Settings, error)}") from None
+    return Settings.model_validate(table, context={"origin": origin, "folder": folder})
 
 
 def _with_variables(settings: Settings) -> Settings:
     table = settings.model_dump(exclude_unset=True)
-    for name, text in os.environ.items():
-        *sections, last = key = name.removeprefix(_PREFIX).lower().split("__")
-        if name.startswith(_PREFIX) and sections and (kinds := keys.kinds_at(Settings, key)):
-            inner = table
-            for section in sections:
-                if not isinstance(inner.get(section), dict):
-                    inner[section] = {}
-                inner = inner[section]
-            inner[last] = _value(name, text, kinds)
+    for name, key in variables().items():
+        inner = table
+        for section in key[:-1]:
+            if not isinstance(inner.get(section), dict):
+                inner[section] = {}
+            inner = inner[section]
+        inner[key[-1]] = _value(name, os.environ[name], keys.kinds_at(Settings, key))
     return _validated(table, f"the {_PREFIX} variables", Path())
 
 
