@@ -1,4 +1,4 @@
-"""The forms in which sound passes between the parts: mono float32, from -1 to 1."""
+"""The audio types that all packages share. Samples are mono float32, from -1 to 1."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
 
-RATE = 16_000  # of everything that is listened to
+RATE = 16_000  # of all input audio
 FRAME_S = 0.01
 FRAME_SAMPLES = 160
 
@@ -23,7 +23,7 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Sound:
-    """A stretch of a spoken reply. Those of one reply join without a seam."""
+    """A piece of audio to play. The pieces of one reply join without a gap."""
 
     samples: Samples
     rate: int
@@ -40,5 +40,5 @@ def as_pcm16(samples: Samples) -> bytes:
 
 
 def normalised(samples: Samples) -> Samples:
-    """At the level of close speech, however quietly it was recorded."""
+    """The samples scaled to the level of close speech, however quietly they were recorded."""
     return samples * np.float32(0.5 / max(float(np.abs(samples).max(initial=0)), 1e-4))

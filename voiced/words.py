@@ -1,4 +1,4 @@
-"""What a transcript amounts to, leaving aside case and punctuation."""
+"""Compares and classifies transcripts by their words, ignoring case and punctuation."""
 
 import re
 from difflib import SequenceMatcher
@@ -15,7 +15,7 @@ _STOP = re.compile(
 
 
 def words(text: str) -> list[str]:
-    """Each Chinese character counts as a word."""
+    """The words in lower case. Each Chinese character counts as a word."""
     return _WORD.findall(text.casefold())
 
 
@@ -29,12 +29,12 @@ def without_last_word(text: str) -> str:
 
 
 def is_exclamation(text: str) -> bool:
-    """What Whisper writes for a cry, a laugh or a cough."""
+    """Whether it is only what Whisper writes for a cry, a laugh or a cough."""
     return _is_all(_EXCLAMATION, text)
 
 
 def is_backchannel(text: str) -> bool:
-    """A listener's "mm-hm", which asks the speaker to go on."""
+    """Whether it is only a listener's "mm-hm", which asks the speaker to go on."""
     return _is_all(_BACKCHANNEL, text)
 
 
@@ -43,7 +43,10 @@ def is_stop(text: str) -> bool:
 
 
 def without_leading(phrase: str, text: str, *, expected: bool) -> str:
-    """`text` less the words at its start that sound like `phrase`, however they are spelt."""
+    """`text` less the words at its start that sound like `phrase`, however they are spelt.
+
+    If the phrase is `expected`, as after the wake word fired, a looser likeness is enough.
+    """
     wanted = "".join(words(phrase))
     ends = [word.end() for word in _WORD.finditer(text)][: len(words(phrase)) + 2]
     likeness = {

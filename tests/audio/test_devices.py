@@ -5,7 +5,7 @@ import pytest
 from voiced.audio.device import discovery
 from voiced.audio.device.discovery import choose
 from voiced.audio.device.microphone import _Framer
-from voiced.audio.device.protocol import Captured, Device
+from voiced.audio.device.protocol import CapturedAudio, Device
 from voiced.errors import VoicedError
 
 
@@ -43,5 +43,5 @@ def test_a_card_that_has_no_16_khz_is_opened_at_its_own_rate(monkeypatch):
     monkeypatch.setattr(discovery, "portaudio", lambda: portaudio)
     [device] = discovery.available("input", None)
     assert (device.rate, device.channels) == (44_100, 2)
-    second = Captured(bytes(44_100 * 2 * 2), at=1.0, first=True)
+    second = CapturedAudio(bytes(44_100 * 2 * 2), at=1.0, first=True)
     assert len(_Framer(device)(second)) in (99, 100)

@@ -7,11 +7,11 @@ import pytest
 from faster_whisper.vad import get_vad_model
 from piper import PiperVoice, SynthesisConfig
 
-from tests.support.rooms import ROOMS, guarded, laid_out
+from tests.support.rooms import ROOMS, filtered, laid_out
 from tests.support.sound_server import SoundServer
 from voiced import models
 from voiced.audio import cues
-from voiced.audio.aec.canceller import TAIL_S, EchoGuard
+from voiced.audio.aec.canceller import TAIL_S, EchoFilter
 from voiced.audio.convert import Resampler
 from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
@@ -53,21 +53,21 @@ def speech_times(frames):
 def test_the_user_is_heard_over_a_reply_and_the_echo_never(room, reply, user):
     played = laid_out(10, (1, reply), (7, reply))
     heard = ROOMS[room].hear(played, laid_out(10, (8, user)))
-    first = speech_times(guarded(EchoGuard("cancel"), played, heard))[0]
+    first = speech_times(filtered(EchoFilter("cancel"), played, heard))[0]
     assert 8 < first < 8.6
 
 
 def test_headphones_leave_the_user_untouched(reply, user):
     played = laid_out(4, (1, reply[: round(1.15 * RATE)]))  # paused by the interruption
     heard = ROOMS["headphones"].hear(played, laid_out(4, (2, user)))
-    frames = guarded(EchoGuard("cancel"), played, heard)[200:350]
+    frames = filtered(EchoFilter("cancel"), played, heard)[200:350]
     assert not any(frame.echo for frame in frames)
     assert np.array_equal(np.concatenate([frame.samples for frame in frames]), heard[32_000:56_000])
 
 
 def test_talking_over_a_reply_that_goes_on_is_not_learnt_as_echo(reply, user):
     heard = ROOMS["headphones"].hear(laid_out(6, (1, reply)), laid_out(6, (3, user)))
-    frames = guarded(EchoGuard("cancel"), laid_out(6, (1, reply)), heard)[300:440]
+    frames = filtered(EchoFilter("cancel"), laid_out(6, (1, reply)), heard)[300:440]
     assert np.array_equal(np.concatenate([frame.samples for frame in frames]), heard[48_000:70_400])
 
 
@@ -75,21 +75,23 @@ def test_turning_the_speaker_up_is_no_interruption(reply):
     played = laid_out(6, (1, reply))
     knob = np.where(np.arange(len(played)) < 3 * RATE, 1, 2)
     heard = ROOMS["-10 dB"].hear(played * knob)
-    assert not len(speech_times(guarded(EchoGuard("cancel"), played, heard)))
+    assert not len(speech_times(filtered(EchoFilter("cancel"), played, heard)))
 
 
 def test_unplugging_headphones_is_no_interruption(reply):
-    guard, played = EchoGuard("cancel"), laid_out(6, (1, reply))
-    guarded(guard, played, ROOMS["headphones"].hear(played))
-    guard.forget()
-    assert not len(speech_times(guarded(guard, played, ROOMS["-3 dB"].hear(played), from_s=6)))
+    echo_filter, played = EchoFilter("cancel"), laid_out(6, (1, reply))
+    filtered(echo_filter, played, ROOMS["headphones"].hear(played))
+    echo_filter.reset()
+    assert not len(
+        speech_times(filtered(echo_filter, played, ROOMS["-3 dB"].hear(played), from_s=6))
+    )
 
 
-@pytest.mark.parametrize(("mode", "deaf_s"), [("half-duplex", 1 + TAIL_S), ("off", 0)])
-def test_the_other_modes(reply, mode, deaf_s):
+@pytest.mark.parametrize(("mode", "echo_s"), [("half-duplex", 1 + TAIL_S), ("off", 0)])
+def test_the_other_modes(reply, mode, echo_s):
     played = laid_out(4, (1, reply[:RATE]))
-    frames = guarded(EchoGuard(mode), played, ROOMS["-3 dB"].hear(played))
-    assert sum(frame.echo for frame in frames) / 100 == pytest.approx(deaf_s, abs=0.03)
+    frames = filtered(EchoFilter(mode), played, ROOMS["-3 dB"].hear(played))
+    assert sum(frame.echo for frame in frames) / 100 == pytest.approx(echo_s, abs=0.03)
 
 
 async def test_a_live_loop(reply, monkeypatch):

@@ -110,7 +110,7 @@ async def test_a_server_that_hangs_ends_the_playback(server):
         await assert_works(card, frames, server)
 
 
-async def test_a_change_of_pace_loses_no_sample(server):
+async def test_switching_latency_loses_no_sample(server):
     sweep = 0.3 * np.cos(np.cumsum(np.linspace(0.05, 0.4, 3 * RATE)))
     async with running() as (card, frames, _):
         await until(lambda: frames)

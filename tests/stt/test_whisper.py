@@ -119,7 +119,7 @@ async def test_the_language_is_chosen_among_those_listed(short_window):
 
 async def test_mandarin_comes_out_in_simplified_characters(monkeypatch):
     whisper = WhisperSTT(ListenSettings(model="tiny", language="zh"))
-    traditional = Decoded(whisper._special.encode("今天天氣怎麼樣"), True, -0.1, 0.0)
+    traditional = Decoded(whisper._tokenizer.encode("今天天氣怎麼樣"), True, -0.1, 0.0)
     monkeypatch.setattr(whisper._greedy, "decode", lambda *_: traditional)
     assert (await hear(whisper, clip("mandarin"))).text == "今天天气怎么样"
 

@@ -52,11 +52,13 @@ def laid_out(seconds, *clips):
     return track
 
 
-def guarded(guard, played, heard, from_s=0):
-    """The frames that come out of an EchoGuard, which gets each block 30 ms before it sounds."""
+def filtered(echo_filter, played, heard, from_s=0):
+    """The frames that come out of an EchoFilter, which gets each block 30 ms before it sounds."""
     frames = []
     for number in range(3, len(heard) // FRAME_SAMPLES):
-        guard.played(played[number * FRAME_SAMPLES :][:FRAME_SAMPLES], from_s + number * FRAME_S)
+        echo_filter.add_reference(
+            played[number * FRAME_SAMPLES :][:FRAME_SAMPLES], from_s + number * FRAME_S
+        )
         samples = heard[(number - 3) * FRAME_SAMPLES :][:FRAME_SAMPLES]
-        frames.append(guard.clean(Frame(samples, from_s + (number - 2) * FRAME_S)))
+        frames.append(echo_filter.process(Frame(samples, from_s + (number - 2) * FRAME_S)))
     return frames

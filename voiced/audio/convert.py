@@ -1,11 +1,11 @@
-"""Streams of sound from one rate or channel count to another."""
+"""Converts streams of audio to another sample rate, or to mono."""
 
 import av
 import numpy as np
 
 from voiced.pcm import Samples
 
-NOTHING: Samples = np.zeros(0, np.float32)
+NO_SAMPLES: Samples = np.zeros(0, np.float32)
 
 
 class Resampler:
@@ -17,18 +17,19 @@ class Resampler:
 
     def __call__(self, samples: Samples) -> Samples:
         if not len(samples):
-            return NOTHING
+            return NO_SAMPLES
         row = np.ascontiguousarray(samples, np.float32)[None]
         frame = av.AudioFrame.from_ndarray(row, format="flt", layout="mono")
         frame.sample_rate = self.from_rate
         return self._convert(frame)
 
     def flush(self) -> Samples:
+        """End the stream, and return the samples that were held back."""
         return self._convert(None)
 
     def _convert(self, frame: av.AudioFrame | None) -> Samples:
         parts = [part.to_ndarray()[0] for part in self._resampler.resample(frame)]
-        return np.concatenate([NOTHING, *parts], dtype=np.float32)
+        return np.concatenate([NO_SAMPLES, *parts], dtype=np.float32)
 
 
 class Downmix:

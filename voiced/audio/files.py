@@ -1,5 +1,6 @@
-"""Recordings in, as 16 kHz mono whatever their format; replies out, as WAV."""
+"""Reads recordings of any format as 16 kHz mono, and writes WAV files."""
 
+import os
 import struct
 import wave
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from voiced.audio.convert import NOTHING, Downmix, Resampler
+from voiced.audio.convert import NO_SAMPLES, Downmix, Resampler
 from voiced.errors import VoicedError
 from voiced.pcm import RATE, Samples, as_pcm16
 
@@ -26,13 +27,21 @@ _RATES = range(1_000, 768_001)
 _UNKNOWN_SIZE = 0x7FFF_0000  # recorders that write to a pipe declare this much or more
 _LONGEST_OGG_PAGE = 65_307
 
+# A WAV file's format tags.
+_PCM = 1
+_FLOAT = 3
+_A_LAW = 6
+_MU_LAW = 7
+_EXTENSIBLE = 0xFFFE
+
 
 class _CutOffError(Exception):
     pass
 
 
 def read(path: Path | str) -> Samples:
-    return np.concatenate([NOTHING, *blocks(path)])
+    """The whole recording."""
+    return np.concatenate([NO_SAMPLES, *blocks(path)])
 
 
 def blocks(path: Path | str) -> Iterator[Samples]:
@@ -61,15 +70,20 @@ def _open(file: BufferedReader) -> InputContainer:
 
 
 def _big_endian_wav(head: bytes) -> tuple[str, dict[str, str]] | None:
-    """FFmpeg refuses or misreads most of these, but takes their bare samples in a named format."""
-    form, data = head.find(b"fmt ") + 8, head.find(b"data") + 8
+    """The raw format and options with which FFmpeg reads a big-endian WAV file; else None.
+
+    FFmpeg refuses or misreads most such files, but takes their bare samples.
+    """
+    form = head.find(b"fmt ") + 8
+    data = head.find(b"data") + 8
     if head[:4] != b"RIFX" or not 8 <= form <= data - 24:
         return None
     tag, channels, rate, _, size, _ = struct.unpack_from(">HHIIHH", head, form)
-    floating = tag == 3 or (tag == 0xFFFE and 3 in head[form + 24 : form + 28])
+    floating = tag == _FLOAT or (tag == _EXTENSIBLE and _FLOAT in head[form + 24 : form + 28])
     bits = size * 8 // max(channels, 1)
-    name = f"{'f' if floating else 's'}{bits}be"
-    name = {1: name, 3: name, 0xFFFE: name, 6: "alaw", 7: "mulaw"}.get(tag, "")
+    linear = f"{'f' if floating else 's'}{bits}be"
+    formats = {_PCM: linear, _FLOAT: linear, _EXTENSIBLE: linear, _A_LAW: "alaw", _MU_LAW: "mulaw"}
+    name = formats.get(tag, "")
     if name not in av.formats_available:
         return None
     return name, {
@@ -80,8 +94,9 @@ def _big_endian_wav(head: bytes) -> tuple[str, dict[str, str]] | None:
 
 
 def _ends_early(file: BinaryIO) -> bool:
-    """For the two formats whose length FFmpeg takes from what is left of the file."""
-    head, size = file.read(8), file.seek(0, 2)
+    """Whether a WAV or Ogg file is cut off. FFmpeg takes their length from what is left."""
+    head = file.read(8)
+    size = file.seek(0, os.SEEK_END)
     file.seek(max(0, size - _LONGEST_OGG_PAGE))
     tail = file.read()
     file.seek(0)
@@ -90,6 +105,7 @@ def _ends_early(file: BinaryIO) -> bool:
         return size < int.from_bytes(head[4:], order) < _UNKNOWN_SIZE
     if head[:4] == b"OggS":
         page = tail[tail.rfind(b"OggS\0") :]
+        # A page has 27 bytes of header, the last of which counts the segment sizes that follow.
         return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
     return False
 
@@ -97,13 +113,15 @@ def _ends_early(file: BinaryIO) -> bool:
 def _decode(container: InputContainer, path: Path | str) -> Iterator[Samples]:
     if not container.streams.audio:
         raise VoicedError(f"{path} has no sound track; use a recording.")
-    stream, seconds = container.streams.audio[0], 0.0
-    # Files joined end to end may change their form on the way.
-    for (rate, channels, _), frames in groupby(_frames(container), _form):
+    stream = container.streams.audio[0]
+    seconds = 0.0
+    # Files joined end to end may change their format on the way.
+    for (rate, channels, _), frames in groupby(_frames(container), _format):
         if rate not in _RATES:
             raise VoicedError(f"{path} claims {rate} samples a second; save it at 8 to 192 kHz.")
-        downmix, resample = Downmix(channels), Resampler(rate, RATE)
-        for second in _seconds(frames, rate):
+        downmix = Downmix(channels)
+        resample = Resampler(rate, RATE)
+        for second in _in_seconds(frames, rate):
             seconds += len(second) / channels / rate
             yield resample(downmix(np.nan_to_num(second, posinf=0, neginf=0)))
         yield resample.flush()
@@ -125,11 +143,11 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
             continue
 
 
-def _form(frame: av.AudioFrame) -> tuple[int, int, str]:
+def _format(frame: av.AudioFrame) -> tuple[int, int, str]:
     return frame.sample_rate, frame.layout.nb_channels, frame.format.name
 
 
-def _seconds(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[Samples]:
+def _in_seconds(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[Samples]:
     to_float = av.AudioResampler("flt", frame_size=rate)
     for frame in frames:
         frame.pts = None

@@ -1,4 +1,4 @@
-"""Mixes playbacks block by block, and fades them. Runs wherever the speaker is fed."""
+"""Mixes playbacks block by block, and fades them. Runs in whichever process feeds the output."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -10,22 +10,24 @@ from voiced.pcm import Samples
 
 FADE_S = 0.01
 
-Verb = Literal["write", "finish", "pause", "resume", "stop"]
+TrackAction = Literal["write", "finish", "pause", "resume", "stop"]
 
 
-class Order(NamedTuple):
+class TrackCommand(NamedTuple):
+    """Tells a mixer what to do with one track. The first "write" creates the track."""
+
     track: int
-    verb: Verb
+    action: TrackAction
     samples: Samples | None = None
 
 
-class Progress(NamedTuple):
+class TrackProgress(NamedTuple):
     """`length` samples of a track leave the device from `at` on."""
 
     track: int
     at: float
     length: int
-    last: bool
+    last: bool  # the track has ended
 
 
 @dataclass
@@ -35,7 +37,7 @@ class _Track:
     begun: bool = False
     paused: bool = False
     stopped: bool = False
-    finished: bool = False
+    finished: bool = False  # nothing more will be written
 
     @property
     def over(self) -> bool:
@@ -45,7 +47,18 @@ class _Track:
     def sounding(self) -> bool:
         return bool(self.queue) and (not self.paused or (self.begun and self.gain > 0))
 
+    def apply(self, command: TrackCommand) -> None:
+        if command.action == "write":
+            if command.samples is not None and len(command.samples):
+                self.queue.append(command.samples)
+        elif command.action == "finish":
+            self.finished = True
+        else:
+            self.paused = command.action != "resume"
+            self.stopped = command.action == "stop"
+
     def take(self, length: int, fade_length: int) -> Samples:
+        """Up to `length` queued samples, faded out after a pause and in after resuming."""
         if self.paused:
             length = min(length, round(self.gain * fade_length))
         parts = [np.zeros(0, np.float32)]
@@ -72,33 +85,30 @@ class Mixer:
 
     @property
     def has_work(self) -> bool:
-        """Whether `render` would give sound or news."""
+        """Whether `render` would give sound or report progress."""
         return any(track.sounding or track.over for track in self._tracks.values())
 
     @property
     def empty(self) -> bool:
         return not self._tracks
 
-    def obey(self, order: Order) -> None:
-        if order.verb == "write":
-            track = self._tracks.setdefault(order.track, _Track())
-            if order.samples is not None and len(order.samples):
-                track.queue.append(order.samples)
-        elif known := self._tracks.get(order.track):
-            if order.verb == "finish":
-                known.finished = True
-            else:
-                known.paused = order.verb != "resume"
-                known.stopped = order.verb == "stop"
+    def apply(self, command: TrackCommand) -> None:
+        if command.action == "write":
+            self._tracks.setdefault(command.track, _Track())
+        if track := self._tracks.get(command.track):
+            track.apply(command)
 
-    def render(self, length: int, at: float) -> tuple[Samples, list[Progress]]:
-        """The next block, which will leave the device at `at`."""
-        block, news = np.zeros(length, np.float32), []
+    def render(self, length: int, at: float) -> tuple[Samples, list[TrackProgress]]:
+        """The next block, which will leave the device at `at`, and each track's part in it."""
+        block = np.zeros(length, np.float32)
+        reports = []
         for number, track in list(self._tracks.items()):
             samples = track.take(length, self._fade_length) if track.sounding else block[:0]
             block[: len(samples)] += samples
             if len(samples) or track.over:
-                news.append(Progress(number, at, len(samples), track.over))
+                reports.append(TrackProgress(number, at, len(samples), track.over))
             if track.over:
                 del self._tracks[number]
-        return block.clip(-1, 1) if news else block, news
+        if reports:
+            block = block.clip(-1, 1)
+        return block, reports

@@ -1,4 +1,4 @@
-"""The event loop's side of a mixer: a handle for each playback."""
+"""Playbacks that send commands to a mixer, which may be in another process, and follow it."""
 
 import asyncio
 import math
@@ -7,8 +7,8 @@ from itertools import count
 
 from voiced.audio import cues
 from voiced.audio.base import Playback
-from voiced.audio.convert import NOTHING, Resampler
-from voiced.audio.mixer import Order, Progress, Verb
+from voiced.audio.convert import NO_SAMPLES, Resampler
+from voiced.audio.mixer import TrackAction, TrackCommand, TrackProgress
 from voiced.errors import VoicedError
 from voiced.pcm import Samples, Sound
 
@@ -16,26 +16,29 @@ from voiced.pcm import Samples, Sound
 class MixerPlayback(Playback):
     """One track of a mixer."""
 
-    def __init__(self, rate: int, send: Callable[[Verb, Samples | None], None]) -> None:
-        self._rate, self._send = rate, send
+    def __init__(self, rate: int, send: Callable[[TrackAction, Samples | None], None]) -> None:
+        self._rate = rate
+        self._send = send
         self._resampler: Resampler | None = None
-        self._begun, self._ended = asyncio.Event(), asyncio.Event()
+        self._begun = asyncio.Event()
+        self._ended = asyncio.Event()
         self._first_at: float | None = None
         self._last_at = 0.0
         self._fault: str | None = None
         self._stopped = False
         self._played_s = 0.0
-        self.is_speech = False
+        self.is_speech = False  # it holds more than a short cue
 
     def write(self, sound: Sound) -> None:
-        self.is_speech |= sound is not cues.LISTENING and sound is not cues.FAILURE
+        if sound is not cues.LISTENING and sound is not cues.FAILURE:
+            self.is_speech = True
         if self._resampler is None or self._resampler.from_rate != sound.rate:
             self._flush()
             self._resampler = Resampler(sound.rate, self._rate)
-        self._order("write", self._resampler(sound.samples))
+        self._command("write", self._resampler(sound.samples))
 
     async def started(self) -> float:
-        """Returns as soon as the time is known. With no sound at all, that of the end."""
+        """Returns as soon as the time is known. A playback with no sound starts when it ends."""
         await self._begun.wait()
         if self._first_at is None and self._fault:
             raise VoicedError(self._fault)
@@ -43,7 +46,7 @@ class MixerPlayback(Playback):
 
     async def drain(self) -> None:
         self._flush()
-        self._order("finish")
+        self._command("finish")
         await self._ended.wait()
         self.check()
         await asyncio.sleep(self._last_at - asyncio.get_running_loop().time())
@@ -53,20 +56,20 @@ class MixerPlayback(Playback):
             raise VoicedError(self._fault)
 
     def pause(self) -> None:
-        self._order("pause")
+        self._command("pause")
 
     def resume(self) -> None:
-        self._order("resume")
+        self._command("resume")
 
     def stop(self) -> None:
-        self._order("stop")
+        self._command("stop")
         self._stopped = True
 
     @property
     def played_s(self) -> float:
         return self._played_s
 
-    def advance(self, progress: Progress) -> None:
+    def advance(self, progress: TrackProgress) -> None:
         self._played_s += progress.length / self._rate
         self._last_at = progress.at + progress.length / self._rate
         if progress.length and self._first_at is None:
@@ -82,34 +85,35 @@ class MixerPlayback(Playback):
 
     def _flush(self) -> None:
         if self._resampler:
-            self._order("write", self._resampler.flush())
+            self._command("write", self._resampler.flush())
             self._resampler = None
 
-    def _order(self, verb: Verb, samples: Samples | None = None) -> None:
+    def _command(self, action: TrackAction, samples: Samples | None = None) -> None:
         if not self._stopped and not self._ended.is_set():
-            self._send(verb, samples)
+            self._send(action, samples)
 
 
-class Playbacks:
-    """Those that one mixer has yet to finish."""
+class PlaybackTracker:
+    """Creates one mixer's playbacks, and passes its progress and faults on to them."""
 
-    def __init__(self, send: Callable[[Order], None]) -> None:
+    def __init__(self, send: Callable[[TrackCommand], None]) -> None:
         self._send = send
         self._numbers = count()
         self._open: dict[int, MixerPlayback] = {}
-        self.spoke_at = -math.inf
+        self.spoke_at = -math.inf  # when the latest block of speech leaves the device
 
     def new(self, rate: int) -> Playback:
         track = next(self._numbers)
         playback = MixerPlayback(
-            rate, lambda verb, samples: self._send(Order(track, verb, samples))
+            rate, lambda action, samples: self._send(TrackCommand(track, action, samples))
         )
         self._open[track] = playback
-        self._send(Order(track, "write", NOTHING))  # lets the device wake before there is sound
+        # An empty write lets the device wake before there is sound.
+        self._send(TrackCommand(track, "write", NO_SAMPLES))
         return playback
 
-    def advance(self, news: list[Progress]) -> None:
-        for progress in news:
+    def advance(self, reports: list[TrackProgress]) -> None:
+        for progress in reports:
             playback = self._open[progress.track]
             playback.advance(progress)
             if playback.is_speech:

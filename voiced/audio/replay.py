@@ -11,8 +11,8 @@ import numpy as np
 
 from voiced.audio.base import AudioInput, AudioOutput, Playback
 from voiced.audio.files import WavWriter
-from voiced.audio.mixer import Mixer, Order, Progress
-from voiced.audio.playback import Playbacks
+from voiced.audio.mixer import Mixer, TrackCommand, TrackProgress
+from voiced.audio.playback import PlaybackTracker
 from voiced.errors import VoicedError
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame, Samples
 
@@ -34,7 +34,8 @@ class ReplayInput(AudioInput):
         return float(await delivered)
 
     async def frames(self) -> AsyncIterator[Frame]:
-        loop, noise = asyncio.get_running_loop(), np.random.default_rng(0)
+        loop = asyncio.get_running_loop()
+        noise = np.random.default_rng(0)
         start = loop.time()
         for number in count(1):
             at = start + number * FRAME_S
@@ -66,7 +67,7 @@ class ReplayOutput(AudioOutput):
         self._realtime = realtime
         self._wav = WavWriter(out, OUT_RATE) if out else None
         self._mixer = Mixer(OUT_RATE)
-        self._playbacks = Playbacks(self._obey)
+        self._playbacks = PlaybackTracker(self._apply)
         self._player: asyncio.Task[None] | None = None
 
     def play(self) -> Playback:
@@ -84,8 +85,8 @@ class ReplayOutput(AudioOutput):
     async def __aexit__(self, *_: object) -> None:
         self.close()
 
-    def _obey(self, order: Order) -> None:
-        self._mixer.obey(order)
+    def _apply(self, command: TrackCommand) -> None:
+        self._mixer.apply(command)
         if not self._realtime:
             self._play_at_once()
         elif self._mixer.has_work and (self._player is None or self._player.done()):
@@ -93,25 +94,25 @@ class ReplayOutput(AudioOutput):
 
     def _play_at_once(self) -> None:
         while self._mixer.has_work:
-            block, news = self._mixer.render(OUT_RATE, asyncio.get_running_loop().time())
-            self._deliver(_without_padding(block, news), news)
+            block, reports = self._mixer.render(OUT_RATE, asyncio.get_running_loop().time())
+            self._deliver(_without_padding(block, reports), reports)
 
     async def _play_in_real_time(self) -> None:
         loop = asyncio.get_running_loop()
         at = loop.time()
         sounding: set[int] = set()
         while sounding or self._mixer.has_work:
-            block, news = self._mixer.render(_BLOCK, at)
-            sounding |= {progress.track for progress in news}
-            sounding -= {progress.track for progress in news if progress.last}
+            block, reports = self._mixer.render(_BLOCK, at)
+            sounding |= {progress.track for progress in reports}
+            sounding -= {progress.track for progress in reports if progress.last}
             if not sounding:
-                block = _without_padding(block, news)
-            if not self._deliver(block, news):
+                block = _without_padding(block, reports)
+            if not self._deliver(block, reports):
                 return
             at += len(block) / OUT_RATE
             await asyncio.sleep(at - loop.time())
 
-    def _deliver(self, block: Samples, news: list[Progress]) -> bool:
+    def _deliver(self, block: Samples, reports: list[TrackProgress]) -> bool:
         """Write a block and report its progress. If writing fails, so does every playback."""
         try:
             if self._wav:
@@ -120,9 +121,9 @@ class ReplayOutput(AudioOutput):
             self._mixer = Mixer(OUT_RATE)
             self._playbacks.fail(str(error))
             return False
-        self._playbacks.advance(news)
+        self._playbacks.advance(reports)
         return True
 
 
-def _without_padding(block: Samples, news: list[Progress]) -> Samples:
-    return block[: max(progress.length for progress in news)]
+def _without_padding(block: Samples, reports: list[TrackProgress]) -> Samples:
+    return block[: max(progress.length for progress in reports)]

@@ -1,6 +1,6 @@
-"""Speech or not, for each frame.
+"""Voice activity detection with webrtcvad, Silero and band levels.
 
-webrtcvad is the cheap gate and Silero confirms. Both go on saying "speech" for 100 ms or more
+webrtcvad is a cheap first test, and Silero confirms. Both go on saying "speech" for 100 ms or more
 after a word, so the exact edges come from levels in three bands.
 """
 
@@ -14,19 +14,20 @@ from voiced.pcm import FRAME_SAMPLES, RATE, Frame, Samples, as_pcm16
 from voiced.vad.base import SILENCE, VAD, VADResult
 
 _HISTORY = 70  # frames from which the background level is taken
-_GATE_HOLD = 30  # frames
+_GATE_HOLD = 30  # frames for which Silero goes on after webrtcvad's last speech
 _BANDS = [2, 10, 30]  # lower edges in 100 Hz: voicing, formants, hiss
 _MARGINS = np.array([11, 11, 11, 8])  # above the background, in dB
 _TAPER = np.hanning(FRAME_SAMPLES).astype(np.float32)
-_PEAK_DECAY_DB = 0.03  # a frame
-_SILERO_WINDOW, _SILERO_CONTEXT = 512, 64
+_PEAK_DECAY_DB = 0.03  # per frame
+_SILERO_WINDOW = 512
+_SILERO_CONTEXT = 64
 
 
 class SileroVAD(VAD):
     def __init__(self) -> None:
         self._gate = webrtcvad.Vad(0)
         self._gate_open_for = 0
-        self._silero = _Silero()
+        self._silero = _SileroModel()
         self._skipped: deque[Samples] = deque(maxlen=_HISTORY)
         self._levels = np.zeros((_HISTORY, len(_BANDS) + 1))
         self._power = np.zeros(len(_BANDS))
@@ -35,13 +36,13 @@ class SileroVAD(VAD):
         self._probabilities: deque[float] = deque([0.0], maxlen=4)
 
     def skip(self, frame: Frame) -> None:
-        """Let a frame pass at almost no cost; `process` catches up on the latest."""
+        """Keep the frame at almost no cost. `process` catches up on the latest ones."""
         self._skipped.append(frame.samples)
         self._peak -= _PEAK_DECAY_DB * (1 if len(self._skipped) < _GATE_HOLD else 10)
 
     def reset(self) -> None:
         self._skipped.clear()
-        self._silero = _Silero()
+        self._silero = _SileroModel()
         self._probabilities.extend([0.0] * 4)
 
     def process(self, frame: Frame) -> VADResult:
@@ -53,28 +54,30 @@ class SileroVAD(VAD):
         else:
             return SILENCE
         while self._skipped:
-            levels = self._take(self._skipped.popleft())
+            levels = self._analyse(self._skipped.popleft())
         known = self._levels[: self._count]
         floor = np.partition(known, len(known) // 10, axis=0)[len(known) // 10]
         above = levels > np.clip(floor + _MARGINS, self._peak - 30, self._peak - 14)
         loud = bool(above.any())
         speech = loud and max(self._probabilities) > 0.3
-        return VADResult(self._probabilities[-1], loud, speech, speech and bool(above[-1]))
+        vowel = speech and bool(above[-1])
+        return VADResult(self._probabilities[-1], loud, speech, vowel)
 
-    def _take(self, samples: Samples) -> Samples:
-        """Levels of each band, and last of the two lower ones together."""
+    def _analyse(self, samples: Samples) -> Samples:
+        """Feed a frame to Silero. Returns each band's level, then the lower two's together."""
         power = np.add.reduceat(np.abs(np.fft.rfft(samples * _TAPER)) ** 2, _BANDS)
-        steady, self._power = power + self._power, power
+        steady = power + self._power  # over two frames
+        self._power = power
         levels: Samples = 10 * np.log10(np.append(steady, steady[:2].sum()) + 1e-9)
         self._levels[self._count % _HISTORY] = levels
         self._count += 1
         self._peak = max(self._peak, float(levels.max()))
-        self._probabilities.append(self._silero.hear(samples))
+        self._probabilities.append(self._silero.process(samples))
         return levels
 
 
-class _Silero:
-    """faster-whisper's own wrapper forgets its state between calls."""
+class _SileroModel:
+    """Runs Silero on a stream. faster-whisper's own wrapper forgets its state between calls."""
 
     def __init__(self) -> None:
         self._session = get_vad_model().session
@@ -82,7 +85,7 @@ class _Silero:
         self._pending: Samples = np.zeros(_SILERO_CONTEXT, np.float32)
         self._probability = 0.0
 
-    def hear(self, samples: Samples) -> float:
+    def process(self, samples: Samples) -> float:
         self._pending = np.concatenate([self._pending, samples])
         if len(self._pending) >= (size := _SILERO_CONTEXT + _SILERO_WINDOW):
             feed = {"input": self._pending[None, :size], **self._state}

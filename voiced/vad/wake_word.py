@@ -1,4 +1,4 @@
-"""The wake word, on microWakeWord's models."""
+"""Wake word detection with microWakeWord's models."""
 
 import json
 from pathlib import Path
@@ -10,14 +10,19 @@ from voiced.pcm import Frame, as_pcm16
 
 
 class WakeWord:
+    """`name` is a built-in model or a model's JSON file. Each session needs its own instance."""
+
     def __init__(self, name: str) -> None:
         self._model = _load(name)
         self._features = MicroWakeWordFeatures()
         self.phrase: str = self._model.wake_word
 
     def ends_with(self, frame: Frame) -> bool:
+        """Take the next frame, and say whether the wake word ends in it."""
         features = self._features.process_streaming(as_pcm16(frame.samples))
-        woken = any([self._model.process_streaming(each) for each in features])  # noqa: C419
+        # A list, because the model must see every feature, even after a detection.
+        detections = [self._model.process_streaming(each) for each in features]
+        woken = any(detections)
         if woken:
             self._model.reset()  # or the same word would wake it again
         return woken

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from voiced.audio.convert import NOTHING
+from voiced.audio.convert import NO_SAMPLES
 from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
 from voiced.errors import VoicedError
@@ -15,7 +15,7 @@ from voiced.findings import Finding
 from voiced.pcm import RATE, Samples, Sound, level_db
 
 _LISTEN_FRAMES = 100
-_PATIENCE_S = 8
+_TIMEOUT_S = 8
 
 
 async def checks(settings: AudioSettings) -> AsyncIterator[Finding]:
@@ -27,7 +27,7 @@ async def checks(settings: AudioSettings) -> AsyncIterator[Finding]:
 
 async def _speaker(card: SoundCard) -> Finding:
     playback = card.play()
-    playback.write(Sound(np.zeros(RATE // 10, np.float32), RATE, 0))
+    playback.write(Sound(np.zeros(RATE // 10, np.float32), RATE))
     try:
         await playback.drain()
     except VoicedError as error:
@@ -36,11 +36,12 @@ async def _speaker(card: SoundCard) -> Finding:
 
 
 async def _microphone(card: SoundCard) -> Finding:
-    device, heard = card.input, [NOTHING]
+    device = card.input
+    heard = [NO_SAMPLES]
     if device:
         card.set_open(True)
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_S):
+            async with asyncio.timeout(_TIMEOUT_S):
                 async for frame in card.frames():
                     heard.append(frame.samples)
                     if len(heard) > _LISTEN_FRAMES:

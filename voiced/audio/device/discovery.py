@@ -1,4 +1,4 @@
-"""Which devices there are: the sound server's if one runs, else ALSA's own."""
+"""Lists and chooses devices: the sound server's if one runs, else ALSA's own."""
 
 import os
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ _SESSION_DEFAULTS = {direction: os.getenv(name) for direction, name in SERVER_VA
 
 
 def portaudio() -> Any:
+    """The sounddevice module, whose import starts PortAudio."""
     try:
         import sounddevice
     except OSError:
@@ -48,9 +49,11 @@ def available(direction: Direction, server: Any) -> list[Device]:
 def _on_server(direction: Direction, server: Any) -> list[Device]:
     info = server.server_info()
     if direction == "input":
-        found, default = server.source_list(), info.default_source_name
+        found = server.source_list()
+        default = info.default_source_name
     else:
-        found, default = server.sink_list(), info.default_sink_name
+        found = server.sink_list()
+        default = info.default_sink_name
     default = _SESSION_DEFAULTS[direction] or default
     return [
         Device(
@@ -87,6 +90,7 @@ def _on_alsa(direction: Direction) -> list[Device]:
 
 
 def is_monitor(device: Device) -> bool:
+    """Whether it records what an output plays."""
     return device.name.endswith(".monitor")
 
 

@@ -1,15 +1,22 @@
-"""The daemon's side of the microphone: from what its driver captures to frames."""
+"""The parent's side of the microphone: turns what its driver captures into frames."""
 
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
+from typing import Literal
 
 import numpy as np
 
-from voiced.audio.aec.canceller import EchoGuard
-from voiced.audio.convert import NOTHING, Downmix, Resampler
-from voiced.audio.device.protocol import Adjusted, Captured, Device, Job, Wish
-from voiced.audio.device.supervisor import Link
+from voiced.audio.aec.canceller import EchoFilter
+from voiced.audio.convert import NO_SAMPLES, Downmix, Resampler
+from voiced.audio.device.protocol import (
+    CapturedAudio,
+    Device,
+    DeviceAdjusted,
+    DriverConfig,
+    StreamMode,
+)
+from voiced.audio.device.supervisor import DriverSupervisor
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame
 
 _BACKLOG_S = 60  # if nobody reads, the oldest frames go
@@ -17,15 +24,15 @@ DEAD_S = 5.0  # of nothing but zeros, which no working microphone gives unless i
 
 
 class _Framer:
-    """Cuts one stream into frames."""
+    """Converts one stream to 16 kHz mono, and cuts it into frames."""
 
     def __init__(self, device: Device) -> None:
         self._downmix = Downmix(device.channels)
         self._resample = Resampler(device.rate, RATE)
-        self._rest = NOTHING
+        self._rest = NO_SAMPLES
         self._at = 0.0
 
-    def __call__(self, captured: Captured) -> list[Frame]:
+    def __call__(self, captured: CapturedAudio) -> list[Frame]:
         samples = np.frombuffer(captured.pcm, np.int16) * np.float32(1 / 32768)
         samples = np.concatenate([self._rest, self._resample(self._downmix(samples))])
         frames = []
@@ -38,15 +45,23 @@ class _Framer:
 
 class Microphone:
     def __init__(
-        self, job: Job, echo: EchoGuard, complain: Callable[[str], None], wanted: Callable[[], bool]
+        self,
+        config: DriverConfig,
+        echo: EchoFilter,
+        report_fault: Callable[[str], None],
+        policy: Literal["auto", "always", "on-key"],
     ) -> None:
-        self.link = Link(job, self, complain)
-        self._echo, self._complain, self._wanted = echo, complain, wanted
-        self._wish = Wish(open=False, closely=False)
+        self.driver = DriverSupervisor(config, self, report_fault)
+        self._echo = echo
+        self._report_fault = report_fault
+        self._policy = policy
+        self._open: bool | None = None
+        self._mode = StreamMode(open=False, low_latency=False)
         self._framer: _Framer | None = None
         self._frames: deque[Frame] = deque(maxlen=round(_BACKLOG_S / FRAME_S))
         self._arrived = asyncio.Event()
-        self._dead_s, self._patience_s = 0.0, DEAD_S
+        self._dead_s = 0.0
+        self._reopen_after_s = DEAD_S
 
     async def frames(self) -> AsyncIterator[Frame]:
         while True:
@@ -55,45 +70,60 @@ class Microphone:
             while self._frames:
                 yield self._frames.popleft()
 
-    def set_low_latency(self, closely: bool) -> None:
-        if closely != self._wish.closely:
-            self._wish = self._wish._replace(closely=closely)
-            self.update()
+    def set_low_latency(self, low_latency: bool) -> None:
+        if low_latency != self._mode.low_latency:
+            self._mode = self._mode._replace(low_latency=low_latency)
+            self._send_mode()
 
-    def update(self) -> None:
-        self._wish = self._wish._replace(open=self._wanted())
-        self.link.send(self._wish)
-        if not self._wish.open:
+    def set_open(self, open: bool | None) -> None:
+        self._open = open
+        self._send_mode()
+
+    @property
+    def on_key(self) -> bool:
+        """Whether it is closed unless asked to open. "auto" follows the device."""
+        if self._policy == "auto":
+            return bool(self.driver.device and self.driver.device.bluetooth)
+        return self._policy == "on-key"
+
+    def _send_mode(self) -> None:
+        open = not self.on_key if self._open is None else self._open
+        self._mode = self._mode._replace(open=open)
+        self.driver.send(self._mode)
+        if not self._mode.open:
             self._frames.clear()
             self._framer = None
 
     def connected(self, device: Device) -> None:
-        self._echo.forget()
-        self.update()
+        self._echo.reset()
+        self._send_mode()
 
-    def received(self, message: Captured | Adjusted) -> None:
-        if isinstance(message, Adjusted):
-            self._echo.forget()
+    def received(self, message: CapturedAudio | DeviceAdjusted) -> None:
+        if isinstance(message, DeviceAdjusted):
+            self._echo.reset()
             return
-        if message.first and self._wish.open and self.link.device:
-            self._framer = _Framer(self.link.device)
+        if message.first and self._mode.open and self.driver.device:
+            self._framer = _Framer(self.driver.device)
         if self._framer and (frames := self._framer(message)):
-            self._frames.extend(map(self._echo.clean, frames))
+            self._frames.extend(map(self._echo.process, frames))
             self._arrived.set()
-            self._check_for_life(frames)
+            self._reopen_if_dead(frames)
 
     def lost(self, fault: str) -> None:
         self._framer = None
 
-    def _check_for_life(self, frames: list[Frame]) -> None:
+    def _reopen_if_dead(self, frames: list[Frame]) -> None:
         """Reopen a silent microphone, ever more rarely, and tell the user if that did not help."""
         if frames[-1].samples.any():
-            self._dead_s, self._patience_s = 0.0, DEAD_S
+            self._dead_s = 0.0
+            self._reopen_after_s = DEAD_S
             return
         self._dead_s += len(frames) * FRAME_S
-        if self._dead_s > self._patience_s and not self._wish.closely:
-            if self._patience_s == 4 * DEAD_S:
-                self._complain("The microphone gives pure silence; unmute it or choose another.")
-            self._patience_s *= 4
-            self.link.send(self._wish._replace(open=False))
-            self.update()
+        if self._dead_s > self._reopen_after_s and not self._mode.low_latency:
+            if self._reopen_after_s == 4 * DEAD_S:
+                self._report_fault(
+                    "The microphone gives pure silence; unmute it or choose another."
+                )
+            self._reopen_after_s *= 4
+            self.driver.send(self._mode._replace(open=False))
+            self._send_mode()

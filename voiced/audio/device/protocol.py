@@ -1,4 +1,4 @@
-"""What the daemon and a driver process say to each other over their private socket."""
+"""The messages between a driver process and its parent, pickled over a private socket."""
 
 import asyncio
 import pickle
@@ -19,38 +19,46 @@ class Device:
     channels: int
     default: bool
     bluetooth: bool = False
-    on_server: bool = False
+    on_server: bool = False  # PulseAudio's or PipeWire's, as opposed to ALSA's own
 
 
-class Job(NamedTuple):
-    """A driver's first message. It answers with a `Device`, or with a sentence on why not."""
+class DriverConfig(NamedTuple):
+    """The first message to a driver, which answers with a `Device` or a `DeviceFault`."""
 
     direction: Direction
-    wanted: str | None
+    wanted: str | None  # part of a device's name; None for the default
     buffer_s: float  # of the speaker
-    batch_s: float  # of the microphone, while milliseconds do not matter
-    report_played: bool
+    batch_s: float  # of the microphone, while low latency is off
+    report_played: bool  # send `PlayedAudio`, for echo cancelling
     server_only: bool = False  # never grab the hardware from under a server that is restarting
 
 
-class Wish(NamedTuple):
+class DeviceFault(NamedTuple):
+    """Why a driver has no device, as a sentence for the user."""
+
+    message: str
+
+
+class StreamMode(NamedTuple):
+    """How a driver is to run its stream. A speaker opens by itself when it has sound."""
+
     open: bool
-    closely: bool
+    low_latency: bool
 
 
-class Captured(NamedTuple):
+class CapturedAudio(NamedTuple):
     pcm: bytes  # 16-bit, interleaved
     at: float  # of the last sample
     first: bool  # of a newly opened stream
 
 
-class Played(NamedTuple):
+class PlayedAudio(NamedTuple):
     pcm: bytes  # 32-bit float, mono
     at: float  # of the first sample
 
 
-class Adjusted(NamedTuple):
-    """The device's volume or socket changed, and with it any echo."""
+class DeviceAdjusted(NamedTuple):
+    """The device's volume or port changed, and with it any echo."""
 
 
 def pack(message: object) -> bytes:

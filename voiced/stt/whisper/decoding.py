@@ -1,16 +1,16 @@
-"""Greedy decoding that checks a draft in one pass and goes on from its first mistake."""
+"""Greedy decoding that verifies a draft in one pass and continues from its first mistake."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from faster_whisper.tokenizer import Tokenizer
 
 from voiced.pcm import Samples
-from voiced.stt.whisper.onnx_model import Reading
+from voiced.stt.whisper.onnx_model import DecoderState
 
 _FULL_STOPS = (".", "?", "!", "。", "%.", "%?", '."', '?"', ").", "।", "؟")
-_SURE = 0.9
+_STABLE = 0.9  # a token's probability
 _TRAILING_OFF = (",", "...", "-", "…", "—", "--", "、")
 
 
@@ -20,7 +20,7 @@ class Decoded:
     ended: bool  # by Whisper's own choice, not at the limit
     mean_log_probability: float
     no_speech_probability: float
-    continuation: float | None = None
+    continuation: float | None = None  # this and the next are as in `Transcription`
     last_word_stable: bool = False
 
 
@@ -28,44 +28,52 @@ class GreedyDecoder:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._end: int = tokenizer.eot  # all later tokens are not text
-        self._ban = np.zeros((2, self._end + 1), np.float32)
-        self._ban[:, list(tokenizer.non_speech_tokens)] = -np.inf
-        self._ban[1, [*tokenizer.encode(" "), self._end]] = -np.inf  # for the first token
-        self._full_stops, trailing_off = (
-            [ids[0] for mark in marks if len(ids := tokenizer.encode(mark)) == 1]
-            for marks in (_FULL_STOPS, _TRAILING_OFF)
-        )
-        self._punctuation = {*self._full_stops, *trailing_off}
+        self._suppress = np.zeros(self._end + 1, np.float32)
+        self._suppress[list(tokenizer.non_speech_tokens)] = -np.inf
+        self._suppress_first = self._suppress.copy()
+        self._suppress_first[[*tokenizer.encode(" "), self._end]] = -np.inf
+        self._full_stops = _single_tokens(tokenizer, _FULL_STOPS)
+        self._punctuation = {*self._full_stops, *_single_tokens(tokenizer, _TRAILING_OFF)}
 
     def decode(
-        self, reading: Reading, prompt: list[int], draft: Sequence[int], limit: int
+        self, state: DecoderState, prompt: list[int], draft: Sequence[int], limit: int
     ) -> Decoded:
-        drafted = reading.logits([*prompt, *draft[:limit]])
+        """Decode up to `limit` tokens. The draft fills the cache, so it changes only the speed."""
+        drafted = state.logits([*prompt, *draft[:limit]])
         at_start = _probabilities(drafted[prompt.index(self._tokenizer.sot)])
         tokens: list[int] = []
         steps: list[Samples] = []
         while len(tokens) < limit:
-            logits = reading.logits([*prompt, *tokens])[-1]
-            steps.append(_probabilities(logits[: self._end + 1] + self._ban[int(not tokens)]))
+            logits = state.logits([*prompt, *tokens])[-1]
+            suppress = self._suppress if tokens else self._suppress_first
+            steps.append(_probabilities(logits[: self._end + 1] + suppress))
             if (token := int(steps[-1].argmax())) == self._end:
                 break
             tokens.append(token)
-        ended = len(tokens) < limit
-        return Decoded(
+        decoded = Decoded(
             tokens,
-            ended,
-            float(np.mean([np.log(step.max()) for step in steps])),
-            float(at_start[self._tokenizer.no_speech]),
-            *(self._judge_end(tokens, steps) if ended else ()),
+            ended=len(tokens) < limit,
+            mean_log_probability=float(np.mean([np.log(step.max()) for step in steps])),
+            no_speech_probability=float(at_start[self._tokenizer.no_speech]),
+        )
+        return self._with_ending(decoded, steps) if decoded.ended else decoded
+
+    def _with_ending(self, decoded: Decoded, steps: list[Samples]) -> Decoded:
+        """Add how sure Whisper was of the last word, and that the sentence ends after it."""
+        words_end = len(decoded.tokens)
+        while words_end and decoded.tokens[words_end - 1] in self._punctuation:
+            words_end -= 1
+        finished = steps[words_end][[*self._full_stops, self._end]].sum()
+        return replace(
+            decoded,
+            continuation=float(np.log(max(1 - finished, 1e-5))),
+            last_word_stable=bool(steps[words_end - 1].max() > _STABLE),
         )
 
-    def _judge_end(self, tokens: list[int], steps: list[Samples]) -> tuple[float, bool]:
-        last_word = len(tokens)
-        while last_word and tokens[last_word - 1] in self._punctuation:
-            last_word -= 1
-        finished = steps[last_word][[*self._full_stops, self._end]].sum()
-        sure = bool(steps[last_word - 1].max() > _SURE)
-        return float(np.log(max(1 - finished, 1e-5))), sure
+
+def _single_tokens(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
+    """The token of each text that is one token long."""
+    return [tokens[0] for tokens in map(tokenizer.encode, texts) if len(tokens) == 1]
 
 
 def _probabilities(logits: Samples) -> Samples:

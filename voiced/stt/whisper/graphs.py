@@ -1,7 +1,7 @@
 """Whisper as two ONNX graphs, built from a faster-whisper model's own weights.
 
 They do two things that CTranslate2 cannot. The encoder attends to cached silence instead of
-computing it, and the decoder reads many tokens in one pass, which is what checking a draft needs.
+computing it, and the decoder takes many tokens in one pass, which is what checking a draft needs.
 """
 
 import ctypes
@@ -48,17 +48,18 @@ def encoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSess
 def decoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSession:
     """From embedded `tokens` to their logits and the new `past_N`.
 
-    It listens to `memory_N`, weighted by `bias`.
+    It attends to the encoder's `memory_N`, weighted by `bias`.
     """
     graph = _Graph(weights, "decoder")
-    x, bias = graph.input("tokens"), graph.input("bias")
+    x = graph.input("tokens")
+    bias = graph.input("bias")
     outputs = []
     for index, layer in enumerate(layers(weights, "decoder")):
         x, present = graph.self_attention(x, layer, graph.pair("past", index), unidirectional=1)
         block = f"{layer}/attention"
-        inputs = graph.entry(x, block), *graph.pair("memory", index), "", "", bias
-        heard = graph.op("MultiHeadAttention", *inputs, num_heads=graph.heads)
-        x = graph.op("Add", x, graph.linear(heard, f"{block}/linear_2"))
+        inputs = graph.norm_and_project(x, block), *graph.pair("memory", index), "", "", bias
+        attended = graph.op("MultiHeadAttention", *inputs, num_heads=graph.heads)
+        x = graph.op("Add", x, graph.linear(attended, f"{block}/linear_2"))
         x = graph.feed_forward(x, layer)
         outputs += present
     logits = graph.linear(graph.norm(x, "decoder"), "decoder/projection")
@@ -66,11 +67,14 @@ def decoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSess
 
 
 def layers(weights: Weights, half: str) -> list[str]:
+    """The names of the layers of the "encoder" or the "decoder"."""
     names = (f"{half}/layer_{n}" for n in count())
     return list(takewhile(lambda name: f"{name}/ffn/layer_norm/gamma" in weights, names))
 
 
 class _Graph:
+    """Builds an ONNX graph. A value is the name of a tensor in it."""
+
     def __init__(self, weights: Weights, half: str) -> None:
         self.heads = int(weights[f"{half}/num_heads"])
         self._weights = weights
@@ -89,6 +93,7 @@ class _Graph:
         return name
 
     def pair(self, kind: str, layer: int) -> list[str]:
+        """The inputs for one layer's keys and values."""
         return [self.input(f"{kind}_{2 * layer + half}") for half in (0, 1)]
 
     def constant(self, value: NDArray[Any]) -> str:
@@ -113,14 +118,14 @@ class _Graph:
         gamma, beta = (self._parameter(f"{block}/layer_norm/{n}") for n in ("gamma", "beta"))
         return self.op("LayerNormalization", x, gamma, beta)
 
-    def entry(self, x: str, block: str) -> str:
+    def norm_and_project(self, x: str, block: str) -> str:
         return self.linear(self.norm(x, block), f"{block}/linear_0")
 
     def linear(self, x: str, name: str) -> str:
-        rows, steps = self._weights.quantised(f"{name}/weight")
+        rows, scales = self._weights.quantised(f"{name}/weight")
         # The operator quantises all tokens on one scale, so bring each to the same peak first.
         peak = self.op("ReduceMax", self.op("Abs", x), self.constant(np.array([-1])))
-        matrix = self.constant(rows.T), self.constant(steps)
+        matrix = self.constant(rows.T), self.constant(scales)
         y = self.op("DynamicQuantizeMatMul", self.op("Div", x, peak), *matrix)
         y = self.op("Mul", y, peak)
         bias = f"{name}/bias"
@@ -135,14 +140,14 @@ class _Graph:
         self, x: str, layer: str, past: list[str], bias: str = "", **attributes: int
     ) -> tuple[str, list[str]]:
         block = f"{layer}/self_attention"
-        inputs = *self.split(self.entry(x, block), 3), "", "", bias, *past
+        inputs = *self.split(self.norm_and_project(x, block), 3), "", "", bias, *past
         attended, *present = self.ops(
             3, "MultiHeadAttention", *inputs, num_heads=self.heads, **attributes
         )
         return self.op("Add", x, self.linear(attended, f"{block}/linear_1")), present
 
     def feed_forward(self, x: str, layer: str) -> str:
-        hidden = self.op("Gelu", self.entry(x, f"{layer}/ffn"))
+        hidden = self.op("Gelu", self.norm_and_project(x, f"{layer}/ffn"))
         return self.op("Add", x, self.linear(hidden, f"{layer}/ffn/linear_1"))
 
     def session(self, outputs: list[str], threads: int) -> onnxruntime.InferenceSession:

@@ -1,5 +1,6 @@
 """Runs Whisper on the speech alone, with the rest of its 30-second window taken from a cache."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,52 +13,57 @@ from voiced.stt.whisper.weights import Weights
 
 _POSITIONS = 1500  # in the full window
 _POSITION_SAMPLES = 320
-_PAD_POSITIONS = 60  # so much silence is computed; with much less, accuracy suffers
+_PAD_POSITIONS = 60  # of silence are computed after the speech; with much less, accuracy suffers
 _FEWEST_POSITIONS = 170  # one-word commands need more
-_POOL = 10  # so many cached positions are averaged into one that counts as many
+_POOL = 10  # cached positions are averaged in groups of this many
 
 
-class Network:
+class ShortWindowModel:
+    """Whisper's encoder and decoder on ONNX Runtime."""
+
     def __init__(self, folder: Path, mel: Callable[[Samples], Samples], threads: int) -> None:
         weights = Weights(folder)
         self._mel = mel
         self._encoder = graphs.encoder_session(weights, threads)
         self._decoder = graphs.decoder_session(weights, threads)
-        self._rows, self._steps = weights.quantised("decoder/embeddings/weight")
+        self._embeddings, self._embedding_scales = weights.quantised("decoder/embeddings/weight")
         self._sound_positions = weights.floats("encoder/position_encodings/encodings")
         self._token_positions = weights.floats("decoder/position_encodings/encodings")
 
         # What Whisper makes of the silence after a clip hardly depends on the clip.
         shape = 1, int(weights["encoder/num_heads"]), -1, _POOL, graphs.HEAD_SIZE
-        self._encoder_halves = 2 * len(graphs.layers(weights, "encoder"))
-        nothing = [np.zeros((*shape[:2], 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_halves
-        window = self._encode(_vowel(), _POSITIONS, nothing, onnxruntime.RunOptions())
-        self._silence = [half.reshape(shape).mean(axis=3) for half in window]
+        self._encoder_tensors = 2 * len(graphs.layers(weights, "encoder"))
+        no_past = [np.zeros((*shape[:2], 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_tensors
+        window = self._run_encoder(_vowel(), _POSITIONS, no_past, onnxruntime.RunOptions())
+        self._silence = [tensor.reshape(shape).mean(axis=3) for tensor in window]
 
-    def listen(self, samples: Samples, run: onnxruntime.RunOptions) -> "Reading":
-        """Encode at most 30 seconds. Setting `run.terminate` stops this and the reading."""
+    def encode(self, samples: Samples, run: onnxruntime.RunOptions) -> "DecoderState":
+        """Encode at most 30 seconds. Setting `run.terminate` stops this and the decoding."""
         wanted = max(len(samples) // _POSITION_SAMPLES + _PAD_POSITIONS, _FEWEST_POSITIONS)
-        pools = -(-wanted // _POOL)
+        pools = math.ceil(wanted / _POOL)
         positions = min(pools * _POOL, _POSITIONS)
-        silence = [half[:, :, pools:] for half in self._silence]
-        count = self._encoder_halves
-        heard = self._encode(samples, positions, silence[:count], run)[count:]
-        memory = [np.concatenate(both, axis=2) for both in zip(silence[count:], heard, strict=True)]
-        return Reading(self, memory, positions, run)
+        silence = [tensor[:, :, pools:] for tensor in self._silence]
+        count = self._encoder_tensors
+        encoded = self._run_encoder(samples, positions, silence[:count], run)[count:]
+        memory = [
+            np.concatenate(both, axis=2) for both in zip(silence[count:], encoded, strict=True)
+        ]
+        return DecoderState(self, memory, positions, run)
 
-    def step(
+    def run_decoder(
         self,
         tokens: Sequence[int],
         start: int,
         feed: dict[str, Samples],
         run: onnxruntime.RunOptions,
     ) -> list[Samples]:
+        """The logits of `tokens`, which begin at position `start`, then the keys and values."""
         ids = list(tokens)
-        embedded = self._rows[ids] * self._steps[ids, None]
+        embedded = self._embeddings[ids] * self._embedding_scales[ids, None]
         embedded += self._token_positions[start : start + len(ids)]
         return list(self._decoder.run(None, {"tokens": embedded[None], **feed}, run))
 
-    def _encode(
+    def _run_encoder(
         self, samples: Samples, positions: int, past: list[Samples], run: onnxruntime.RunOptions
     ) -> list[Samples]:
         padded = np.pad(samples, (0, positions * _POSITION_SAMPLES - len(samples)))
@@ -70,41 +76,50 @@ class Network:
         return list(self._encoder.run(None, feed, run))
 
 
-class Reading:
-    """The decoder's state while it reads one stretch of sound."""
+class DecoderState:
+    """The decoder's key-value cache for one encoded segment."""
 
     def __init__(
-        self, network: Network, memory: list[Samples], positions: int, run: onnxruntime.RunOptions
+        self,
+        model: ShortWindowModel,
+        memory: list[Samples],
+        positions: int,
+        run: onnxruntime.RunOptions,
     ) -> None:
-        self._network = network
+        self._model = model
         self._run = run
         self._memory = _numbered("memory", memory)
-        self._spans = memory[0].shape[2] - positions, positions
-        self._past = [half[:, :, :0] for half in memory]
+        self._pooled = memory[0].shape[2] - positions
+        self._positions = positions
+        self._past = [tensor[:, :, :0] for tensor in memory]
         self._seen: list[int] = []
         self._logits: list[Samples] = []
 
     def logits(self, tokens: Sequence[int]) -> list[Samples]:
-        """What follows each of `tokens`. The start they share with the last pass costs nothing."""
-        kept = shared_length(tokens, self._seen)
+        """The logits after each of `tokens`. A prefix shared with the last call is reused."""
+        kept = _shared_length(tokens, self._seen)
         if kept < len(tokens):
             feed = {
-                "bias": _bias(len(tokens) - kept, *self._spans),
-                **_numbered("past", [half[:, :, :kept] for half in self._past]),
+                "bias": _bias(len(tokens) - kept, self._pooled, self._positions),
+                **_numbered("past", [tensor[:, :, :kept] for tensor in self._past]),
                 **self._memory,
             }
-            fresh, *self._past = self._network.step(tokens[kept:], kept, feed, self._run)
-            self._seen, self._logits = list(tokens), [*self._logits[:kept], *fresh[0]]
+            fresh, *self._past = self._model.run_decoder(tokens[kept:], kept, feed, self._run)
+            self._seen = list(tokens)
+            self._logits = [*self._logits[:kept], *fresh[0]]
         return self._logits[: len(tokens)]
 
 
-def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+def _shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((n for n, (one, other) in pairs if one != other), min(len(first), len(second)))
 
 
 def _vowel() -> Samples:
-    """A voice without words. After noise Whisper would doubt all speech; words would leak."""
+    """The clip whose trailing silence is cached: a voice without words.
+
+    After noise Whisper would doubt all speech, and words would leak into transcripts.
+    """
     time = np.arange(RATE * 3 // 4) / RATE
     phase = 2 * np.pi * (150 - 20 * time) * time
     buzz = sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 25))
@@ -113,10 +128,11 @@ def _vowel() -> Samples:
 
 
 def _bias(queries: int, pooled: int, plain: int) -> Samples:
+    """The attention bias that makes each pooled position weigh as much as those it stands for."""
     bias = np.zeros((1, 1, queries, pooled + plain), np.float32)
     bias[..., :pooled] = np.log(_POOL)
     return bias
 
 
-def _numbered(kind: str, halves: list[Samples]) -> dict[str, Samples]:
-    return {f"{kind}_{n}": half for n, half in enumerate(halves)}
+def _numbered(kind: str, tensors: list[Samples]) -> dict[str, Samples]:
+    return {f"{kind}_{n}": tensor for n, tensor in enumerate(tensors)}

@@ -1,4 +1,4 @@
-"""Speech recognition: a short window first, and faster-whisper's full one when in doubt."""
+"""Whisper as an STT: a short window first, and faster-whisper's full one if that fails."""
 
 import asyncio
 import functools
@@ -22,13 +22,13 @@ from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE, Samples, normalised
 from voiced.stt.base import EMPTY, STT, Commands, STTHints, STTStream, Transcription
 from voiced.stt.whisper.decoding import Decoded, GreedyDecoder
-from voiced.stt.whisper.onnx_model import Network, Reading
+from voiced.stt.whisper.onnx_model import DecoderState, ShortWindowModel
 from voiced.stt.whisper.stream import WhisperStream, WhisperTranscription, tokens_of
 
 log = logging.getLogger(__name__)
 
 _THREADS = min(len(os.sched_getaffinity(0)), 8)
-_CONTEXT_TOKENS = 24  # of the words before a stretch; more slows every pass
+_CONTEXT_TOKENS = 24  # of the words before a segment; more slows every pass
 _VOCABULARY_TOKENS = 180
 _COMMAND_TOKENS = 7
 _UNCLEAR = -0.45  # a mean log-probability
@@ -36,7 +36,7 @@ _MAX_TOKENS = 220
 
 
 class WhisperSTT(STT):
-    """A recogniser with one thread of its own. Cancelling a call stops its work at once."""
+    """Runs one pass at a time on its own thread. Cancelling stops a short-window pass at once."""
 
     def __init__(
         self,
@@ -49,11 +49,11 @@ class WhisperSTT(STT):
         folder = models.whisper_folder(settings.model)
         self._model = _load(folder, settings.device)
         self.device: str = self._model.model.device
-        self._tokenizers = {code: self._tokenizer(code) for code in settings.languages}
-        self._special = self._tokenizers[settings.languages[0]]
-        self._greedy = GreedyDecoder(self._special)
+        self._tokenizers = {code: self._load_tokenizer(code) for code in settings.languages}
+        self._tokenizer = self._tokenizers[settings.languages[0]]  # all share one vocabulary
+        self._greedy = GreedyDecoder(self._tokenizer)
         terms = ", ".join(settings.vocabulary)
-        self._vocabulary: list[int] = self._special.encode(f" {terms}.") if terms else []
+        self._vocabulary: list[int] = self._tokenizer.encode(f" {terms}.") if terms else []
         if len(self._vocabulary) > _VOCABULARY_TOKENS:
             raise UsageError(
                 f"listen.vocabulary takes {len(self._vocabulary)} tokens and Whisper has room for "
@@ -61,15 +61,15 @@ class WhisperSTT(STT):
             )
         self._commands = commands
         hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
-        self._hint: list[int] = self._special.encode(hint)
+        self._command_prompt: list[int] = self._tokenizer.encode(hint)
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
-        short = short_window and self.device == "cpu"  # a GPU is quick on the full window
-        self.cancellable = short or self.device == "cuda"
-        self._network = None
-        if short:
+        use_short = short_window and self.device == "cpu"  # a GPU is quick on the full window
+        self.cancellable = use_short or self.device == "cuda"
+        self._short_window = None
+        if use_short:
             self._model.model.unload_model()  # the full window is rare, and loads in a moment
-            self._network = Network(folder, self._mel, _THREADS)
+            self._short_window = ShortWindowModel(folder, self._mel, _THREADS)
         self._thread = ThreadPoolExecutor(1, "whisper")
         silence = np.zeros(RATE, np.float32)
         self._transcribe(silence, STTHints(interim=True), onnxruntime.RunOptions())
@@ -93,32 +93,36 @@ class WhisperSTT(STT):
     def _transcribe(
         self, samples: Samples, hints: STTHints, run: onnxruntime.RunOptions
     ) -> Transcription:
-        before = tokens_of(hints.preceding)
         samples = normalised(samples)
         limit = min(16 + len(samples) * 14 // RATE, _MAX_TOKENS)
-        decoded = None
-        if self._network:
-            reading = self._network.listen(samples, run)
-            language = self._choose_language(
-                lambda tokenizer: reading.logits([tokenizer.sot])[0][tokenizer.language]
-            )
-            decoded = self._greedy.decode(
-                reading, self._prompt(language, before), tokens_of(hints.draft), limit
-            )
-            decoded = self._as_command(reading, language, decoded) or decoded
-            garbled, noise = self._is_garbled(decoded), _is_noise(decoded)
-            if hints.interim and (
-                garbled or noise
-            ):  # the full window is slow and cannot be stopped
-                return Transcription(inconclusive=True)
-            if garbled and not noise:
-                decoded = None
-        if decoded is None:
+        if not self._short_window:
+            preceding = tokens_of(hints.preceding)
+            return self._transcription(*self._on_full_window(samples, preceding, limit))
+        state = self._short_window.encode(samples, run)
+        language, decoded = self._on_short_window(state, hints, limit)
+        garbled = self._is_garbled(decoded)
+        noise = _is_noise(decoded)
+        if hints.interim and (garbled or noise):  # the full window is slow and cannot be stopped
+            return Transcription(inconclusive=True)
+        if garbled and not noise:
             self._model.model.load_model()
-            language, decoded = self._on_full_window(samples, before, limit)
-            if self._network:
-                self._model.model.unload_model()
-        text = self._special.decode(decoded.tokens).replace("\ufffd", "")
+            # The preceding words can start a loop, and this is the last resort.
+            language, decoded = self._on_full_window(samples, (), limit)
+            self._model.model.unload_model()
+        return self._transcription(language, decoded)
+
+    def _on_short_window(
+        self, state: DecoderState, hints: STTHints, limit: int
+    ) -> tuple[str, Decoded]:
+        language = self._choose_language(
+            lambda tokenizer: state.logits([tokenizer.sot])[0][tokenizer.language]
+        )
+        prompt = self._prompt(language, tokens_of(hints.preceding))
+        decoded = self._greedy.decode(state, prompt, tokens_of(hints.draft), limit)
+        return language, self._as_command(state, language, decoded) or decoded
+
+    def _transcription(self, language: str, decoded: Decoded) -> Transcription:
+        text = self._tokenizer.decode(decoded.tokens).replace("\ufffd", "")
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
             return EMPTY
         text = self._simplify(text) if language == "zh" else text
@@ -131,28 +135,30 @@ class WhisperSTT(STT):
             tokens=tuple(decoded.tokens),
         )
 
-    def _as_command(self, reading: Reading, language: str, decoded: Decoded) -> Decoded | None:
-        """Try a few unclear words again with a hint of the commands, which harms a sentence."""
+    def _as_command(self, state: DecoderState, language: str, decoded: Decoded) -> Decoded | None:
+        """Decode a few unclear words again with the commands as prompt; None if that finds none.
+
+        The prompt is not used from the start, because it harms ordinary sentences.
+        """
         unclear = len(decoded.tokens) <= _COMMAND_TOKENS and decoded.mean_log_probability < _UNCLEAR
-        if not (unclear and self._hint) or self._is_command(decoded):
+        if not (unclear and self._command_prompt) or self._is_command(decoded):
             return None
-        prompt = self._prompt(language, self._hint)
-        hinted = self._greedy.decode(reading, prompt, (), _COMMAND_TOKENS + 1)
+        prompt = self._prompt(language, self._command_prompt)
+        hinted = self._greedy.decode(state, prompt, (), _COMMAND_TOKENS + 1)
         clear = hinted.ended and hinted.mean_log_probability > _UNCLEAR
         return hinted if clear and self._is_command(hinted) else None
 
     def _is_command(self, decoded: Decoded) -> bool:
-        return bool(self._commands and self._commands.match(self._special.decode(decoded.tokens)))
+        return bool(self._commands and self._commands.match(self._tokenizer.decode(decoded.tokens)))
 
     def _on_full_window(
-        self, samples: Samples, before: Sequence[int], limit: int
+        self, samples: Samples, preceding: Sequence[int], limit: int
     ) -> tuple[str, Decoded]:
         model = self._model.model
         states = self._model.encode(self._mel(pad_or_trim(samples, 30 * RATE)))
         chances = functools.cache(lambda: dict(model.detect_language(states)[0]))
         language = self._choose_language(lambda each: chances()[f"<|{each.language_code}|>"])
-        # The words before can start a loop, and this is the last resort.
-        prompt = self._prompt(language, () if self._network else before)
+        prompt = self._prompt(language, preceding)
         [result] = model.generate(
             states,
             [prompt],
@@ -171,17 +177,18 @@ class WhisperSTT(STT):
             return next(iter(self._tokenizers))
         return max(self._tokenizers, key=lambda code: score(self._tokenizers[code]))
 
-    def _prompt(self, language: str, before: Sequence[int]) -> list[int]:
+    def _prompt(self, language: str, preceding: Sequence[int]) -> list[int]:
         tokenizer = self._tokenizers[language]
-        context = [*self._vocabulary, *before[-_CONTEXT_TOKENS:]]
+        context = [*self._vocabulary, *preceding[-_CONTEXT_TOKENS:]]
         lead = [tokenizer.sot_prev, *context] if context else []
         return [*lead, *tokenizer.sot_sequence, tokenizer.no_timestamps]
 
     def _is_garbled(self, decoded: Decoded) -> bool:
-        repetition = get_compression_ratio(self._special.decode(decoded.tokens))
+        """Whether decoding ran into a loop or was very unsure."""
+        repetition = get_compression_ratio(self._tokenizer.decode(decoded.tokens))
         return not decoded.ended or repetition > 2.4 or decoded.mean_log_probability < -1.6
 
-    def _tokenizer(self, language: str) -> Tokenizer:
+    def _load_tokenizer(self, language: str) -> Tokenizer:
         if language not in self._model.supported_languages:
             known = ", ".join(sorted(self._model.supported_languages))
             raise UsageError(f"This Whisper model has no language {language!r}; it has {known}.")

@@ -18,58 +18,61 @@ class Weights:
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "model.bin"
-        self._places: dict[str, tuple[int, Any, list[int]]] = {}
+        self._locations: dict[str, tuple[int, Any, list[int]]] = {}
         with self._file.open("rb") as file:
-            _number(file, "I")  # format version
-            _name(file)  # architecture
-            _number(file, "I")  # its revision
-            for _ in range(_number(file, "I")):
-                name = _name(file)
-                shape = [_number(file, "I") for _ in range(_number(file, "B"))]
-                kind, size = _TYPES[_number(file, "B")], _number(file, "I")
-                self._places[name] = (file.tell(), kind, shape)
+            _read_number(file, "I")  # format version
+            _read_name(file)  # architecture
+            _read_number(file, "I")  # its revision
+            for _ in range(_read_number(file, "I")):
+                name = _read_name(file)
+                shape = [_read_number(file, "I") for _ in range(_read_number(file, "B"))]
+                kind = _TYPES[_read_number(file, "B")]
+                size = _read_number(file, "I")
+                self._locations[name] = (file.tell(), kind, shape)
                 file.seek(size, 1)
-            for _ in range(_number(file, "I")):
-                alias, name = _name(file), _name(file)
+            for _ in range(_read_number(file, "I")):
+                alias = _read_name(file)
+                name = _read_name(file)
                 for suffix in ("", "_scale"):
-                    if name + suffix in self._places:
-                        self._places[alias + suffix] = self._places[name + suffix]
+                    if name + suffix in self._locations:
+                        self._locations[alias + suffix] = self._locations[name + suffix]
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._locations
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        offset, kind, shape = self._places[name]
+        offset, kind, shape = self._locations[name]
         return np.memmap(self._file, kind, "r", offset, tuple(shape))
 
     def floats(self, name: str) -> Samples:
         return self[name].astype(np.float32)
 
     def dequantised(self, name: str) -> Samples:
-        values: Samples = (self.floats(name).T * self._steps(name)).T
+        values: Samples = (self.floats(name).T * self._scales(name)).T
         return values
 
     def quantised(self, name: str) -> tuple[NDArray[np.int8], Samples]:
         """A matrix as 8-bit rows, and what each row is to be multiplied by."""
         matrix = self[name]
         if matrix.dtype == np.int8:
-            return matrix, self._steps(name)
-        rows, steps = np.empty(matrix.shape, np.int8), np.empty(len(matrix), np.float32)
+            return matrix, self._scales(name)
+        rows = np.empty(matrix.shape, np.int8)
+        scales = np.empty(len(matrix), np.float32)
         for start in range(0, len(rows), 4096):  # in slices, or the vocabulary takes 200 MB
             part = slice(start, start + 4096)
             values = matrix[part].astype(np.float32)
-            steps[part] = np.maximum(np.abs(values).max(axis=1), 1e-9) / 127
-            rows[part] = np.rint(values / steps[part, None])
-        return rows, steps * self._steps(name)
+            scales[part] = np.maximum(np.abs(values).max(axis=1), 1e-9) / 127
+            rows[part] = np.rint(values / scales[part, None])
+        return rows, scales * self._scales(name)
 
-    def _steps(self, name: str) -> Samples:
+    def _scales(self, name: str) -> Samples:
         scale = f"{name}_scale"
         return np.reciprocal(self.floats(scale)) if scale in self else np.ones(1, np.float32)
 
 
-def _number(file: BinaryIO, layout: str) -> int:
+def _read_number(file: BinaryIO, layout: str) -> int:
     return int(struct.unpack(layout, file.read(struct.calcsize(layout)))[0])
 
 
-def _name(file: BinaryIO) -> str:
-    return file.read(_number(file, "H"))[:-1].decode()
+def _read_name(file: BinaryIO) -> str:
+    return file.read(_read_number(file, "H"))[:-1].decode()

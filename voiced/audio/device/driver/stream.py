@@ -1,4 +1,4 @@
-"""Inside a driver: opening PortAudio streams, and talking to the daemon."""
+"""Opens PortAudio streams, and talks to the parent process."""
 
 import ctypes
 import os
@@ -16,29 +16,36 @@ OPENING_S = 6  # a Bluetooth headset changes profile first
 STALLED_S = 2
 
 
-def within(seconds: int) -> None:
-    """The kernel ends this process, even hung in C, unless this is called again. 0: never."""
+def set_watchdog(seconds: int) -> None:
+    """Have the kernel end this process, even if hung in C, unless called again in time.
+
+    0 turns the watchdog off.
+    """
     signal.alarm(seconds)
 
 
-class Port:
-    def __init__(self, device: Device, daemon: socket.socket) -> None:
-        self.device, self._daemon = device, daemon
+class DriverContext:
+    """A driver's device, and its socket to the parent."""
+
+    def __init__(self, device: Device, parent: socket.socket) -> None:
+        self.device = device
+        self._parent = parent
         self._sending = threading.Lock()
 
     def send(self, message: object) -> None:
         with self._sending:
-            self._daemon.sendall(protocol.pack(message))
+            self._parent.sendall(protocol.pack(message))
 
     def receive(self, timeout: float | None) -> Any:
-        """The daemon's next message, or None."""
-        ready = select.select([self._daemon], [], [], timeout)[0]
-        return protocol.receive(self._daemon) if ready else None
+        """The parent's next message, or None after `timeout`."""
+        ready = select.select([self._parent], [], [], timeout)[0]
+        return protocol.receive(self._parent) if ready else None
 
-    def open(self, period_s: float, buffer_s: float, **options: object) -> Any:
+    def open_stream(self, period_s: float, buffer_s: float, **options: object) -> Any:
         """A started stream that moves `period_s` of sound at a time."""
-        within(OPENING_S)
-        sd, device = discovery.portaudio(), self.device
+        set_watchdog(OPENING_S)
+        sd = discovery.portaudio()
+        device = self.device
         periods = max(2, round(buffer_s / period_s))
         # PortAudio would otherwise cut any buffer in four. sounddevice does not wrap this call.
         ctypes.CDLL(sd._libname).PaAlsa_SetNumPeriods(periods)
