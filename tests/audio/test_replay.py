@@ -5,8 +5,11 @@ import pytest
 import soundfile
 
 from voiced.audio import cues
+from voiced.audio.convert import Resampler
+from voiced.audio.files import WavWriter
 from voiced.audio.replay import OUT_RATE, ReplayInput, ReplayOutput
-from voiced.pcm import FRAME_S, RATE, Sound, level_db
+from voiced.errors import VoicedError
+from voiced.pcm import FRAME_S, RATE, Sound, as_pcm16, level_db
 
 pytestmark = pytest.mark.looptime
 
@@ -44,8 +47,8 @@ async def test_the_source_keeps_pace_and_tells_when_a_clip_ended():
 
 
 async def test_chunks_at_another_rate_join_without_a_seam(out):
-    async with ReplayOutput(out) as sink:
-        playback = sink.play()
+    async with ReplayOutput(out) as output:
+        playback = output.play()
         for _ in range(3):
             playback.write(steady(0.333, rate=16_000))
         started = await playback.started()
@@ -56,8 +59,8 @@ async def test_chunks_at_another_rate_join_without_a_seam(out):
 
 
 async def test_a_pause_fades_and_keeps_the_rest(out):
-    async with ReplayOutput(out) as sink:
-        playback = sink.play()
+    async with ReplayOutput(out) as output:
+        playback = output.play()
         playback.write(steady(1))
         await asyncio.sleep(0.3)
         playback.pause()
@@ -70,8 +73,8 @@ async def test_a_pause_fades_and_keeps_the_rest(out):
 
 
 async def test_a_stop_fades_and_drops_the_rest(out):
-    async with ReplayOutput(out) as sink:
-        playback = sink.play()
+    async with ReplayOutput(out) as output:
+        playback = output.play()
         playback.write(steady(5))
         await asyncio.sleep(0.3)
         playback.stop()
@@ -84,8 +87,8 @@ async def test_a_stop_fades_and_drops_the_rest(out):
 
 
 async def test_playbacks_are_mixed(out):
-    async with ReplayOutput(out) as sink:
-        first, second = sink.play(), sink.play()
+    async with ReplayOutput(out) as output:
+        first, second = output.play(), output.play()
         first.write(steady(0.2, 0.25))
         second.write(steady(0.1, 0.5))
         await asyncio.gather(first.drain(), second.drain())
@@ -101,6 +104,37 @@ async def test_a_playback_with_no_sound_ends(stopped):
     await playback.drain()
     assert await playback.started() <= now()
     assert playback.played_s == 0
+
+
+async def test_without_real_time_the_file_gets_each_sample_at_once_and_no_stall(out):
+    sounds = [steady(2.5), steady(0.3, 0.25), steady(30, -0.5, rate=16_000)]
+    async with ReplayOutput(out, realtime=False) as output:
+        playback = output.play()
+        playback.write(sounds[0])
+        assert playback.played_s == pytest.approx(2.5)
+        await asyncio.sleep(5)
+        resumed = now()
+        playback.write(sounds[1])
+        playback.write(sounds[2])
+        assert playback.played_s == pytest.approx(32.8, abs=0.002)
+        await playback.drain()
+        assert now() == resumed
+    resample = Resampler(16_000, OUT_RATE)
+    parts = [sounds[0].samples, sounds[1].samples, resample(sounds[2].samples), resample.flush()]
+    assert soundfile.read(out, dtype="int16")[0].tobytes() == as_pcm16(np.concatenate(parts))
+
+
+@pytest.mark.parametrize("realtime", [True, False])
+async def test_a_full_disk_fails_the_playback(out, monkeypatch, realtime):
+    def fail(*_):
+        raise VoicedError("Cannot write out.wav: No space left on device; choose another file.")
+
+    monkeypatch.setattr(WavWriter, "write", fail)
+    async with ReplayOutput(out, realtime=realtime) as output:
+        playback = output.play()
+        playback.write(steady(3))
+        with pytest.raises(VoicedError, match="No space"):
+            await playback.drain()
 
 
 @pytest.mark.parametrize("cue", [cues.LISTENING, cues.FAILURE])

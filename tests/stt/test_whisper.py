@@ -1,13 +1,19 @@
 import asyncio
+import csv
+import threading
 from dataclasses import replace
+from pathlib import Path
 
 import ctranslate2
+import jiwer
 import numpy as np
 import pytest
+from opencc import OpenCC
 
 from tests.support.clips import TEXTS, clip, hiss, in_a_room, says
 from tests.support.rooms import Room
 from voiced import models
+from voiced.audio import files
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE
@@ -23,6 +29,7 @@ from voiced.turn_detection.silence import silence_needed_s
 from voiced.words import words
 
 pytestmark = pytest.mark.slow
+SHARED_SPEECH = Path(__file__).parents[2].parent / "shared/speech"
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +61,55 @@ async def test_a_loop_falls_back_to_the_full_window_unless_interim(whisper, monk
     assert says((await hear(whisper, clip("capital"))).text, "capital")
 
 
-async def test_a_cancelled_pass_does_not_disturb_the_next(whisper):
-    stale = asyncio.create_task(hear(whisper, clip("long")))
-    await asyncio.sleep(0.01)
-    stale.cancel()
+@pytest.mark.parametrize("stage", ["_run_encoder", "run_decoder"])
+async def test_cancelling_stops_a_pass_in_onnx_runtime(whisper, monkeypatch, stage):
+    model = whisper._short_window
+    run_stage = getattr(model, stage)
+    reached, cancelled, outcomes = threading.Event(), threading.Event(), []
+
+    def run_once_cancelled(*arguments):
+        reached.set()
+        cancelled.wait(60)
+        try:
+            result = run_stage(*arguments)
+        except Exception as error:
+            outcomes.append(str(error))
+            raise
+        outcomes.append("completed")
+        return result
+
+    with monkeypatch.context() as patch:
+        patch.setattr(model, stage, run_once_cancelled)
+        stale = asyncio.create_task(hear(whisper, clip("order")))
+        assert await asyncio.to_thread(reached.wait, 60)
+        stale.cancel()
+        await asyncio.wait([stale])
+        cancelled.set()
+        await asyncio.wrap_future(whisper._thread.submit(lambda: None))  # the pass has ended
+    assert len(outcomes) == 1
+    assert "terminate flag" in outcomes[0]
     assert says((await hear(whisper, clip("capital"))).text, "capital")
+
+
+async def test_sessions_that_share_it_get_their_own_words_and_cancel_only_their_own(whisper):
+    names = ["capital", "order", "weather"]
+    passes = [
+        asyncio.create_task(whisper.stream().transcribe(clip(name), interim=False))
+        for name in names
+    ]
+    await asyncio.sleep(0)
+    passes[0].cancel()
+    assert says((await passes[1]).text, "order")
+    assert says((await passes[2]).text, "weather")
+
+
+async def test_closing_ends_its_thread():
+    others = set(threading.enumerate())
+    whisper = WhisperSTT(ListenSettings(model="tiny"))
+    await hear(whisper, clip("yes"))
+    [thread] = set(threading.enumerate()) - others
+    whisper.close()
+    assert not thread.is_alive()
 
 
 async def test_a_cut_off_sentence_sounds_less_finished(whisper):
@@ -117,11 +168,32 @@ async def test_the_language_is_chosen_among_those_listed(short_window):
     assert (await hear(whisper, clip("german"))).language == "de"
 
 
-async def test_mandarin_comes_out_in_simplified_characters(monkeypatch):
+@pytest.mark.skipif(not SHARED_SPEECH.is_dir(), reason="needs the recordings in ../shared/speech")
+@pytest.mark.parametrize("language", ["zh", ["en", "zh"]])
+async def test_real_mandarin_speech_is_recognised_in_simplified_characters(language):
+    with (SHARED_SPEECH / "mandarin.tsv").open(encoding="utf-8") as table:
+        row = next(csv.DictReader(table, delimiter="\t"))
+    stream = WhisperSTT(ListenSettings(language=language)).stream()
+    heard = await stream.transcribe(files.read(SHARED_SPEECH / row["file"]), interim=False)
+    assert heard.language == "zh"
+    # The default model gets a quarter of this sentence wrong, and over half if left Traditional.
+    assert jiwer.cer(row["transcript"], "".join(words(heard.text))) < 0.45
+    assert heard.text == OpenCC("t2s").convert(heard.text)
+
+
+async def test_the_draft_keeps_whispers_own_tokens_when_the_text_is_simplified(monkeypatch):
     whisper = WhisperSTT(ListenSettings(model="tiny", language="zh"))
-    traditional = Decoded(whisper._tokenizer.encode("今天天氣怎麼樣"), True, -0.1, 0.0)
-    monkeypatch.setattr(whisper._greedy, "decode", lambda *_: traditional)
-    assert (await hear(whisper, clip("mandarin"))).text == "今天天气怎么样"
+    traditional, drafts = whisper._tokenizer.encode("今天天氣怎麼樣"), []
+
+    def decode(state, prompt, draft, limit):
+        drafts.append(list(draft))
+        return Decoded(traditional, True, -0.1, 0.0)
+
+    monkeypatch.setattr(whisper._greedy, "decode", decode)
+    stream = whisper.stream()
+    for _ in range(2):
+        assert (await stream.transcribe(clip("mandarin"), interim=True)).text == "今天天气怎么样"
+    assert drafts == [[], traditional]
 
 
 def test_an_unknown_language_is_named():

@@ -8,6 +8,7 @@ from tests.support.clips import clip, frames, hiss, in_a_room
 from voiced.errors import UsageError
 from voiced.pcm import RATE
 from voiced.session.utterance import Utterance
+from voiced.vad.base import VADResult
 from voiced.vad.silero import SileroVAD
 from voiced.vad.wake_word import WakeWord
 
@@ -27,6 +28,11 @@ def test_the_end_of_speech_is_found_and_its_start_is_kept(name, gain):
     utterance = listen_to(in_a_room(samples * gain, lead_s=3))
     assert utterance.speech_end == pytest.approx(3 + spoken[-1] / RATE, abs=0.15)
     assert 0.2 < utterance.length_s - (spoken[-1] - spoken[0]) / RATE < 0.8
+
+
+def test_a_probability_alone_can_mark_speech():
+    assert VADResult.from_probability(0.9) == VADResult(0.9, loud=True, speech=True, vowel=True)
+    assert VADResult.from_probability(0.2) == VADResult(0.2)
 
 
 def test_noises_are_no_speech():

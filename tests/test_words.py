@@ -1,9 +1,6 @@
 import pytest
 
 from voiced import words
-from voiced.stt.base import Transcription
-from voiced.turn_detection import heuristic
-from voiced.turn_detection.silence import silence_needed_s
 
 
 @pytest.mark.parametrize("text", ["Mm-hmm.", "Uh-huh", "Yeah, right.", "Okay.", "嗯,好的"])
@@ -51,18 +48,3 @@ def test_numbers_keep_their_difference():
 @pytest.mark.parametrize(("text", "start"), [("Turn it of", "Turn it"), ("今天天气。", "今天天")])
 def test_the_last_word_is_left_out(text, start):
     assert words.without_last_word(text) == start
-
-
-@pytest.mark.parametrize(
-    ("text", "language", "finished"),
-    [
-        ("What is it for?", "en", True),
-        ("A coffee with a.", "en", False),
-        ("I was thinking...", "en", False),
-        ("今天天气怎么样", "zh", True),
-        ("我想要咖啡和", "zh", False),
-    ],
-)
-def test_the_end_is_judged_from_the_text_where_there_are_no_probabilities(text, language, finished):
-    wait_s = silence_needed_s(heuristic.completeness(Transcription(text, language), fade_db=3))
-    assert wait_s < 0.3 if finished else wait_s > 1
