@@ -32,12 +32,12 @@ from voiced.config.sections.speed import SpeedSettings
 from voiced.config.sections.tools import ServerSettings, ToolsSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
-from voiced.llm.backend import Message, Usage
 from voiced.llm.chat import Chat
 from voiced.llm.checks import probe_cache
-from voiced.llm.choice import connect
-from voiced.llm.history import Conversation, Exchange
-from voiced.llm.prompt import Head, render
+from voiced.llm.context.history import ChatHistory, Exchange
+from voiced.llm.context.prompt import Prefix, render
+from voiced.llm.providers.backend import PromptMessage, Usage
+from voiced.llm.providers.discovery import connect
 from voiced.tools.toolbox import Toolbox
 
 TOPICS = ("tea", "the moon", "bicycles", "rain", "owls", "bread", "chess", "rivers", "the violin")
@@ -46,7 +46,7 @@ QUESTIONS = [form.format(topic) for form in FORMS for topic in TOPICS]
 ERRANDS = ("Set the kitchen lamp to level {}.", "Is {} an even number?")
 
 
-def long_head():
+def long_prefix():
     """About 850 tokens that no server has seen."""
     facts = (f"Shelf {n} holds {n * 7 % 50} books about {TOPICS[n % 9]}." for n in range(64))
     return f"You are librarian {os.getpid()}. {' '.join(facts)}"
@@ -74,12 +74,12 @@ async def timed_stream(backend, prompt, max_tokens):
 
 
 async def start(args, settings, ollama):
-    """The first question after a start, behind a long head, against a full prefill."""
-    settings = settings.model_copy(update={"system_prompt": long_head()})
-    head, figures = Head.read(settings), {}
+    """The first question after a start, behind a long prefix, against a full prefill."""
+    settings = settings.model_copy(update={"system_prompt": long_prefix()})
+    prefix, figures = Prefix.read(settings), {}
     async with aclosing(await connect(settings)) as backend:
         await backend.load()
-        prompt = render(head, Conversation(), Exchange("Hello"))
+        prompt = render(prefix, ChatHistory(), Exchange("Hello"))
         seconds, _, usage = await timed_stream(backend, prompt, 2)
         await backend.unload()
     firsts = []
@@ -90,10 +90,10 @@ async def start(args, settings, ollama):
         async with aclosing(await connect(settings)) as backend:
             await backend.load()
             began = time.monotonic()
-            figures["restored"] = await backend.restore(render(head, Conversation()))
+            figures["restored"] = await backend.restore(render(prefix, ChatHistory()))
             figures["restore_ms"] = round((time.monotonic() - began) * 1000, 1)
     return figures | {
-        "head_tokens": usage.prompt_tokens,
+        "prefix_tokens": usage.prompt_tokens,
         "full_prefill_ms": round(seconds * 1000),
         "first_questions": firsts,
         "speedup": round(seconds * 1000 / median(f["first_token_ms"] for f in firsts), 1),
@@ -128,7 +128,7 @@ async def message_sizes(settings):
         await backend.load()
         totals = {}
         for text in ("", *QUESTIONS):
-            *_, usage = [item async for item in backend.stream([Message("user", text)], 1)]
+            *_, usage = [item async for item in backend.stream([PromptMessage("user", text)], 1)]
             totals[text] = usage.prompt_tokens
     return {text: total - totals[""] for text, total in totals.items()}
 
@@ -149,7 +149,7 @@ async def recover(args, settings, ollama):
     else:
         upsets = {"kill": kill_child}
     figures = {}
-    settings = settings.model_copy(update={"system_prompt": long_head()})
+    settings = settings.model_copy(update={"system_prompt": long_prefix()})
     async with chat_with(settings, resident=True) as chat:
         for question, (name, upset) in zip(
             cycle(QUESTIONS), ({"idle": time.time} | upsets).items()
@@ -171,12 +171,16 @@ async def tools(args, settings, ollama):
                 Toolbox(ToolsSettings(servers={"home": server}))
             )
             chat = await stack.enter_async_context(chat_with(settings, schemas=toolbox.schemas))
-            head_tokens = chat._memory.model.usage.prompt_tokens
+            prefix_tokens = chat._memory.model.usage.prompt_tokens
             turns += await tool_turns(args, chat, toolbox, "before")
         turns += await tool_turns(args, chat, toolbox, "down")
         with mcp_server.over_http(port, "--many", "--reversed"):
             turns += await tool_turns(args, chat, toolbox, "restarted")
-    return {"head_tokens": head_tokens, "cache": Counter(t["cache"] for t in turns), "turns": turns}
+    return {
+        "prefix_tokens": prefix_tokens,
+        "cache": Counter(t["cache"] for t in turns),
+        "turns": turns,
+    }
 
 
 async def tool_turns(args, chat, toolbox, phase):
@@ -215,7 +219,10 @@ async def doctor(args, settings, ollama):
 
 async def kv(args, settings, ollama):
     """The embedded server's cache types: size, reading and writing speed."""
-    figures, prompt = {}, (Message("system", long_head()), Message("user", "Tell me a long story."))
+    figures, prompt = (
+        {},
+        (PromptMessage("system", long_prefix()), PromptMessage("user", "Tell me a long story.")),
+    )
     for kind in ("f16", "q8_0", "q4_0"):
         async with aclosing(
             await connect(settings.model_copy(update={"kv_cache": kind}))

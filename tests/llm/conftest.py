@@ -5,7 +5,8 @@ from voiced.config.sections.llm import LlmSettings
 from voiced.config.sections.profiles import Profile
 from voiced.config.sections.speed import SpeedSettings
 from voiced.events import Bus
-from voiced.llm import keeper, reply
+from voiced.llm import completion
+from voiced.llm.cache import scheduler
 from voiced.llm.chat import Chat
 
 
@@ -18,8 +19,8 @@ def no_local_ollama(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(keeper, "POLL_SECONDS", 0.03)
-    monkeypatch.setattr(reply, "RETRY_PAUSE", 0.01)
+    monkeypatch.setattr(scheduler, "POLL_SECONDS", 0.03)
+    monkeypatch.setattr(completion, "RETRY_PAUSE", 0.01)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.llm_servers import contents, take_turn
-from voiced.llm.clock import note_for
+from voiced.llm.context.clock import note_for
 
 
 @pytest.mark.parametrize(

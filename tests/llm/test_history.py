@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.llm_servers import contents, take_turn
 from voiced import paths
-from voiced.llm.history import Conversation, Exchange, HistoryFile
+from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
 
 
 async def store(conversation):
@@ -33,7 +33,7 @@ async def test_only_the_daemon_keeps_history_and_reset_ends_it(server, chat_on):
 
 
 async def test_a_long_silence_ends_the_conversation(server, chat_on):
-    await store(Conversation("", (Exchange("Old", "Yes"),), time.time() - 3 * 3600))
+    await store(ChatHistory("", (Exchange("Old", "Yes"),), time.time() - 3 * 3600))
     async with chat_on(server, resident=True) as chat:
         await take_turn(chat, "New")
     assert contents(server.questions[0])[1:] == ["New"]
@@ -42,20 +42,20 @@ async def test_a_long_silence_ends_the_conversation(server, chat_on):
 @pytest.mark.parametrize("content", [b"", b'{"version": 1, "conv', b'{"version": 2}', b"\xff"])
 def test_a_damaged_file_is_set_aside(content):
     (paths.state_dir() / "history.json").write_bytes(content)
-    assert HistoryFile().load(["default"])["default"] == Conversation()
+    assert HistoryFile().load(["default"])["default"] == ChatHistory()
     (kept,) = paths.state_dir().iterdir()
     assert "damaged" in kept.name
     assert kept.read_bytes() == content
 
 
 async def test_a_full_disk_keeps_the_last_good_copy(caplog, monkeypatch):
-    good = Conversation("Notes")
+    good = ChatHistory("Notes")
     await store(good)
 
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full)
-    await store(Conversation("More notes"))
+    await store(ChatHistory("More notes"))
     assert HistoryFile().load(["default"])["default"] == good
     assert "No space left" in caplog.text

@@ -2,12 +2,12 @@ import pytest
 
 from tests.support.llm_servers import contents, rendered, schema, take_turn
 from voiced.errors import UsageError
-from voiced.llm.prompt import NO_INSTRUCTIONS
+from voiced.llm.context.prompt import NO_INSTRUCTIONS
 
 PROFILES = {"poet": {"instructions": "Rhyme."}, "shell": {"instructions": "Give a command."}}
 
 
-async def test_profiles_share_head_and_history_byte_for_byte(any_server, chat_on):
+async def test_profiles_share_prefix_and_history_byte_for_byte(any_server, chat_on):
     async with chat_on(any_server, profiles=PROFILES, system_prompt="Be brief. " * 200) as chat:
         for profile in (None, "poet", "poet", "shell", None):
             assert (await take_turn(chat, "Hi", profile=profile))[0].cache == "hit"

@@ -41,7 +41,7 @@ def ollama(tmp_path_factory):
 
 def embedded_children(parent=None):
     living = (p for p in psutil.Process(parent).children() if p.status() != psutil.STATUS_ZOMBIE)
-    return [child for child in living if "voiced.llm.child" in child.cmdline()]
+    return [child for child in living if "voiced.llm.providers.embedded_process" in child.cmdline()]
 
 
 async def test_the_embedded_server_reads_little_and_survives_a_kill(chat_on, embedded):
@@ -90,10 +90,10 @@ async def test_a_file_that_is_no_model_is_named(chat_on, embedded, tmp_path):
 async def test_the_child_dies_with_a_killed_parent(embedded):
     program = """
 import asyncio, sys
-from voiced.config.llm import LlmSettings
-from voiced.llm.embedded import Embedded
+from voiced.config.sections.llm import LlmSettings
+from voiced.llm.providers.embedded import EmbeddedServer
 async def main():
-    server = Embedded(LlmSettings(model=sys.argv[1], context_tokens=512))
+    server = EmbeddedServer(LlmSettings(model=sys.argv[1], context_tokens=512))
     await server.load()
     print(flush=True)
     await asyncio.Future()

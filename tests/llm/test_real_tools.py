@@ -50,7 +50,7 @@ async def test_the_embedded_server_tells_what_its_model_lacks(chat_on):
             pass
 
 
-async def test_each_head_keeps_a_slot_and_a_snapshot(chat_on, tmp_path, monkeypatch):
+async def test_each_prefix_keeps_a_slot_and_a_snapshot(chat_on, tmp_path, monkeypatch):
     # Under its big sibling's name, the small model gets the template that has tools.
     model = shutil.copy(models.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))

@@ -1,7 +1,7 @@
 import os
 
-from voiced.llm.embedded import context_for
-from voiced.llm.snapshots import Snapshots
+from voiced.llm.cache.snapshots import Snapshots
+from voiced.llm.providers.embedded import context_for
 
 
 def keep(snapshots, key, size, age=0):

@@ -8,11 +8,11 @@ import pytest
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.backend import Message
-from voiced.llm.ollama import Ollama
-from voiced.llm.openai import OpenAi
-from voiced.llm.prompt import _inert
-from voiced.llm.wire import Wire
+from voiced.llm.context.prompt import _inert
+from voiced.llm.providers.backend import PromptMessage
+from voiced.llm.providers.http import HttpClient
+from voiced.llm.providers.ollama import Ollama
+from voiced.llm.providers.openai import OpenAiServer
 
 TOKENS = ["Hi", " 你好", "\u2028", "\n\ndata: x"]
 ODDITIES = [None, 0, -1, True, "", "x", [], [None], [{}], {}, {"content": 3}]
@@ -47,14 +47,16 @@ async def text_of(dialect, sent, chance):
             yield body[at : (at := at + chance.randint(1, 40))]
 
     headers = {"content-type": "text/event-stream" if framed else "application/x-ndjson"}
-    wire = Wire("http://127.0.0.1", None, 5)
+    http = HttpClient("http://127.0.0.1", None, 5)
     transport = httpx.MockTransport(
         lambda _: httpx.Response(200, headers=headers, content=pieces())
     )
-    wire._client = httpx.AsyncClient(transport=transport)
+    http._client = httpx.AsyncClient(transport=transport)
     options = {"context_tokens": 4096} if framed else {}
-    backend = (OpenAi if framed else Ollama)(wire, "m", LlmSettings(), metered=False, **options)
-    stream = backend.stream((Message("user", "Hi"),), 9)
+    backend = (OpenAiServer if framed else Ollama)(
+        http, "m", LlmSettings(), metered=False, **options
+    )
+    stream = backend.stream((PromptMessage("user", "Hi"),), 9)
     return "".join([item async for item in stream if isinstance(item, str)])
 
 
@@ -88,4 +90,4 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
     for name in ("ALL_PROXY", "HTTPS_PROXY"):
         monkeypatch.setenv(name, "socks://127.0.0.1:1")
     with pytest.raises(UsageError, match="proxy"):
-        Wire("https://example.org", None, 5)
+        HttpClient("https://example.org", None, 5)

@@ -6,7 +6,7 @@ import pytest
 from tests.support.llm_servers import Answer, contents, rendered, schema, take_turn, until, warmed
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.calls import CUT_SHORT, NO_MORE
-from voiced.llm.reply import GAVE_UP
+from voiced.llm.completion import GAVE_UP
 
 ADD = schema("add", a="integer", b="integer")
 SUMS = (("add", {"a": 1, "b": 2}), ("add", {"a": 3, "b": 4}))
@@ -101,7 +101,7 @@ async def test_a_refusal_of_tools_is_put_into_words(any_server, chat_on):
             await take_turn(chat, "Add")
 
 
-async def test_schemas_count_toward_the_head(server, chat_on):
+async def test_schemas_count_toward_the_prefix(server, chat_on):
     server.context = 2048
     with pytest.raises(UsageError, match=r"tools: 2\d{3}; there is room"):
         async with chat_on(server, tools=MANY):

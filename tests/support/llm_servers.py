@@ -315,7 +315,7 @@ def _respond(writer, status, page, headers=None):
 
 
 async def take_turn(chat, question, run=None, **options):
-    """A whole recorded turn, in which `run` gives each call's result; gives the Reply and text."""
+    """A whole recorded turn, in which `run` gives each call's result; gives it and its text."""
     with chat.attending():
         reply, text = chat.reply(question, **options), ""
         async for item in reply:
@@ -330,7 +330,7 @@ async def take_turn(chat, question, run=None, **options):
 async def warmed(chat, profile=None):
     """Wait until the server has read all that the next turn begins with."""
     memory = chat._route(profile).memory
-    await until(lambda: memory.model.loaded and memory.model.meter.holds(memory.prompt()))
+    await until(lambda: memory.model.loaded and memory.model.tracker.holds(memory.prompt()))
 
 
 def contents(body):

@@ -10,7 +10,7 @@ Choices = Mapping[str | None, dict[str, str]]
 
 async def chosen_backends(settings: Settings) -> Choices:
     """The settings that pin each chat model's back end; none where a server is named already."""
-    from voiced.llm.choice import choose  # slow to import
+    from voiced.llm.providers.discovery import choose  # slow to import
 
     llm = settings.llm
     if llm.backend != "embedded" and (llm.backend != "auto" or llm.url):

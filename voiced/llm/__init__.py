@@ -1,0 +1,1 @@
+"""The language model: a pool of back ends, and a chat on it for each session."""

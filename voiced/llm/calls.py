@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from voiced.llm.backend import Call
-from voiced.llm.history import Round
-from voiced.llm.prompt import encodable
+from voiced.llm.context.history import Round
+from voiced.llm.context.prompt import encodable
+from voiced.llm.providers.backend import RawToolCall
 
 CUT_SHORT = "The call was cut short; whether it took effect is unknown."
 NO_MORE = "\n[No more tool calls for this message. Say what was done and what was not.]"
@@ -30,9 +30,9 @@ class OpenRound:
 
     text: str
     is_last: bool
-    _calls: list[tuple[Call, ToolCall]] = field(default_factory=list)
+    _calls: list[tuple[RawToolCall, ToolCall]] = field(default_factory=list)
 
-    def hand_out(self, calls: Sequence[Call]) -> Iterator[ToolCall]:
+    def hand_out(self, calls: Sequence[RawToolCall]) -> Iterator[ToolCall]:
         for call in calls:
             call = replace(call, id=call.id or secrets.token_hex(5)[:9])  # Mistral wants nine
             if (arguments := _parsed(call.arguments)) is None:

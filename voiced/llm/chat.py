@@ -11,16 +11,16 @@ from voiced.config.sections.profiles import DEFAULT, Profile
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError
 from voiced.events import Bus
+from voiced.llm.cache.scheduler import BackgroundScheduler
+from voiced.llm.cache.snapshots import digest
 from voiced.llm.calls import ToolCall
-from voiced.llm.choice import choose, looks_metered
-from voiced.llm.history import Conversation, Exchange, HistoryFile
-from voiced.llm.keeper import Keeper
-from voiced.llm.prompt import encodable
-from voiced.llm.reply import Reply
+from voiced.llm.completion import Completion
+from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
+from voiced.llm.context.prompt import encodable
+from voiced.llm.providers.discovery import choose, looks_metered
 from voiced.llm.routes import Route, Schemas, plan
-from voiced.llm.snapshots import digest
 
-__all__ = ["Chat", "Reply", "ToolCall", "choose"]
+__all__ = ["Chat", "Completion", "ToolCall", "choose"]
 
 
 class Chat:
@@ -61,7 +61,9 @@ class Chat:
             for model in dict.fromkeys(memory.model for memory in self._memories):
                 stack.push_async_callback(model.aclose)
                 memories = [memory for memory in self._memories if memory.model is model]
-                self._keepers[model] = Keeper(memories, self._speed, self._bus, self._resident)
+                self._keepers[model] = BackgroundScheduler(
+                    memories, self._speed, self._bus, self._resident
+                )
             await self._keepers[self._memory.model].start(self._memory)
             for keeper in self._keepers.values():
                 task = asyncio.create_task(keeper.run())
@@ -84,17 +86,17 @@ class Chat:
     @property
     def last_reply(self) -> str:
         """What was last heard, under any profile; empty in a new conversation."""
-        latest = max((memory.conversation for memory in self._memories), key=lambda c: c.spoken_at)
+        latest = max((memory.history for memory in self._memories), key=lambda c: c.spoken_at)
         said = ("".join(r.text for r in e.rounds) + e.reply for e in reversed(latest.exchanges))
         return next(filter(None, map(str.strip, said)), "")
 
     def reply(
         self, text: str, *, profile: str | None = None, images: Sequence[bytes] = ()
-    ) -> Reply:
+    ) -> Completion:
         """The answer to `text`. It leaves no trace until it is recorded, so it may be a guess."""
         return self._reply(text, profile, images, aside=False)
 
-    def aside(self, text: str, profile: str | None = None) -> Reply:
+    def aside(self, text: str, profile: str | None = None) -> Completion:
         """The answer as at the start of a new conversation. It is never recorded."""
         return self._reply(text, profile, (), aside=True)
 
@@ -103,10 +105,10 @@ class Chat:
         route = self._route(profile)
         memory, settings = route.memory, route.memory.model.settings
         memory.forget_if_silent()
-        past = Conversation() if aside else memory.conversation
+        past = ChatHistory() if aside else memory.history
         model = (settings.url, settings.model or memory.model.description, settings.max_tokens)
-        head = (memory.head.text, memory.head.tools)
-        return digest(model, head, route.instructions, past.summary, past.exchanges)
+        prefix = (memory.prefix.text, memory.prefix.tools)
+        return digest(model, prefix, route.instructions, past.summary, past.exchanges)
 
     def prefill(self, partial_text: str, profile: str | None = None) -> None:
         """Let the server read the start of the next message, where that is free and pays."""
@@ -127,17 +129,17 @@ class Chat:
     def reset(self) -> None:
         """End the conversations of all profiles."""
         for memory in self._memories:
-            memory.become(Conversation())
+            memory.become(ChatHistory())
         self._keepers[self._memory.model].conversation_changed(self._memory)
 
     def _reply(
         self, text: str, profile: str | None, images: Sequence[bytes], *, aside: bool
-    ) -> Reply:
+    ) -> Completion:
         route = self._route(profile)
         encoded = tuple(base64.b64encode(image).decode() for image in images)
         asked = Exchange(encodable(text), instructions=route.instructions, images=encoded)
         keeper = self._keepers[route.memory.model]
-        return Reply(asked, route.memory, keeper, self._max_rounds, aside=aside)
+        return Completion(asked, route.memory, keeper, self._max_rounds, aside=aside)
 
     def _route(self, profile: str | None) -> Route:
         if route := self._routes.get(profile or DEFAULT):

@@ -10,15 +10,15 @@ from voiced import models
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.findings import Finding
-from voiced.llm.backend import Backend, Message, Usage
-from voiced.llm.choice import connect
-from voiced.llm.embedded import Embedded
-from voiced.llm.llama import LlamaServer
-from voiced.llm.memory import Memory
-from voiced.llm.model import Model
-from voiced.llm.ollama import Ollama
-from voiced.llm.prompt import Head
-from voiced.llm.warming import GUESS_DOUBT
+from voiced.llm.cache.prefill import GUESS_DOUBT
+from voiced.llm.client import ModelClient
+from voiced.llm.context.prompt import Prefix
+from voiced.llm.context.window import ContextWindow
+from voiced.llm.providers.backend import Backend, PromptMessage, Usage
+from voiced.llm.providers.discovery import connect
+from voiced.llm.providers.embedded import EmbeddedServer
+from voiced.llm.providers.llama_server import LlamaServer
+from voiced.llm.providers.ollama import Ollama
 
 _PREFIX = "This sentence is here only so that the server has something to read. " * 16
 _LLAMA_REMEDY = "Start llama-server without --no-cache-prompt, and with --swa-full."
@@ -44,21 +44,21 @@ async def checks(settings: LlmSettings) -> AsyncIterator[Finding]:
 
 
 async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Finding]:
-    head = Head.read(settings)
-    if isinstance(backend, Embedded) and not models.is_stored("chat", settings.model):
+    prefix = Prefix.read(settings)
+    if isinstance(backend, EmbeddedServer) and not models.is_stored("chat", settings.model):
         raise VoicedError("The embedded server's model is not here; run `voiced models pull`.")
     if backend.metered:
         detail = f"{backend.model} on {backend.name} is metered, so its cache was not probed."
         yield Finding("language model", True, detail)
         return
     first_load = await _seconds_to_load(backend)
-    memory = Memory(Model(settings), head)
+    memory = ContextWindow(ModelClient(settings), prefix)
     memory.model.backend = backend
-    memory.check_size(head, doubt=GUESS_DOUBT)
+    memory.check_size(prefix, doubt=GUESS_DOUBT)
     size = f"with a context of {backend.context_tokens} tokens"
     yield Finding("language model", True, f"{backend.model} on {backend.name}, {size}.")
     yield await probe_cache(backend)
-    if isinstance(backend, Ollama | Embedded):
+    if isinstance(backend, Ollama | EmbeddedServer):
         await backend.unload()
         seconds = max(first_load, await _seconds_to_load(backend))
         # The probe has displaced a running daemon's prefix. An unload makes it warm up again.
@@ -86,12 +86,12 @@ async def probe_cache(backend: Backend) -> Finding:
 
 
 def _reading_time(reading: _Reading) -> float:
-    return reading.usage.read_seconds or reading.seconds
+    return reading.usage.prefill_seconds or reading.seconds
 
 
 async def _read(backend: Backend, prefix: str, question: str) -> _Reading:
     now = asyncio.get_running_loop().time
-    start, prompt = now(), (Message("system", prefix), Message("user", question))
+    start, prompt = now(), (PromptMessage("system", prefix), PromptMessage("user", question))
     (usage,) = [item async for item in backend.stream(prompt, 1) if isinstance(item, Usage)]
     return _Reading(now() - start, usage)
 

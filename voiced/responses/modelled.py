@@ -6,7 +6,7 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from voiced.errors import VoicedError
-from voiced.llm.chat import Reply, ToolCall
+from voiced.llm.chat import Completion, ToolCall
 from voiced.metrics.stages import milliseconds
 from voiced.pcm import Sound
 from voiced.responses.answer import Answer, Aside, Committed, Item
@@ -33,7 +33,7 @@ _PHRASES = {
 
 class Modelled(Answer):
     def __init__(
-        self, reply: Reply, prepare: Callable[[str, dict[str, Any]], "Call"], language: str
+        self, reply: Completion, prepare: Callable[[str, dict[str, Any]], "Call"], language: str
     ) -> None:
         self.reply = reply
         self._prepare = prepare

@@ -7,7 +7,7 @@ from functools import partial
 from voiced.config import Settings
 from voiced.config.sections.profiles import DEFAULT, Profile
 from voiced.errors import UsageError
-from voiced.llm.chat import Chat, Reply
+from voiced.llm.chat import Chat, Completion
 from voiced.request import Request
 from voiced.responses.answer import Answer, Deed
 from voiced.responses.cached import Cached
@@ -72,7 +72,7 @@ class Responder:
             request = self._routed(request)
             self.chat.prefill(_message(request), request.profile)
 
-    def _from(self, reply: Reply, request: Request, fingerprint: str | None) -> Answer:
+    def _from(self, reply: Completion, request: Request, fingerprint: str | None) -> Answer:
         profile = self._profile(request)
         prepare = partial(self._toolbox.prepare, names=profile.tools)
         language = request.language or self._settings.listen.languages[0]

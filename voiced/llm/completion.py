@@ -7,26 +7,38 @@ from dataclasses import replace
 
 from voiced.errors import VoicedError
 from voiced.events import CacheOutcome
-from voiced.llm import clock
-from voiced.llm.backend import Call, ContextFullError, Prompt, UnreachableError, unable
+from voiced.llm.cache.scheduler import BackgroundScheduler
+from voiced.llm.cache.tracker import CacheReport
 from voiced.llm.calls import OpenRound, ToolCall
-from voiced.llm.history import Conversation, Exchange
-from voiced.llm.keeper import Keeper
-from voiced.llm.memory import Memory
-from voiced.llm.meter import Verdict
-from voiced.llm.prompt import encodable, render
-from voiced.llm.thoughts import ThoughtFilter
-from voiced.llm.wire import BrokenStreamError
+from voiced.llm.context import clock
+from voiced.llm.context.history import ChatHistory, Exchange
+from voiced.llm.context.prompt import encodable, render
+from voiced.llm.context.window import ContextWindow
+from voiced.llm.providers.backend import (
+    ContextFullError,
+    Prompt,
+    RawToolCall,
+    UnreachableError,
+    unable,
+)
+from voiced.llm.providers.http import BrokenStreamError
+from voiced.llm.reasoning import ReasoningFilter
 
 RETRY_PAUSE = 0.1
 GAVE_UP = "I reached my limit of tool calls, so this is not finished."
 
 
-class Reply:
+class Completion:
     """The request goes out when iteration starts. Cancelling closes its connection."""
 
     def __init__(
-        self, asked: Exchange, memory: Memory, keeper: Keeper, max_rounds: int, *, aside: bool
+        self,
+        asked: Exchange,
+        memory: ContextWindow,
+        keeper: BackgroundScheduler,
+        max_rounds: int,
+        *,
+        aside: bool,
     ) -> None:
         note = clock.note_for(asked.user)
         self.model = ""
@@ -63,7 +75,7 @@ class Reply:
                 async with aclosing(self._request()) as items:
                     async for item in items:
                         self._begin()
-                        if isinstance(item, Call):
+                        if isinstance(item, RawToolCall):
                             calls.append(item)
                         else:
                             text += item
@@ -89,14 +101,14 @@ class Reply:
     def _so_far(self) -> Exchange:
         return replace(self._asked, rounds=tuple(round_.closed() for round_ in self._rounds))
 
-    async def _request(self) -> AsyncGenerator[str | Call, None]:
+    async def _request(self) -> AsyncGenerator[str | RawToolCall, None]:
         """One round, with a second try if nothing of the first has been passed on."""
         memory, asked, alone, begun = self._memory, self._so_far(), self._aside, False
         for last_try in (False, True):
             try:
                 await self._load()
                 prompt = (
-                    render(memory.head, Conversation(), asked) if alone else memory.prompt(asked)
+                    render(memory.prefix, ChatHistory(), asked) if alone else memory.prompt(asked)
                 )
                 async with aclosing(self._visible(prompt)) as items:
                     async for item in items:
@@ -118,15 +130,15 @@ class Reply:
         if not was_loaded and not backend.metered:
             self.cache, self.cache_cause = "cold", "the model had to be loaded"
 
-    async def _visible(self, prompt: Prompt) -> AsyncGenerator[str | Call, None]:
-        model, thoughts = self._memory.model, ThoughtFilter()
+    async def _visible(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall, None]:
+        model, thoughts = self._memory.model, ReasoningFilter()
         async with aclosing(model.stream(prompt, model.settings.max_tokens)) as stream:
             async for item in stream:
-                if isinstance(item, Call):
+                if isinstance(item, RawToolCall):
                     yield item
                 elif text := thoughts.feed(item) if isinstance(item, str) else thoughts.flush():
                     yield text
-                if isinstance(item, Verdict) and not self._rounds:
+                if isinstance(item, CacheReport) and not self._rounds:
                     self.fresh_tokens = item.fresh_tokens
                     if self.cache != "cold":
                         self.cache, self.cache_cause = item.outcome, item.cause

@@ -9,7 +9,7 @@ _TAG = re.compile("|".join(map(re.escape, _TAGS)))
 _LONGEST = max(map(len, _TAGS))
 
 
-class ThoughtFilter:
+class ReasoningFilter:
     def __init__(self) -> None:
         self._held = ""  # may be the start of a tag
         self._closer: str | None = None  # the tag that ends the thought under way

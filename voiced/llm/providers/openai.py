@@ -6,17 +6,17 @@ from collections.abc import AsyncGenerator
 import httpx
 
 from voiced.config.sections.llm import LlmSettings
-from voiced.llm.backend import Ability, Call, Message, Prompt, Usage
-from voiced.llm.wire import Json, Wire, as_text
+from voiced.llm.providers.backend import Ability, Prompt, PromptMessage, RawToolCall, Usage
+from voiced.llm.providers.http import HttpClient, Json, as_text
 
 # No thinking, and a fixed date for the templates that print one ahead of the system prompt.
 TEMPLATE_OPTIONS = {"chat_template_kwargs": {"enable_thinking": False, "date_string": "unknown"}}
 
 
-class OpenAi:
+class OpenAiServer:
     def __init__(
         self,
-        wire: Wire,
+        http: HttpClient,
         model: str,
         settings: LlmSettings,
         *,
@@ -25,14 +25,14 @@ class OpenAi:
         api: str = "/v1",
         extras: Json | None = None,
     ) -> None:
-        self.name = f"the OpenAI-style server at {wire.url}"
+        self.name = f"the OpenAI-style server at {http.url}"
         self.model = model
         self.context_tokens = context_tokens
         self.metered = metered
         self.slots = 1
         self.lacks: set[Ability] = set()
         self.pins = {"model": model}
-        self._wire = wire
+        self._http = http
         self._api = api
         self._body = {
             "model": model,
@@ -41,17 +41,17 @@ class OpenAi:
             "stream_options": {"include_usage": True},
             **(extras or {}),
         }
-        is_openai = httpx.URL(wire.url).host == "api.openai.com"
+        is_openai = httpx.URL(http.url).host == "api.openai.com"
         self._limit = "max_completion_tokens" if is_openai else "max_tokens"
 
     async def stream(
         self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | Call | Usage, None]:
+    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
         body = self._request(prompt) | {self._limit: max_tokens}
-        calls: dict[object, Call] = {}
+        calls: dict[object, RawToolCall] = {}
         figures: Json = {}
         finished = False
-        async with self._wire.stream(f"{self._api}/chat/completions", body) as events:
+        async with self._http.stream(f"{self._api}/chat/completions", body) as events:
             async for event in events:
                 choice = (event.get("choices") or [{}])[0]
                 delta = choice.get("delta") or {}
@@ -63,13 +63,13 @@ class OpenAi:
                 finished |= bool(choice.get("finish_reason") or event.get("done"))
             usage = _usage(figures)
         if not finished:
-            raise self._wire.unfinished()
+            raise self._http.unfinished()
         for call in calls.values():
             yield call
         yield usage
 
     async def is_loaded(self) -> bool:
-        await self._wire.probe(f"{self._api}/models")
+        await self._http.probe(f"{self._api}/models")
         return True  # all that this API can tell is that the server is there
 
     async def load(self) -> None:
@@ -78,14 +78,14 @@ class OpenAi:
     async def unload(self) -> None:
         """They also decide alone when to let it go."""
 
-    async def restore(self, head: Prompt) -> bool:
+    async def restore(self, prefix: Prompt) -> bool:
         return False
 
-    async def save(self, head: Prompt) -> None:
+    async def save(self, prefix: Prompt) -> None:
         """This API has no snapshots."""
 
     async def aclose(self) -> None:
-        await self._wire.aclose()
+        await self._http.aclose()
 
     def _request(self, prompt: Prompt) -> Json:
         body = self._body | {"messages": [_message(message) for message in prompt]}
@@ -94,7 +94,7 @@ class OpenAi:
         return body
 
 
-def _message(message: Message) -> Json:
+def _message(message: PromptMessage) -> Json:
     sent: Json = {"role": message.role, "content": message.content}
     if message.images:
         urls = (f"data:image/jpeg;base64,{image}" for image in message.images)
@@ -110,11 +110,11 @@ def _message(message: Message) -> Json:
     return sent
 
 
-def _gather(calls: dict[object, Call], fragment: Json) -> None:
+def _gather(calls: dict[object, RawToolCall], fragment: Json) -> None:
     """A fragment without an index is a whole call."""
     key, function = fragment.get("index", len(calls)), fragment.get("function") or {}
-    call = calls.get(key, Call("", "", ""))
-    calls[key] = Call(
+    call = calls.get(key, RawToolCall("", "", ""))
+    calls[key] = RawToolCall(
         call.id or fragment.get("id") or "",
         call.name or function.get("name") or "",
         call.arguments + as_text(function.get("arguments") or ""),

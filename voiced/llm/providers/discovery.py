@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 from voiced.config.address import is_loopback
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.backend import Backend
-from voiced.llm.embedded import Embedded
-from voiced.llm.llama import LlamaServer, read_props
-from voiced.llm.ollama import Ollama, is_named
-from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi
-from voiced.llm.wire import Json, Wire, is_private
+from voiced.llm.providers.backend import Backend
+from voiced.llm.providers.embedded import EmbeddedServer
+from voiced.llm.providers.http import HttpClient, Json, is_private
+from voiced.llm.providers.llama_server import LlamaServer, read_props
+from voiced.llm.providers.ollama import Ollama, is_named
+from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
 
 OLLAMA_PORT = 11434
 LARGEST_ON_CPU = 2.6e9  # bytes; all are read for every token, so this bounds the pace
@@ -30,9 +30,9 @@ async def choose(settings: LlmSettings) -> dict[str, str]:
 
 
 async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
-    """`slots` is how many heads the embedded server is to keep cached."""
+    """`slots` is how many prefixes the embedded server is to keep cached."""
     if settings.backend == "embedded":
-        return Embedded(settings, slots)
+        return EmbeddedServer(settings, slots)
     if settings.url:
         return await _server_at(settings.url, _api_key(settings), settings)
     if settings.backend == "openai":
@@ -43,7 +43,7 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
     if is_loopback(url) and not (settings.model or "").endswith(".gguf"):
         with suppress(VoicedError):
             return await _server_at(url, None, settings.model_copy(update={"backend": "ollama"}))
-    return Embedded(settings, slots)
+    return EmbeddedServer(settings, slots)
 
 
 def looks_metered(settings: LlmSettings) -> bool:
@@ -88,71 +88,73 @@ async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backen
     api = "" if root == url and urlsplit(url).path else "/v1"
     metered = looks_metered(settings.model_copy(update={"url": url}))
     async with AsyncExitStack() as on_failure:
-        wire = await on_failure.enter_async_context(
-            aclosing(Wire(root, key, settings.timeout_seconds))
+        http = await on_failure.enter_async_context(
+            aclosing(HttpClient(root, key, settings.timeout_seconds))
         )
         backend: Backend
         if settings.backend == "ollama" or (
-            settings.backend == "auto" and "version" in (await wire.probe("/api/version") or {})
+            settings.backend == "auto" and "version" in (await http.probe("/api/version") or {})
         ):
-            backend = await _ollama(wire, settings, metered)
+            backend = await _ollama(http, settings, metered)
             await backend.learn_abilities()
         else:
-            backend = await _openai_style(wire, api, settings, metered)
+            backend = await _openai_style(http, api, settings, metered)
         on_failure.pop_all()
         return backend
 
 
-async def _openai_style(wire: Wire, api: str, settings: LlmSettings, metered: bool) -> Backend:
-    props = await read_props(wire, settings.model)
+async def _openai_style(
+    http: HttpClient, api: str, settings: LlmSettings, metered: bool
+) -> Backend:
+    props = await read_props(http, settings.model)
     if "default_generation_settings" in props:
         model = settings.model or props.get("model_alias") or "default"
-        return LlamaServer(wire, model, settings, props, metered=metered)
-    ask = wire.probe if settings.model else wire.call  # not every server lists its models
+        return LlamaServer(http, model, settings, props, metered=metered)
+    ask = http.probe if settings.model else http.call  # not every server lists its models
     offered = {entry["id"]: entry for entry in (await ask(f"{api}/models") or {}).get("data", ())}
     if not settings.model and len(offered) != 1:
         names = ", ".join(map(repr, list(offered)[:8])) or "none"
-        raise UsageError(f"Set llm.model to one of the models at {wire.url} (it lists {names}).")
+        raise UsageError(f"Set llm.model to one of the models at {http.url} (it lists {names}).")
     model = settings.model or next(iter(offered))
     entry = offered.get(model, {})
-    assumed = LOCAL_CONTEXT if is_private(wire.url) else CLOUD_CONTEXT
+    assumed = LOCAL_CONTEXT if is_private(http.url) else CLOUD_CONTEXT
     size = settings.context_tokens or entry.get("max_model_len") or assumed
     extras = TEMPLATE_OPTIONS if entry.get("owned_by") == "vllm" else None
-    return OpenAi(
-        wire, model, settings, metered=metered, context_tokens=size, api=api, extras=extras
+    return OpenAiServer(
+        http, model, settings, metered=metered, context_tokens=size, api=api, extras=extras
     )
 
 
-async def _ollama(wire: Wire, settings: LlmSettings, metered: bool) -> Ollama:
-    tags = await wire.probe("/api/tags")
+async def _ollama(http: HttpClient, settings: LlmSettings, metered: bool) -> Ollama:
+    tags = await http.probe("/api/tags")
     if tags is None and settings.model:  # a proxy may pass on chat alone
-        return Ollama(wire, settings.model, settings, metered=metered)
-    installed = (tags or await wire.call("/api/tags")).get("models") or []
+        return Ollama(http, settings.model, settings, metered=metered)
+    installed = (tags or await http.call("/api/tags")).get("models") or []
     if settings.model is None:
-        return Ollama(wire, await _fit_for_talk(wire, installed), settings, metered=metered)
+        return Ollama(http, await _fit_for_talk(http, installed), settings, metered=metered)
     for entry in installed:
         if is_named(entry, settings.model):
             metered |= settings.metered is None and _is_cloud(entry)
-            return Ollama(wire, settings.model, settings, metered=metered)
+            return Ollama(http, settings.model, settings, metered=metered)
     raise VoicedError(
-        f"Ollama at {wire.url} has no model {settings.model}; "
+        f"Ollama at {http.url} has no model {settings.model}; "
         f"run `ollama pull {settings.model}` or correct llm.model."
     )
 
 
-async def _fit_for_talk(wire: Wire, installed: list[Json]) -> str:
+async def _fit_for_talk(http: HttpClient, installed: list[Json]) -> str:
     """The largest local chat model that keeps up with speech."""
-    running = (await wire.call("/api/ps")).get("models") or ()
+    running = (await http.call("/api/ps")).get("models") or ()
     on_gpu = {entry["name"] for entry in running if entry.get("size_vram", 0) >= entry["size"]}
     for entry in sorted(installed, key=lambda entry: (-entry.get("size", 0), entry["name"])):
         name: str = entry["name"]
         largest = LARGEST_ON_GPU if name in on_gpu else LARGEST_ON_CPU
         if entry.get("size", 0) > largest or _is_cloud(entry) or _NOT_FOR_TALK.search(name):
             continue
-        if "completion" in (await wire.call("/api/show", {"model": name})).get("capabilities", ()):
+        if "completion" in (await http.call("/api/show", {"model": name})).get("capabilities", ()):
             return name
     raise VoicedError(
-        f"Ollama at {wire.url} has no chat model small enough for talking; "
+        f"Ollama at {http.url} has no chat model small enough for talking; "
         "run `ollama pull qwen2.5:1.5b` or set llm.model."
     )
 

@@ -4,11 +4,11 @@ import logging
 from contextlib import aclosing
 from dataclasses import replace
 
-from voiced.llm.backend import Call
-from voiced.llm.history import Exchange
-from voiced.llm.memory import CROWDED, Memory
-from voiced.llm.prompt import render
-from voiced.llm.thoughts import ThoughtFilter
+from voiced.llm.context.history import Exchange
+from voiced.llm.context.prompt import render
+from voiced.llm.context.window import CROWDED, ContextWindow
+from voiced.llm.providers.backend import RawToolCall
+from voiced.llm.reasoning import ReasoningFilter
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Compactor:
     """Writing the summary leaves the cached prefix alone. Applying it does not, so that is a step
     of its own, taken when there is most likely time to read the new prompt."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: ContextWindow) -> None:
         self._memory = memory
         self._summary = ""
         self._longest = 0  # of the drafts
@@ -34,7 +34,7 @@ class Compactor:
 
     @property
     def is_due(self) -> bool:
-        crowded = bool(self._memory.conversation.exchanges) and self._memory.fullness() > CROWDED
+        crowded = bool(self._memory.history.exchanges) and self._memory.fullness() > CROWDED
         return crowded and not self.is_written
 
     @property
@@ -43,15 +43,15 @@ class Compactor:
 
     async def write(self) -> None:
         """If this is cancelled, a draft stays, in case there is never time for more."""
-        memory, thoughts, draft = self._memory, ThoughtFilter(), ""
-        conversation = memory.conversation
+        memory, thoughts, draft = self._memory, ReasoningFilter(), ""
+        conversation = memory.history
         if not self._is_current():
             self._summary, self._longest, self._finished = "", 0, False
         limit = min(LONGEST_SUMMARY, max(memory.room() // 6, 16))
-        prompt = render(memory.head, conversation, Exchange(REQUEST))
+        prompt = render(memory.prefix, conversation, Exchange(REQUEST))
         async with aclosing(memory.model.stream(prompt, limit)) as stream:
             async for item in stream:
-                if isinstance(item, Call):
+                if isinstance(item, RawToolCall):
                     continue  # no tool runs unless the user asked
                 draft += thoughts.feed(item) if isinstance(item, str) else thoughts.flush()
                 self._longest = max(self._longest, len(draft))
@@ -64,16 +64,16 @@ class Compactor:
         """Shorten the conversation if a summary is ready, or if it cannot wait for one."""
         memory = self._memory
         if self.is_written or (self._is_current() and memory.fullness() > NEARLY_FULL):
-            conversation = memory.conversation
+            conversation = memory.history
             # The latest exchange stays word for word: the next message may well refer to it.
             kept = conversation.exchanges[len(self._covers) :] or conversation.exchanges[1:][-1:]
             summary = self._summary.strip() or conversation.summary
             memory.become(replace(conversation, summary=summary, exchanges=kept))
             log.info("Summarised %d turns.", len(self._covers))
             self._covers = ()
-        while memory.conversation.exchanges and memory.fullness() > 1:
+        while memory.history.exchanges and memory.fullness() > 1:
             memory.shed()
 
     def _is_current(self) -> bool:
-        exchanges = self._memory.conversation.exchanges
+        exchanges = self._memory.history.exchanges
         return bool(self._covers and exchanges) and exchanges[0] is self._covers[0]

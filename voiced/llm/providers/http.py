@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.backend import Ability, ContextFullError, UnreachableError, unable
+from voiced.llm.providers.backend import Ability, ContextFullError, UnreachableError, unable
 from voiced.text import printable
 
 Json = dict[str, Any]
@@ -53,7 +53,7 @@ def as_text(arguments: object) -> str:
 _tls_context = functools.cache(httpx.create_ssl_context)  # making one takes tens of milliseconds
 
 
-class Wire:
+class HttpClient:
     """Redirects are not followed, so the key goes to this address and no other."""
 
     def __init__(self, url: str, key: str | None, stall_seconds: float) -> None:

@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
-from voiced.llm.backend import Backend, ContextFullError, UnreachableError
-from voiced.llm.compaction import Compactor
-from voiced.llm.history import Exchange
-from voiced.llm.memory import Memory
-from voiced.llm.prompt import flatten
-from voiced.llm.residency import Residency
-from voiced.llm.warming import Warmer
-from voiced.llm.wire import BrokenStreamError
+from voiced.llm.cache.keep_alive import KeepAlivePolicy
+from voiced.llm.cache.prefill import Prefiller
+from voiced.llm.context.compaction import Compactor
+from voiced.llm.context.history import Exchange
+from voiced.llm.context.prompt import flatten
+from voiced.llm.context.window import ContextWindow
+from voiced.llm.providers.backend import Backend, ContextFullError, UnreachableError
+from voiced.llm.providers.http import BrokenStreamError
 
 log = logging.getLogger(__name__)
 
@@ -25,36 +25,36 @@ LULL_SECONDS = 15.0  # after so long, no turn is likely to come in the next mome
 TURNS_TO_FORGIVE = 25  # a busy machine can look like a server that cannot rewind
 
 
-class Keeper:
+class BackgroundScheduler:
     """`memories` are those of one model. The one that was used last comes first in everything."""
 
     def __init__(
-        self, memories: Sequence[Memory], speed: SpeedSettings, bus: Bus, resident: bool
+        self, memories: Sequence[ContextWindow], speed: SpeedSettings, bus: Bus, resident: bool
     ) -> None:
         self._memory, self._model = memories[0], memories[0].model
-        self._meter = self._model.meter
+        self._tracker = self._model.tracker
         self._speed, self._bus, self._resident = speed, bus, resident
-        self._warmers = {memory: Warmer(memory) for memory in memories}
+        self._warmers = {memory: Prefiller(memory) for memory in memories}
         self._compactors = {memory: Compactor(memory) for memory in memories}
-        self._residency = Residency(self._model.settings)
+        self._residency = KeepAlivePolicy(self._model.settings)
         self._now = asyncio.get_running_loop().time
         self._wake = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
         self._attending = self._paused = self._recorded = 0
-        self._partial: tuple[Memory, Exchange] | None = None
+        self._partial: tuple[ContextWindow, Exchange] | None = None
         self._complaint = ""
         self._check_at = self._lull_at = 0.0
         self._started = self._wanted = False
 
     @property
-    def _warmer(self) -> Warmer:
+    def _warmer(self) -> Prefiller:
         return self._warmers[self._memory]
 
     @property
     def _compactor(self) -> Compactor:
         return self._compactors[self._memory]
 
-    async def start(self, memory: Memory) -> None:
+    async def start(self, memory: ContextWindow) -> None:
         """Warm up. The daemon outlives a server that is not ready, but not a wrong setting."""
         self._memory, self._wanted = memory, True
         try:
@@ -110,7 +110,7 @@ class Keeper:
             self._wake.set()
 
     @contextmanager
-    def replying(self, memory: Memory) -> Iterator[None]:
+    def replying(self, memory: ContextWindow) -> Iterator[None]:
         self._memory, self._wanted, self._partial = memory, True, None
         for warmer in self._warmers.values():
             warmer.turns += 1
@@ -120,15 +120,15 @@ class Keeper:
         finally:
             self._stir()
 
-    def prefill(self, memory: Memory, partial: Exchange) -> None:
+    def prefill(self, memory: ContextWindow, partial: Exchange) -> None:
         self._partial = (memory, partial) if partial.user else None
         self._wake.set()
 
-    def record(self, memory: Memory, exchange: Exchange) -> None:
+    def record(self, memory: ContextWindow, exchange: Exchange) -> None:
         memory.add(exchange)
         self.conversation_changed(memory)
 
-    def conversation_changed(self, memory: Memory) -> None:
+    def conversation_changed(self, memory: ContextWindow) -> None:
         self._memory, self._partial = memory, None
         self._recorded += 1
         if self._recorded % TURNS_TO_FORGIVE == 0:
@@ -206,8 +206,8 @@ class Keeper:
         if self._partial and self._warmer.revising.pays:
             (memory, partial), self._partial = self._partial, None
             prompt = memory.prompt(partial)
-            is_new = self._meter.held(prompt) < len(flatten(prompt))
-            if is_new and self._meter.holds(memory.head_prompt()):  # else it is no short step
+            is_new = self._tracker.held(prompt) < len(flatten(prompt))
+            if is_new and self._tracker.holds(memory.prefix_prompt()):  # else it is no short step
                 with suppress(ContextFullError):  # the turn will say so
                     await self._warmer.revise(prompt)
             return True
@@ -218,16 +218,16 @@ class Keeper:
         return False
 
     async def _warm_others(self) -> bool:
-        """The heads that have a slot to themselves."""
+        """The prefixes that have a slot to themselves."""
         if self._attending or not self._resident:
             return False
-        taken = self._meter.slot(self._memory.head_prompt())
-        for memory, warmer in list(self._warmers.items())[: self._meter.slots]:
-            if memory.head.slot != taken and await self._read_slice(warmer):
+        taken = self._tracker.slot(self._memory.prefix_prompt())
+        for memory, warmer in list(self._warmers.items())[: self._tracker.slots]:
+            if memory.prefix.slot != taken and await self._read_slice(warmer):
                 return True
         return False
 
-    async def _read_slice(self, warmer: Warmer) -> bool:
+    async def _read_slice(self, warmer: Prefiller) -> bool:
         if due := warmer.is_due(history=self._speed.rewarm and warmer.rewarming.pays):
             await warmer.step()
         return due

@@ -1,31 +1,31 @@
-"""llama-server: the OpenAI API, with a slot for each head, whose cache can go to disk."""
+"""llama-server: the OpenAI API, with a slot for each prefix, whose cache can go to disk."""
 
 import logging
 from urllib.parse import quote
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
-from voiced.llm.backend import Ability, Prompt, slot_of
-from voiced.llm.openai import TEMPLATE_OPTIONS, OpenAi
-from voiced.llm.snapshots import digest
-from voiced.llm.wire import Json, Wire
+from voiced.llm.cache.snapshots import digest
+from voiced.llm.providers.backend import Ability, Prompt, slot_of
+from voiced.llm.providers.http import HttpClient, Json
+from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
 
 log = logging.getLogger(__name__)
 
 FALLBACK_CONTEXT = 4096
 
 
-async def read_props(wire: Wire, model: str | None) -> Json:
+async def read_props(http: HttpClient, model: str | None) -> Json:
     """In router mode, the server needs to be told which model is meant."""
-    return await wire.probe(f"/props?model={quote(model, safe='')}" if model else "/props") or {}
+    return await http.probe(f"/props?model={quote(model, safe='')}" if model else "/props") or {}
 
 
-class LlamaServer(OpenAi):
+class LlamaServer(OpenAiServer):
     def __init__(
-        self, wire: Wire, model: str, settings: LlmSettings, props: Json, *, metered: bool
+        self, http: HttpClient, model: str, settings: LlmSettings, props: Json, *, metered: bool
     ) -> None:
         super().__init__(
-            wire,
+            http,
             model,
             settings,
             metered=metered,
@@ -33,30 +33,30 @@ class LlamaServer(OpenAi):
             # Progress events make the server notice a closed connection after each batch.
             extras=TEMPLATE_OPTIONS | {"return_progress": True},
         )
-        self.name = f"llama-server at {wire.url}"
+        self.name = f"llama-server at {http.url}"
         self.pins = {}  # it answers with the model it has, whatever the name
         self._snapshots = settings.snapshots_mb > 0
         self._settings = settings
         self._adopt(props)
 
     async def is_loaded(self) -> bool:
-        return not (await read_props(self._wire, self._settings.model)).get("is_sleeping")
+        return not (await read_props(self._http, self._settings.model)).get("is_sleeping")
 
     async def load(self) -> None:
         """It may have been restarted with another model, which must not get our snapshots."""
-        self._adopt(await read_props(self._wire, self._settings.model))
+        self._adopt(await read_props(self._http, self._settings.model))
 
-    async def restore(self, head: Prompt) -> bool:
-        return self._snapshots and await self.slot("restore", head, self._file_name(head))
+    async def restore(self, prefix: Prompt) -> bool:
+        return self._snapshots and await self.slot("restore", prefix, self._file_name(prefix))
 
-    async def save(self, head: Prompt) -> None:
+    async def save(self, prefix: Prompt) -> None:
         if self._snapshots:
-            await self.slot("save", head, self._file_name(head))
+            await self.slot("save", prefix, self._file_name(prefix))
 
-    async def slot(self, action: str, head: Prompt, file_name: str) -> bool:
+    async def slot(self, action: str, prefix: Prompt, file_name: str) -> bool:
         try:
             body = {"filename": file_name, "model": self.model}
-            await self._wire.call(f"/slots/{slot_of(head, self.slots)}?action={action}", body)
+            await self._http.call(f"/slots/{slot_of(prefix, self.slots)}?action={action}", body)
         except VoicedError as error:
             log.debug("No snapshot %s: %s", action, error)
             return False
@@ -76,6 +76,6 @@ class LlamaServer(OpenAi):
         self.context_tokens = min(size, self._settings.context_tokens or size)
         self._identity = [props.get(key) for key in ("model_path", "build_info", "chat_template")]
 
-    def _file_name(self, head: Prompt) -> str:
-        """We cannot delete this server's files, so heads share four names and overwrite them."""
-        return f"voiced-{digest(self._identity)}-{int(digest(head), 16) % 4}.kv"
+    def _file_name(self, prefix: Prompt) -> str:
+        """We cannot delete this server's files, so prefixes share four names and overwrite them."""
+        return f"voiced-{digest(self._identity)}-{int(digest(prefix), 16) % 4}.kv"

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from voiced import paths
-from voiced.llm.backend import Call
+from voiced.llm.providers.backend import RawToolCall
 from voiced.statefile import StateFile
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ class Round:
     """What the model said and called before it had an answer."""
 
     text: str
-    calls: tuple[Call, ...]
+    calls: tuple[RawToolCall, ...]
     results: tuple[str, ...]
 
 
@@ -35,7 +35,7 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class ChatHistory:
     summary: str = ""
     exchanges: tuple[Exchange, ...] = ()
     spoken_at: float = 0.0  # on the wall clock, which runs through suspends and restarts
@@ -43,7 +43,7 @@ class Conversation:
 
 class _Stored(BaseModel):
     version: Literal[1]
-    conversations: dict[str, Conversation]
+    conversations: dict[str, ChatHistory]
 
 
 class HistoryFile:
@@ -51,19 +51,19 @@ class HistoryFile:
 
     def __init__(self) -> None:
         self._file = StateFile(paths.state_dir, "history.json", _Stored)
-        self._conversations: dict[str, Conversation] = {}
+        self._conversations: dict[str, ChatHistory] = {}
         self._writing: asyncio.Future[OSError | None] | None = None
 
-    def load(self, names: Collection[str]) -> dict[str, Conversation]:
+    def load(self, names: Collection[str]) -> dict[str, ChatHistory]:
         """Those with other names, whose profiles are gone, go with the next write."""
         stored = self._file.load()
         found = stored.conversations if stored else {}
-        self._conversations = {name: found.get(name, Conversation()) for name in names}
+        self._conversations = {name: found.get(name, ChatHistory()) for name in names}
         return dict(self._conversations)
 
-    def save(self, name: str, conversation: Conversation) -> None:
+    def save(self, name: str, conversation: ChatHistory) -> None:
         self._conversations[name] = conversation
-        kept = {name: c for name, c in self._conversations.items() if c != Conversation()}
+        kept = {name: c for name, c in self._conversations.items() if c != ChatHistory()}
         self._writing = self._file.save(_Stored(version=1, conversations=kept) if kept else None)
         self._writing.add_done_callback(_report)
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from os.path import commonprefix
 
 from voiced.events import CacheOutcome
-from voiced.llm.backend import Prompt, Usage, slot_of
-from voiced.llm.prompt import IMAGE_MARK, STUB, flatten
+from voiced.llm.context.prompt import IMAGE_MARK, STUB, flatten
+from voiced.llm.providers.backend import Prompt, Usage, slot_of
 
 SLACK_TOKENS = 24  # a template's tail, and the error of our count
 TOOLS_TAIL_TOKENS = 160  # what templates put after the schemas, and read again with each slice
@@ -15,14 +15,14 @@ SLICE_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CacheReport:
     outcome: CacheOutcome = "unknown"
     cause: str = ""
     fresh_tokens: int | None = None
     wasteful: bool = False  # the server read much that it had been sent before
 
 
-class Meter:
+class CacheTracker:
     """Counts tokens without asking for them: each answer corrects the tokens per byte."""
 
     def __init__(self) -> None:
@@ -68,10 +68,10 @@ class Meter:
         if tokens and seconds and tokens >= SMALLEST_BATCH:
             self.seconds_per_token = min(seconds / tokens, self.seconds_per_token or seconds)
 
-    def judge(self, prompt: Prompt, usage: Usage) -> Verdict:
+    def judge(self, prompt: Prompt, usage: Usage) -> CacheReport:
         text = flatten(prompt)
         self._count(text, usage.prompt_tokens or 0)
-        self.timed(usage.fresh_tokens, usage.read_seconds)
+        self.timed(usage.fresh_tokens, usage.prefill_seconds)
         loaded = usage.load_seconds > NOISE_FACTOR * self._usual_load_seconds
         self._usual_load_seconds = max(0.05, min(self._usual_load_seconds, usage.load_seconds))
 
@@ -79,20 +79,20 @@ class Meter:
         unread = self.tokens(text[held:])
         due = min(unread, self.tokens(flatten(prompt[1:][-2:])))  # the last reply and the message
         missed = self._read_more_than(due, total, usage)
-        new_head = held < len(flatten(prompt[:1]))
-        tail = TOOLS_TAIL_TOKENS if new_head and prompt[0].tools else 0
+        new_prefix = held < len(flatten(prompt[:1]))
+        tail = TOOLS_TAIL_TOKENS if new_prefix and prompt[0].tools else 0
         wasteful = bool(self._read_more_than(unread + tail, total, usage))
         if loaded and missed is not False:
-            return Verdict("cold", "the model had to be loaded", usage.fresh_tokens)
+            return CacheReport("cold", "the model had to be loaded", usage.fresh_tokens)
         if not missed:
-            return Verdict("unknown" if missed is None else "hit", "", usage.fresh_tokens)
+            return CacheReport("unknown" if missed is None else "hit", "", usage.fresh_tokens)
         if wasteful:
             cause = "the server did not reuse a prompt that it had read"
-        elif new_head:
+        elif new_prefix:
             cause = "the system prompt, a context file or the tools were new to the server"
         else:
             cause = "the history was shortened, or not yet read"
-        return Verdict("miss", cause, usage.fresh_tokens, wasteful)
+        return CacheReport("miss", cause, usage.fresh_tokens, wasteful)
 
     def _cached(self, prompt: Prompt) -> str:
         return self._held.get(self.slot(prompt), "")
@@ -112,9 +112,9 @@ class Meter:
         """None where the figures cannot tell."""
         if usage.fresh_tokens is not None:
             return usage.fresh_tokens > due * 1.5 + SLACK_TOKENS
-        if not (usage.read_seconds and self.seconds_per_token):
+        if not (usage.prefill_seconds and self.seconds_per_token):
             return None
-        read = usage.read_seconds / self.seconds_per_token
+        read = usage.prefill_seconds / self.seconds_per_token
         if read <= due + min(0.6 * (total - due), 384):
             return False
         if read > NOISE_FACTOR * max(due, SMALLEST_BATCH):

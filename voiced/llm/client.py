@@ -7,21 +7,31 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from voiced.config.sections.llm import LlmSettings
-from voiced.llm.backend import Backend, Call, Message, Prompt, UnreachableError, Usage, unable
-from voiced.llm.choice import connect
-from voiced.llm.meter import Meter, Verdict
+from voiced.llm.cache.tracker import CacheReport, CacheTracker
+from voiced.llm.providers.backend import (
+    Backend,
+    Prompt,
+    PromptMessage,
+    RawToolCall,
+    UnreachableError,
+    Usage,
+    unable,
+)
+from voiced.llm.providers.discovery import connect
 
 log = logging.getLogger(__name__)
 
 
-class Model:
+class ModelClient:
     def __init__(self, settings: LlmSettings) -> None:
         self.settings = settings
-        self.heads: list[Callable[[], Prompt]] = []  # by slot
-        self.meter = Meter()
+        self.prefixes: list[Callable[[], Prompt]] = []  # by slot
+        self.tracker = CacheTracker()
         self.backend: Backend | None = None
         self.loaded = False
-        self.restored: set[int] = set()  # heads from a snapshot that no request has confirmed yet
+        self.restored: set[int] = (
+            set()
+        )  # prefixes from a snapshot that no request has confirmed yet
         self.usage = Usage()  # of the last finished request
         self._loading: asyncio.Task[Backend] | None = None
 
@@ -43,7 +53,7 @@ class Model:
     def lost(self) -> None:
         self.loaded = False
         self.restored.clear()
-        self.meter.forget()
+        self.tracker.forget()
 
     def check_tools(self, prompt: Prompt) -> None:
         """llama-server would leave them out without a word."""
@@ -52,7 +62,7 @@ class Model:
 
     async def stream(
         self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | Call | Verdict, None]:
+    ) -> AsyncGenerator[str | RawToolCall | CacheReport, None]:
         """The reply's text and calls, then the truth about the cache."""
         backend = await self.ready()
         self.check_tools(prompt)
@@ -67,8 +77,8 @@ class Model:
                 async for item in stream:
                     waited = waited or now() - sent_at
                     if isinstance(item, Usage):
-                        usage = replace(item, read_seconds=item.read_seconds or waited)
-                    elif isinstance(item, Call):
+                        usage = replace(item, prefill_seconds=item.prefill_seconds or waited)
+                    elif isinstance(item, RawToolCall):
                         yield item
                     elif len(written) < max_tokens:
                         written.append(item)
@@ -77,21 +87,21 @@ class Model:
                         break
             if usage:
                 self.usage = usage
-            verdict = self.meter.judge(prompt, usage) if usage else Verdict()
+            verdict = self.tracker.judge(prompt, usage) if usage else CacheReport()
         except UnreachableError:
             self.lost()
             raise
         finally:
             if waited is None:
-                self.meter.abandoned(prompt)
+                self.tracker.abandoned(prompt)
             else:
-                self.meter.assume((*prompt, Message("assistant", "".join(written))))
+                self.tracker.assume((*prompt, PromptMessage("assistant", "".join(written))))
         yield verdict
 
-    async def read(self, prompt: Prompt) -> Verdict:
+    async def read(self, prompt: Prompt) -> CacheReport:
         """Have the server read a prompt. One token is the least that servers will write."""
         *_, verdict = [item async for item in self.stream(prompt, 1)]
-        assert isinstance(verdict, Verdict)
+        assert isinstance(verdict, CacheReport)
         return verdict
 
     async def aclose(self) -> None:
@@ -103,14 +113,14 @@ class Model:
 
     async def _load(self) -> Backend:
         known = self.description
-        backend = self.backend = self.backend or await connect(self.settings, len(self.heads))
+        backend = self.backend = self.backend or await connect(self.settings, len(self.prefixes))
         if not backend.metered:
             await backend.load()
-            self.meter.slots = backend.slots
-            for slot, head in enumerate([head() for head in self.heads[: backend.slots]]):
-                if await backend.restore(head):
+            self.tracker.slots = backend.slots
+            for slot, prefix in enumerate([prefix() for prefix in self.prefixes[: backend.slots]]):
+                if await backend.restore(prefix):
                     self.restored.add(slot)
-                    self.meter.assume(head)
+                    self.tracker.assume(prefix)
         if self.description != known:
             log.info("Language model: %s, %d tokens", self.description, backend.context_tokens)
         self.loaded = True

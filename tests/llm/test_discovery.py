@@ -3,8 +3,8 @@ import pytest
 from tests.support.llm_servers import ScriptedServer
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
-from voiced.llm.choice import choose, ollama_url
-from voiced.llm.wire import is_private
+from voiced.llm.providers.discovery import choose, ollama_url
+from voiced.llm.providers.http import is_private
 
 
 @pytest.mark.parametrize(

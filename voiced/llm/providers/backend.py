@@ -10,24 +10,24 @@ Ability = Literal["tools", "vision"]
 
 
 @dataclass(frozen=True)
-class Call:
+class RawToolCall:
     id: str
     name: str
     arguments: str  # JSON, unless the model got it wrong
 
 
 @dataclass(frozen=True)
-class Message:
+class PromptMessage:
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     tools: tuple[str, ...] = ()  # system: each schema as JSON
-    slot: int = 0  # system: which of the server's caches is meant for this head
+    slot: int = 0  # system: which of the server's caches is meant for this prefix
     images: tuple[str, ...] = ()  # user: JPEG in base64
-    calls: tuple[Call, ...] = ()  # assistant
-    answers: Call | None = None  # tool
+    calls: tuple[RawToolCall, ...] = ()  # assistant
+    answers: RawToolCall | None = None  # tool
 
 
-Prompt = Sequence[Message]
+Prompt = Sequence[PromptMessage]
 
 
 def slot_of(prompt: Prompt, slots: int) -> int:
@@ -41,7 +41,7 @@ class Usage:
 
     prompt_tokens: int | None = None
     fresh_tokens: int | None = None
-    read_seconds: float | None = None
+    prefill_seconds: float | None = None
     load_seconds: float = 0.0
 
 
@@ -80,7 +80,9 @@ class Backend(Protocol):
     lacks: set[Ability]  # as far as the server tells
     pins: dict[str, str]  # the settings that choose this back end and model again
 
-    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Call | Usage, None]:
+    def stream(
+        self, prompt: Prompt, max_tokens: int
+    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
         """The reply's text, its calls, then one Usage. Closing this closes the connection."""
 
     async def is_loaded(self) -> bool:
@@ -92,11 +94,11 @@ class Backend(Protocol):
     async def unload(self) -> None:
         """Give the model's memory back, where the server allows it."""
 
-    async def restore(self, head: Prompt) -> bool:
-        """Fill the cache from a snapshot of `head`, if there is one."""
+    async def restore(self, prefix: Prompt) -> bool:
+        """Fill the cache from a snapshot of `prefix`, if there is one."""
 
-    async def save(self, head: Prompt) -> None:
-        """Keep the cache, which holds `head`, as a snapshot, where the server allows it."""
+    async def save(self, prefix: Prompt) -> None:
+        """Keep the cache, which holds `prefix`, as a snapshot, where the server allows it."""
 
     async def aclose(self) -> None:
         """Let go of connections and processes."""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiced.llm.thoughts import ThoughtFilter
+from voiced.llm.reasoning import ReasoningFilter
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,6 @@ from voiced.llm.thoughts import ThoughtFilter
 @settings(derandomize=True, max_examples=20)
 @given(cuts=st.sets(st.integers(0, 60)))
 def test_reasoning_is_left_out_however_the_tokens_are_cut(written, visible, cuts):
-    thoughts = ThoughtFilter()
+    thoughts = ReasoningFilter()
     tokens = [written[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
     assert "".join(map(thoughts.feed, tokens)) + thoughts.flush() == visible

@@ -1,4 +1,4 @@
-"""The prompt, which only ever grows at its end: head, summary, exchanges, the new message."""
+"""The prompt, which only ever grows at its end: prefix, summary, exchanges, the new message."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from pathlib import Path
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
-from voiced.llm.backend import Message, Prompt
-from voiced.llm.history import Conversation, Exchange
+from voiced.llm.context.history import ChatHistory, Exchange
+from voiced.llm.providers.backend import Prompt, PromptMessage
 
 STUB = "."  # stands where the next message will, so that the server reads up to that very spot
 IMAGE_MARK = "\0image\0"
@@ -21,7 +21,7 @@ LARGEST_FILE = 4 << 20
 
 
 @dataclass(frozen=True)
-class Head:
+class Prefix:
     """The part that is the same in every request, as named pieces of text."""
 
     parts: tuple[tuple[str, str], ...]
@@ -29,7 +29,7 @@ class Head:
     slot: int = 0
 
     @classmethod
-    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = (), slot: int = 0) -> "Head":
+    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = (), slot: int = 0) -> "Prefix":
         files = ((str(file), _document(file)) for file in settings.context_files)
         parts = (("llm.system_prompt", settings.system_prompt.strip()), *files)
         return cls(parts, tuple(_inert(encodable(schema)) for schema in tools), slot)
@@ -39,13 +39,13 @@ class Head:
         return "\n\n".join(text for _, text in self.parts if text)
 
 
-def render(head: Head, conversation: Conversation, asked: Exchange | None = None) -> Prompt:
+def render(prefix: Prefix, conversation: ChatHistory, asked: Exchange | None = None) -> Prompt:
     """`asked` is the exchange under way, which has no reply yet."""
-    messages = [Message("system", head.text, head.tools, head.slot)]
+    messages = [PromptMessage("system", prefix.text, prefix.tools, prefix.slot)]
     if conversation.summary:  # not a second system message, which templates hoist or refuse
         notes = f"Notes on our conversation so far:\n{conversation.summary}"
-        messages.append(Message("user", _inert(notes.strip())))
-        messages.append(Message("assistant", "I will keep that in mind."))
+        messages.append(PromptMessage("user", _inert(notes.strip())))
+        messages.append(PromptMessage("assistant", "I will keep that in mind."))
     in_force = ""
     for exchange in conversation.exchanges:
         messages += [*_up_to_reply(exchange, in_force), _reply(exchange)]
@@ -65,7 +65,7 @@ def start_of(prompt: Prompt, length: int) -> Prompt:
         size = len(message.content) + len(_tail(message))
         if length < size and not (message.calls or message.answers):  # those stay together
             cut = (*prompt[:index], _cut(message, max(length, 1)))
-            return cut if message.role == "user" else (*cut, Message("user", STUB))
+            return cut if message.role == "user" else (*cut, PromptMessage("user", STUB))
         length -= size
     return prompt
 
@@ -75,43 +75,43 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[Message]:
+def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[PromptMessage]:
     """Instructions are stated where they change, so they outlive the loss of older turns."""
     change = ""
     if (instructions := exchange.instructions) != in_force:
         also = ", in place of earlier ones in brackets" if in_force else ""
         stated = f"[Instructions from now on{also}: {instructions}]\n"
         change = stated if instructions else NO_INSTRUCTIONS
-    yield Message("user", _inert(change + exchange.user.strip()), images=exchange.images)
+    yield PromptMessage("user", _inert(change + exchange.user.strip()), images=exchange.images)
     for round_ in exchange.rounds:
         calls = tuple(replace(call, arguments=_inert(call.arguments)) for call in round_.calls)
-        yield Message("assistant", _inert(round_.text.strip()), calls=calls)
+        yield PromptMessage("assistant", _inert(round_.text.strip()), calls=calls)
         for call, result in zip(calls, round_.results, strict=True):
-            yield Message("tool", _inert(result), answers=call)
+            yield PromptMessage("tool", _inert(result), answers=call)
 
 
-def _reply(exchange: Exchange) -> Message:
+def _reply(exchange: Exchange) -> PromptMessage:
     """A small model copies its own broken-off replies, so the user tells of those."""
     said = exchange.reply.strip()
     if not exchange.interrupted:
-        return Message("assistant", _inert(said))
-    return Message("user", f"[I interrupted you{f' after: {_inert(said)}' * bool(said)}]")
+        return PromptMessage("assistant", _inert(said))
+    return PromptMessage("user", f"[I interrupted you{f' after: {_inert(said)}' * bool(said)}]")
 
 
-def _joined(messages: list[Message]) -> Prompt:
+def _joined(messages: list[PromptMessage]) -> Prompt:
     """Some templates refuse two user messages in a row."""
     joined = messages[:1]
     for message in messages[1:]:
         if message.role == joined[-1].role == "user":
             if message.images or joined[-1].images:  # joining would move them
-                joined.append(Message("assistant", "..."))
+                joined.append(PromptMessage("assistant", "..."))
             else:
                 message = replace(message, content=f"{joined.pop().content}\n{message.content}")
         joined.append(message)
     return tuple(joined)
 
 
-def _cut(message: Message, length: int) -> Message:
+def _cut(message: PromptMessage, length: int) -> PromptMessage:
     """The text is cut anywhere, and the tools between two schemas."""
     tools, left = [], length - len(message.content)
     for schema in message.tools:
@@ -121,12 +121,12 @@ def _cut(message: Message, length: int) -> Message:
     return replace(message, content=message.content[:length], tools=tuple(tools))
 
 
-def _mark(message: Message) -> str:
+def _mark(message: PromptMessage) -> str:
     images = "".join(f"{IMAGE_MARK}{hash(image):x}" for image in message.images)
     return f"\0{message.role:<16}\0{images}"
 
 
-def _tail(message: Message) -> str:
+def _tail(message: PromptMessage) -> str:
     calls = (f"\0{call.name:<48}\0{call.arguments}" for call in message.calls)
     return "".join((*message.tools, *calls))
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
-from voiced.llm.backend import Ability, Call, Message, Prompt, Usage
-from voiced.llm.wire import Json, Wire, as_text
+from voiced.llm.providers.backend import Ability, Prompt, PromptMessage, RawToolCall, Usage
+from voiced.llm.providers.http import HttpClient, Json, as_text
 
 DEFAULT_CONTEXT = 4096
 NANO = 1e-9
@@ -19,32 +19,34 @@ def is_named(entry: Json, model: str) -> bool:
 
 
 class Ollama:
-    def __init__(self, wire: Wire, model: str, settings: LlmSettings, *, metered: bool) -> None:
-        self.name = f"Ollama at {wire.url}"
+    def __init__(
+        self, http: HttpClient, model: str, settings: LlmSettings, *, metered: bool
+    ) -> None:
+        self.name = f"Ollama at {http.url}"
         self.model = model
         self.context_tokens = settings.context_tokens or DEFAULT_CONTEXT
         self.metered = metered
         self.slots = 1
         self.lacks: set[Ability] = set()
-        self.pins = {"backend": "ollama", "url": wire.url, "model": model}
-        self._wire = wire
+        self.pins = {"backend": "ollama", "url": http.url, "model": model}
+        self._http = http
         self._settings = settings
 
     async def learn_abilities(self) -> None:
         with suppress(VoicedError):  # a proxy may pass on chat alone
-            shown = await self._wire.call("/api/show", {"model": self.model})
+            shown = await self._http.call("/api/show", {"model": self.model})
             if able := shown.get("capabilities"):
                 self.lacks = {"tools", "vision"}
                 self.lacks.difference_update(able)
 
     async def stream(
         self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | Call | Usage, None]:
+    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
         body = self._body(prompt, num_predict=max_tokens)
         if prompt[0].tools:
             body["tools"] = [json.loads(schema) for schema in prompt[0].tools]
-        calls: list[Call] = []  # held back: a stream that breaks off must run nothing
-        async with self._wire.stream("/api/chat", body) as events:
+        calls: list[RawToolCall] = []  # held back: a stream that breaks off must run nothing
+        async with self._http.stream("/api/chat", body) as events:
             async for event in events:
                 message = event.get("message") or {}
                 if text := message.get("content"):
@@ -55,14 +57,14 @@ class Ollama:
                         yield call
                     yield Usage(
                         prompt_tokens=event.get("prompt_eval_count"),
-                        read_seconds=event.get("prompt_eval_duration", 0) * NANO or None,
+                        prefill_seconds=event.get("prompt_eval_duration", 0) * NANO or None,
                         load_seconds=event.get("load_duration", 0) * NANO,
                     )
                     return
-        raise self._wire.unfinished()
+        raise self._http.unfinished()
 
     async def is_loaded(self) -> bool:
-        if (running := await self._wire.probe("/api/ps")) is None:
+        if (running := await self._http.probe("/api/ps")) is None:
             return True  # a proxy may pass on chat alone
         for entry in running.get("models") or ():
             if is_named(entry, self.model):
@@ -71,20 +73,20 @@ class Ollama:
         return False
 
     async def load(self) -> None:
-        await self._wire.call("/api/chat", self._body(()))
+        await self._http.call("/api/chat", self._body(()))
         await self.is_loaded()  # learns the context size that the server chose
 
     async def unload(self) -> None:
-        await self._wire.call("/api/chat", self._body(()) | {"keep_alive": 0})
+        await self._http.call("/api/chat", self._body(()) | {"keep_alive": 0})
 
-    async def restore(self, head: Prompt) -> bool:
+    async def restore(self, prefix: Prompt) -> bool:
         return False
 
-    async def save(self, head: Prompt) -> None:
+    async def save(self, prefix: Prompt) -> None:
         """Ollama offers no snapshots."""
 
     async def aclose(self) -> None:
-        await self._wire.aclose()
+        await self._http.aclose()
 
     def _body(self, prompt: Prompt, **options: int) -> Json:
         """Every request is built here, because one with other load options reloads the model."""
@@ -101,14 +103,14 @@ class Ollama:
         }
 
 
-def _call(entry: Json) -> Call:
+def _call(entry: Json) -> RawToolCall:
     function = entry.get("function") or {}
-    return Call(
+    return RawToolCall(
         entry.get("id") or "", function.get("name") or "", as_text(function.get("arguments"))
     )
 
 
-def _message(message: Message) -> Json:
+def _message(message: PromptMessage) -> Json:
     sent: Json = {"role": message.role, "content": message.content}
     if message.images:
         sent["images"] = message.images

@@ -17,10 +17,10 @@ import psutil
 from voiced import models, paths
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.backend import Ability, Call, Prompt, UnreachableError, Usage
-from voiced.llm.llama import FALLBACK_CONTEXT, LlamaServer, read_props
-from voiced.llm.snapshots import Snapshots, digest
-from voiced.llm.wire import Wire
+from voiced.llm.cache.snapshots import Snapshots, digest
+from voiced.llm.providers.backend import Ability, Prompt, RawToolCall, UnreachableError, Usage
+from voiced.llm.providers.http import HttpClient
+from voiced.llm.providers.llama_server import FALLBACK_CONTEXT, LlamaServer, read_props
 from voiced.text import printable
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def context_for(free_bytes: int, kv_cache: str) -> int:
     return next((size for size in (8192, 4096) if size <= fits), 2048)
 
 
-class Embedded:
+class EmbeddedServer:
     def __init__(self, settings: LlmSettings, slots: int = 1) -> None:
         self.name = "the embedded server"
         self.model = settings.model or "the default model"
@@ -56,7 +56,9 @@ class Embedded:
         self._log_reader: asyncio.Task[str] | None = None
         self._server: LlamaServer | None = None
 
-    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[str | Call | Usage, None]:
+    def stream(
+        self, prompt: Prompt, max_tokens: int
+    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
         return self._running().stream(prompt, max_tokens)
 
     async def is_loaded(self) -> bool:
@@ -88,18 +90,18 @@ class Embedded:
 
     aclose = unload
 
-    async def restore(self, head: Prompt) -> bool:
+    async def restore(self, prefix: Prompt) -> bool:
         if not self._settings.snapshots_mb:
             return False
-        name = await asyncio.to_thread(self._snapshots.find, digest(self._identity, head))
-        return name is not None and await self._running().slot("restore", head, name)
+        name = await asyncio.to_thread(self._snapshots.find, digest(self._identity, prefix))
+        return name is not None and await self._running().slot("restore", prefix, name)
 
-    async def save(self, head: Prompt) -> None:
+    async def save(self, prefix: Prompt) -> None:
         if not self._settings.snapshots_mb:
             return
         try:
-            if await self._running().slot("save", head, self._snapshots.draft.name):
-                await asyncio.to_thread(self._snapshots.keep_draft, digest(self._identity, head))
+            if await self._running().slot("save", prefix, self._snapshots.draft.name):
+                await asyncio.to_thread(self._snapshots.keep_draft, digest(self._identity, prefix))
             self._snapshots.draft.unlink(missing_ok=True)
         except OSError as error:
             log.warning("The snapshot was not saved: %s", error)
@@ -125,7 +127,7 @@ class Embedded:
             "snapshots": f"{self._snapshots.folder}/",
         }
         self._child = child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "voiced.llm.child"),
+            *(sys.executable, "-P", "-m", "voiced.llm.providers.embedded_process"),
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,
@@ -141,12 +143,12 @@ class Embedded:
                 "check llm.model, llm.projector and the free memory."
             )
         started = json.loads(line)
-        wire = Wire(started["url"], key, settings.timeout_seconds)
-        props = await read_props(wire, None)
+        http = HttpClient(started["url"], key, settings.timeout_seconds)
+        props = await read_props(http, None)
         self.name = f"the embedded server ({started['device']})"
         stored_as = file.parent.name.rpartition("-")[0]
         self.model = Path(settings.model).name if settings.model else stored_as
-        self._server = LlamaServer(wire, self.model, settings, props, metered=False)
+        self._server = LlamaServer(http, self.model, settings, props, metered=False)
         self.context_tokens, self.lacks = self._server.context_tokens, self._server.lacks
         build = (version("xllamacpp"), started["device"], settings.kv_cache, self.slots)
         self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build, options["template"])

@@ -5,7 +5,7 @@ import pytest
 from tests.support.llm_servers import Answer, ScriptedServer, contents, take_turn, until, warmed
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Failure
-from voiced.llm import residency
+from voiced.llm.cache import keep_alive
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +27,7 @@ async def test_rewarming_leaves_only_the_new_message_to_read(server, chat_on):
 
 
 async def test_a_metered_server_gets_nothing_but_questions(any_server, chat_on, monkeypatch):
-    monkeypatch.setattr(residency, "PING_SECONDS", 0)
+    monkeypatch.setattr(keep_alive, "PING_SECONDS", 0)
     async with chat_on(any_server, metered=True, resident=True) as chat:
         for question in ("One", "Two"):
             chat.prefill(question)
@@ -84,7 +84,7 @@ async def test_a_ping_keeps_the_prefix(server, chat_on, monkeypatch):
         await take_turn(chat, "Hi")
         await warmed(chat)
         count, prefix = len(server.warmups), server.warmups[-1]
-        monkeypatch.setattr(residency, "PING_SECONDS", 0.01)
+        monkeypatch.setattr(keep_alive, "PING_SECONDS", 0.01)
         await until(lambda: len(server.warmups) > count)
     assert server.warmups[count] == prefix
 

@@ -15,7 +15,7 @@ SPARE_MEMORY = 0.2
 RELOAD_DELAYS = (0, 30, 300, 1800, 7200)
 
 
-class Residency:
+class KeepAlivePolicy:
     def __init__(self, settings: LlmSettings) -> None:
         self._settings = settings
         self._now = asyncio.get_running_loop().time

@@ -1,0 +1,1 @@
+"""Keeps the model loaded and its prompt cache filled between turns."""

@@ -1,0 +1,1 @@
+"""What goes into a prompt: the prefix, the history and its summary."""

@@ -1,0 +1,1 @@
+"""The back ends that requests go to, and how one is chosen."""
