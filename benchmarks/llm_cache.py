@@ -10,7 +10,7 @@ import os
 import tempfile
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, ExitStack, aclosing
+from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -23,6 +23,7 @@ from tests.support.llm_servers import (
     TOOL_TEMPLATE,
     RealOllama,
     real_llama_server,
+    route_of,
     take_turn,
     warmed,
 )
@@ -32,11 +33,12 @@ from voiced.config.sections.speed import SpeedSettings
 from voiced.config.sections.tools import ServerSettings, ToolsSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
-from voiced.llm.chat import Chat
+from voiced.llm.base import Usage
 from voiced.llm.checks import probe_cache
 from voiced.llm.context.history import ChatHistory, Exchange
 from voiced.llm.context.prompt import Prefix, render
-from voiced.llm.providers.backend import PromptMessage, Usage
+from voiced.llm.pool import LLMPool
+from voiced.llm.providers.backend import PromptMessage
 from voiced.llm.providers.discovery import connect
 from voiced.tools.toolbox import Toolbox
 
@@ -52,8 +54,13 @@ def long_prefix():
     return f"You are librarian {os.getpid()}. {' '.join(facts)}"
 
 
-def chat_with(settings, *, resident=False, schemas=None):
-    return Chat(settings, SpeedSettings(), Bus(), resident=resident, schemas=schemas)
+@asynccontextmanager
+async def chat_with(settings, *, daemon=False, schemas=None):
+    async with (
+        LLMPool(settings, SpeedSettings(), Bus(), keep_alive=daemon) as pool,
+        pool.chat(schemas=schemas, persistent=daemon) as chat,
+    ):
+        yield chat
 
 
 async def turn(chat, question, run=None):
@@ -150,7 +157,7 @@ async def recover(args, settings, ollama):
         upsets = {"kill": kill_child}
     figures = {}
     settings = settings.model_copy(update={"system_prompt": long_prefix()})
-    async with chat_with(settings, resident=True) as chat:
+    async with chat_with(settings, daemon=True) as chat:
         for question, (name, upset) in zip(
             cycle(QUESTIONS), ({"idle": time.time} | upsets).items()
         ):
@@ -171,7 +178,7 @@ async def tools(args, settings, ollama):
                 Toolbox(ToolsSettings(servers={"home": server}))
             )
             chat = await stack.enter_async_context(chat_with(settings, schemas=toolbox.schemas))
-            prefix_tokens = chat._memory.model.usage.prompt_tokens
+            prefix_tokens = route_of(chat).window.client.usage.prompt_tokens
             turns += await tool_turns(args, chat, toolbox, "before")
         turns += await tool_turns(args, chat, toolbox, "down")
         with mcp_server.over_http(port, "--many", "--reversed"):

@@ -1,3 +1,5 @@
+from contextlib import asynccontextmanager
+
 import pytest
 
 from tests.support.llm_servers import ScriptedServer, closed_url, offering
@@ -6,8 +8,8 @@ from voiced.config.sections.profiles import Profile
 from voiced.config.sections.speed import SpeedSettings
 from voiced.events import Bus
 from voiced.llm import completion
-from voiced.llm.cache import scheduler
-from voiced.llm.chat import Chat
+from voiced.llm.cache import keep_alive, scheduler
+from voiced.llm.pool import LLMPool
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +22,7 @@ def no_local_ollama(monkeypatch):
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
     monkeypatch.setattr(scheduler, "POLL_SECONDS", 0.03)
+    monkeypatch.setattr(keep_alive, "CHECK_SECONDS", 0.03)
     monkeypatch.setattr(completion, "RETRY_PAUSE", 0.01)
 
 
@@ -41,20 +44,35 @@ def events():
 
 
 @pytest.fixture
-def chat_on(events):
+def pool_on(events):
     bus = Bus()
 
-    def make(server=None, *, resident=False, speed=None, profiles=None, tools=(), **settings):
+    def make(server=None, *, keep_alive=False, speed=None, llm=None, sessions=1, **settings):
         where = {"url": server.url, "model": server.model} if server else {}
-        speed = SpeedSettings(**speed or {})
-        return Chat(
+        return LLMPool(
             LlmSettings(**where | settings),
-            speed,
+            SpeedSettings(**speed or {}),
             bus,
-            resident=resident,
-            profiles={name: Profile(**keys) for name, keys in (profiles or {}).items()},
-            schemas=offering(*tools),
+            llm=llm,
+            sessions=sessions,
+            keep_alive=keep_alive,
         )
 
     with bus.subscribed(events.append):
         yield make
+
+
+@pytest.fixture
+def chat_on(pool_on):
+    """A pool with one chat. With `daemon`, it is kept alive and its history is stored."""
+
+    @asynccontextmanager
+    async def open_chat(server=None, *, daemon=False, profiles=None, tools=(), **settings):
+        profiles = {name: Profile(**keys) for name, keys in (profiles or {}).items()}
+        async with (
+            pool_on(server, keep_alive=daemon, **settings) as pool,
+            pool.chat(profiles=profiles, schemas=offering(*tools), persistent=daemon) as chat,
+        ):
+            yield chat
+
+    return open_chat

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.support.llm_servers import Answer, contents, take_turn, until
+from tests.support.llm_servers import Answer, contents, take_turn, text_of, until
 from voiced.errors import VoicedError
 
 
@@ -24,7 +24,7 @@ async def test_a_cancelled_guess_hangs_up_and_leaves_no_trace(any_server, chat_o
         heard = asyncio.Event()
 
         async def guess():
-            async for _ in chat.reply("A guess"):
+            async for _ in chat.complete("A guess").stream():
                 heard.set()
                 await asyncio.Future()
 
@@ -65,7 +65,7 @@ async def test_a_fault_after_the_first_word_repeats_nothing(any_server, chat_on,
     heard = []
     async with chat_on(any_server, timeout_seconds=0.25) as chat:
         with pytest.raises(VoicedError, match=message):
-            async for token in chat.reply("Hi"):
+            async for token in chat.complete("Hi").stream():
                 heard.append(token)
     assert heard == ["Hello", " there."]
     assert len(any_server.questions) == 1
@@ -122,14 +122,14 @@ async def test_a_miss_names_its_cause(any_server, chat_on):
 async def test_a_cold_load_is_told_from_a_miss(server, chat_on):
     async with chat_on(server) as chat:
         server.evict()
-        reply = chat.reply("Hi")
-        assert [token async for token in reply]
+        reply = chat.complete("Hi")
+        assert await text_of(reply)
     assert reply.cache == "cold"
 
 
 async def test_cancelling_works_at_every_step_of_a_request(server, chat_on):
     async def guess():
-        async for _ in chat.reply("A guess"):
+        async for _ in chat.complete("A guess").stream():
             pass
 
     async with chat_on(server) as chat:

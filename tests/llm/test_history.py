@@ -17,12 +17,12 @@ async def store(conversation):
 
 async def test_only_the_daemon_keeps_history_and_reset_ends_it(server, chat_on):
     file = paths.state_dir() / "history.json"
-    async with chat_on(server, resident=True) as chat:
-        chat.reply("你好").record("Hello")
+    async with chat_on(server, daemon=True) as chat:
+        chat.complete("你好").record("Hello")
     assert file.stat().st_mode & 0o777 == 0o600
     async with chat_on(server) as chat:
         await take_turn(chat, "Apart")
-    async with chat_on(server, resident=True) as chat:
+    async with chat_on(server, daemon=True) as chat:
         await take_turn(chat, "Again")
         chat.reset()
     assert [contents(body)[1:] for body in server.questions] == [
@@ -34,7 +34,7 @@ async def test_only_the_daemon_keeps_history_and_reset_ends_it(server, chat_on):
 
 async def test_a_long_silence_ends_the_conversation(server, chat_on):
     await store(ChatHistory("", (Exchange("Old", "Yes"),), time.time() - 3 * 3600))
-    async with chat_on(server, resident=True) as chat:
+    async with chat_on(server, daemon=True) as chat:
         await take_turn(chat, "New")
     assert contents(server.questions[0])[1:] == ["New"]
 

@@ -10,9 +10,9 @@ ENCODED = base64.b64encode(JPEG).decode()
 
 
 async def test_an_image_is_sent_the_same_after_a_restart(any_server, chat_on):
-    async with chat_on(any_server, resident=True) as chat:
+    async with chat_on(any_server, daemon=True) as chat:
         await take_turn(chat, "What is this?", images=[JPEG])
-    async with chat_on(any_server, resident=True) as chat:
+    async with chat_on(any_server, daemon=True) as chat:
         assert (await take_turn(chat, "Its colour?"))[0].cache == "hit"
     first, second = any_server.questions
     assert rendered(second).startswith(rendered(first))
@@ -34,14 +34,14 @@ async def test_images_take_room_in_the_context(server, chat_on):
 
 
 async def test_a_blind_model_gets_no_image_new_or_old(server, chat_on):
-    async with chat_on(server, resident=True) as chat:
+    async with chat_on(server, daemon=True) as chat:
         await take_turn(chat, "What is this?", images=[JPEG])
     server.capabilities.remove("vision")
     server.bodies.clear()
-    async with chat_on(server, resident=True) as chat:
-        reply = chat.reply("Refused", images=[JPEG])
+    async with chat_on(server, daemon=True) as chat:
+        reply = chat.complete("Refused", images=[JPEG])
         with pytest.raises(UsageError, match="scripted cannot see images"):
-            await anext(aiter(reply))
+            await anext(reply.stream())
         reply.record("", interrupted=True)
         assert (await take_turn(chat, "Hi"))[1] == "Hello there."
     assert not any(word in rendered(b) for b in server.bodies for word in (ENCODED, "Refused"))

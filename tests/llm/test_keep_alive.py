@@ -26,6 +26,6 @@ async def test_by_default_only_a_frugal_machine_lets_the_model_go(monkeypatch, f
     monkeypatch.setattr(keep_alive, "_must_be_frugal", lambda: frugal)
     policy = KeepAlivePolicy(LlmSettings())
     await asyncio.sleep(119 * 60)
-    assert not policy.should_rest
+    assert not policy.should_unload
     await asyncio.sleep(2 * 60)
-    assert policy.should_rest is frugal
+    assert policy.should_unload is frugal

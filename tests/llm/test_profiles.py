@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.llm_servers import contents, rendered, schema, take_turn
+from tests.support.llm_servers import contents, rendered, schema, take_turn, text_of
 from voiced.errors import UsageError
 from voiced.llm.context.prompt import NO_INSTRUCTIONS
 
@@ -32,7 +32,7 @@ async def test_the_default_instructions_are_read_ahead(server, chat_on):
 async def test_other_tools_or_models_have_a_history_of_their_own(server, chat_on):
     server.models.append({"name": "coder:latest", "size": 10**9})
     profiles = {"plain": {"tools": []}, "code": {"model": "coder"}}
-    options = {"profiles": profiles, "tools": [schema("add")], "resident": True}
+    options = {"profiles": profiles, "tools": [schema("add")], "daemon": True}
     async with chat_on(server, **options) as chat:
         for profile in (None, "plain", "code"):
             assert not any(body["model"] == "coder" for body in server.bodies)
@@ -54,7 +54,7 @@ async def test_a_fingerprint_tells_apart_all_that_shapes_a_reply(server, chat_on
         seen = [new, chat.fingerprint("shell"), chat.fingerprint()]
         await take_turn(chat, "Hi")
         seen.append(chat.fingerprint("poet"))
-        assert chat.fingerprint("poet", aside=True) == new
+        assert chat.fingerprint("poet", standalone=True) == new
         chat.reset()
         assert (chat.fingerprint("poet"), chat.last_reply) == (new, "")
     for change in ({"system_prompt": "Be rude."}, {"tools": [schema("add")]}):
@@ -63,11 +63,11 @@ async def test_a_fingerprint_tells_apart_all_that_shapes_a_reply(server, chat_on
     assert len(set(seen)) == 6
 
 
-async def test_an_aside_neither_sees_nor_changes_history(server, chat_on):
+async def test_a_standalone_completion_neither_sees_nor_changes_history(server, chat_on):
     async with chat_on(server, profiles=PROFILES) as chat:
-        chat.reply("Before").record("Yes")
-        aside = chat.aside("Hours?", "poet")
-        aside.record("".join([token async for token in aside]))
+        chat.complete("Before").record("Yes")
+        completion = chat.complete("Hours?", profile="poet", standalone=True)
+        completion.record(await text_of(completion))
         assert chat.last_reply == "Yes"
     assert contents(server.questions[0])[1:] == ["[Instructions from now on: Rhyme.]\nHours?"]
 
@@ -75,4 +75,4 @@ async def test_an_aside_neither_sees_nor_changes_history(server, chat_on):
 async def test_an_unknown_profile_is_named(server, chat_on):
     async with chat_on(server, profiles=PROFILES) as chat:
         with pytest.raises(UsageError, match="no profile 'peot'; choose from default, poet, shell"):
-            chat.reply("Hi", profile="peot")
+            chat.complete("Hi", profile="peot")

@@ -11,6 +11,7 @@ from tests.support.llm_servers import (
     SMALL_MODEL,
     RealOllama,
     real_llama_server,
+    route_of,
     take_turn,
     until,
     warmed,
@@ -45,7 +46,7 @@ def embedded_children(parent=None):
 
 
 async def test_the_embedded_server_reads_little_and_survives_a_kill(chat_on, embedded):
-    async with chat_on(resident=True, **embedded) as chat:
+    async with chat_on(daemon=True, **embedded) as chat:
         _, text = await take_turn(chat, "What is the capital of France?")
         assert "Paris" in text
         (child,) = embedded_children()
@@ -109,8 +110,8 @@ asyncio.run(main())
 
 
 async def test_ollama_is_warm_again_after_a_stop_and_a_restart(chat_on, ollama):
-    async with chat_on(ollama, resident=True, system_prompt="Be brief.", **BRIEF) as chat:
-        model = chat._memory.model
+    async with chat_on(ollama, daemon=True, system_prompt="Be brief.", **BRIEF) as chat:
+        model = route_of(chat).window.client
         assert "Paris" in (await take_turn(chat, "What is the capital of France?"))[1]
         await warmed(chat)
         ollama.run("stop", ollama.model)

@@ -55,7 +55,7 @@ async def test_each_prefix_keeps_a_slot_and_a_snapshot(chat_on, tmp_path, monkey
     model = shutil.copy(models.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     settings = BRIEF | {"model": str(model), "max_tokens": 4, "snapshots_mb": 99}
-    async with chat_on(**settings, resident=True, profiles={"plain": {"tools": []}}) as chat:
+    async with chat_on(**settings, daemon=True, profiles={"plain": {"tools": []}}) as chat:
         await warmed(chat, "plain")
         for profile in ("plain", None, "plain", None):
             await warmed(chat, profile)

@@ -2,7 +2,15 @@ import asyncio
 
 import pytest
 
-from tests.support.llm_servers import Answer, ScriptedServer, contents, take_turn, until, warmed
+from tests.support.llm_servers import (
+    Answer,
+    ScriptedServer,
+    contents,
+    route_of,
+    take_turn,
+    until,
+    warmed,
+)
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Failure
 from voiced.llm.cache import keep_alive
@@ -14,7 +22,7 @@ LONG = "Be brief. " * 300
 
 async def test_rewarming_leaves_only_the_new_message_to_read(server, chat_on):
     async with chat_on(server, context_tokens=2048) as chat:
-        chat.reply("Tell a story.").record("Once upon", interrupted=True)
+        chat.complete("Tell a story.").record("Once upon", interrupted=True)
         await warmed(chat)
         await take_turn(chat, "Go on.")
         assert server.fresh[server.bodies.index(server.questions[0]) - len(server.loads)] <= 4
@@ -28,7 +36,7 @@ async def test_rewarming_leaves_only_the_new_message_to_read(server, chat_on):
 
 async def test_a_metered_server_gets_nothing_but_questions(any_server, chat_on, monkeypatch):
     monkeypatch.setattr(keep_alive, "PING_SECONDS", 0)
-    async with chat_on(any_server, metered=True, resident=True) as chat:
+    async with chat_on(any_server, metered=True, daemon=True) as chat:
         for question in ("One", "Two"):
             chat.prefill(question)
             await asyncio.sleep(0.02)
@@ -57,7 +65,7 @@ async def test_prefill_stops_where_the_server_cannot_rewind(any_server, chat_on)
             chat.prefill(words)
             await until(lambda count=count: len(any_server.warmups) == count)
         chat.prefill("What is the")
-        await until(lambda: not chat._keepers[chat._memory.model]._warmer.revising.pays)
+        await until(lambda: not route_of(chat).cache.prefiller.partial_breaker.allows)
         reply, _ = await take_turn(chat, "What is the time?")
         await warmed(chat)
     assert [contents(body)[-1] for body in any_server.warmups] == ["What", "What is", "."]
@@ -65,22 +73,22 @@ async def test_prefill_stops_where_the_server_cannot_rewind(any_server, chat_on)
 
 
 async def test_an_evicted_model_comes_back_in_slices_but_not_in_a_loop(server, chat_on):
-    async with chat_on(server, system_prompt=LONG, resident=True) as chat:
+    async with chat_on(server, system_prompt=LONG, daemon=True) as chat:
         server.evict()
         server.fresh.clear()
         await until(lambda: server.loaded)
         await warmed(chat)
         assert max(server.fresh) < 100
         server.evict()
-        await until(lambda: not chat._memory.model.loaded)
+        await until(lambda: not route_of(chat).window.client.loaded)
         await asyncio.sleep(0.1)
         assert not server.loaded
-        with chat.attending():
+        with chat.in_turn():
             await until(lambda: server.loaded)
 
 
 async def test_a_ping_keeps_the_prefix(server, chat_on, monkeypatch):
-    async with chat_on(server, resident=True) as chat:
+    async with chat_on(server, daemon=True) as chat:
         await take_turn(chat, "Hi")
         await warmed(chat)
         count, prefix = len(server.warmups), server.warmups[-1]
@@ -90,9 +98,9 @@ async def test_a_ping_keeps_the_prefix(server, chat_on, monkeypatch):
 
 
 async def test_an_idle_model_is_unloaded_until_the_next_key_press(server, chat_on):
-    async with chat_on(server, resident=True, unload_after_minutes=0.001) as chat:
+    async with chat_on(server, daemon=True, unload_after_minutes=0.001) as chat:
         await until(lambda: not server.loaded)
-        with chat.attending():
+        with chat.in_turn():
             await until(lambda: server.loaded)
 
 
@@ -101,7 +109,7 @@ async def test_the_daemon_waits_for_its_server_and_others_do_not(chat_on):
     with pytest.raises(VoicedError, match="No language model server answers"):
         async with chat_on(server):
             pass
-    async with chat_on(server, resident=True) as chat:
+    async with chat_on(server, daemon=True) as chat:
         with pytest.raises(VoicedError, match="No language model server answers"):
             await take_turn(chat, "Hi")
         async with server:
@@ -113,7 +121,7 @@ async def test_the_daemon_waits_for_its_server_and_others_do_not(chat_on):
 async def test_an_edited_context_file_is_read_between_turns(server, chat_on, tmp_path, events):
     notes = tmp_path / "notes.md"
     notes.write_text("The code is blue.")
-    async with chat_on(server, resident=True, context_files=[notes]) as chat:
+    async with chat_on(server, daemon=True, context_files=[notes]) as chat:
         notes.write_text("The code is green.")
         await until(lambda: "green" in server.cached)
         notes.write_text("word " * 9000)
@@ -127,7 +135,7 @@ async def test_an_edited_context_file_is_read_between_turns(server, chat_on, tmp
 async def test_too_much_context_is_refused_at_start(server, chat_on, tmp_path, words):
     (tmp_path / "manual.md").write_text("word " * words)
     with pytest.raises(UsageError, match=r"manual.md: \d+; there is room for \d+ .* of 4096"):
-        async with chat_on(server, resident=True, context_files=[tmp_path / "manual.md"]):
+        async with chat_on(server, daemon=True, context_files=[tmp_path / "manual.md"]):
             pass
 
 
@@ -136,12 +144,12 @@ async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
     server.answers += [Answer(("Half a",), end="stall"), Answer(("We counted.",))]
     async with chat_on(server, max_tokens=50) as chat:
         for number in range(16):
-            chat.reply(f"Question {number}").record("word " * 30)
+            chat.complete(f"Question {number}").record("word " * 30)
         await until(lambda: server.questions)
-        with chat.attending():
+        with chat.in_turn():
             await until(lambda: server.hangups == 1)
-        await until(lambda: chat._keepers[chat._memory.model]._compactor.is_written)
-        chat.reply("Last question").record("Last answer")
+        await until(lambda: route_of(chat).cache.compactor.is_written)
+        chat.complete("Last question").record("Last answer")
         await warmed(chat)
         reply, _ = await take_turn(chat, "Next")
     _, summary, _, *rest = contents(server.questions[-1])
@@ -155,10 +163,10 @@ async def test_a_newer_draft_is_preferred_if_no_summary_is_ever_finished(server,
     server.answers += [Answer((text,), end="stall") for text in ("An older draft", "Newer draft")]
     async with chat_on(server, max_tokens=50) as chat:
         for number in range(16):
-            chat.reply(f"Question {number}").record("word " * 30)
-        compactor = chat._keepers[chat._memory.model]._compactor
+            chat.complete(f"Question {number}").record("word " * 30)
+        compactor = route_of(chat).cache.compactor
         await until(lambda: compactor._summary)
-        with chat.attending():
+        with chat.in_turn():
             await until(lambda: server.hangups == 1)
         await until(lambda: compactor._summary == "Newer draft")
 
@@ -167,7 +175,7 @@ async def test_a_conversation_that_never_rests_still_fits(server, chat_on, caplo
     server.context = 1024
     async with chat_on(server) as chat:
         for number in range(60):
-            chat.reply(f"Question {number}").record("word " * 30)
+            chat.complete(f"Question {number}").record("word " * 30)
         await take_turn(chat, "Next")
     assert "Question 59" in contents(server.questions[0])
     assert "dropping its oldest turns" in caplog.text

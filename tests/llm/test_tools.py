@@ -1,12 +1,20 @@
 import json
-from contextlib import aclosing
 
 import pytest
 
-from tests.support.llm_servers import Answer, contents, rendered, schema, take_turn, until, warmed
+from tests.support.llm_servers import (
+    Answer,
+    contents,
+    rendered,
+    schema,
+    take_turn,
+    text_of,
+    until,
+    warmed,
+)
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.calls import CUT_SHORT, NO_MORE
 from voiced.llm.completion import GAVE_UP
+from voiced.llm.context.tool_round import NO_MORE, NOT_RUN
 
 ADD = schema("add", a="integer", b="integer")
 SUMS = (("add", {"a": 1, "b": 2}), ("add", {"a": 3, "b": 4}))
@@ -58,7 +66,7 @@ async def test_a_model_that_keeps_calling_is_stopped(server, chat_on):
 async def test_a_stream_that_breaks_off_hands_out_no_call(any_server, chat_on):
     any_server.answers.append(Answer((), calls=SUMS, end="cut"))
     async with chat_on(any_server, tools=[ADD]) as chat:
-        assert [item async for item in chat.reply("Add")] == ["Hello", " there."]
+        assert await text_of(chat.complete("Add")) == "Hello there."
 
 
 async def test_a_retry_does_not_run_a_tool_again(server, chat_on):
@@ -69,25 +77,36 @@ async def test_a_retry_does_not_run_a_tool_again(server, chat_on):
     assert server.questions[1] == server.questions[2]
 
 
-@pytest.mark.parametrize("result", ["3", None])
-async def test_an_interrupted_turn_keeps_the_calls_handed_out(server, chat_on, result):
+async def test_an_interrupted_turn_keeps_each_calls_last_result(server, chat_on):
     server.answers.append(Answer(("One moment. ",), calls=SUMS))
     async with chat_on(server, tools=[ADD]) as chat:
-        reply = chat.reply("Add")
-        async with aclosing(aiter(reply)) as items:
-            _, call = await anext(items), await anext(items)
-            call.result = result or call.result
-        reply.record("One", interrupted=True)
+        with chat.complete("Add") as completion:
+            assert [token async for token in completion.stream()] == ["One moment. "]
+            for result in ("Running", "3"):
+                completion.set_result(completion.tool_calls[0].id, result)
+        completion.record("One", interrupted=True)
         await take_turn(chat, "Well?")
-    last = server.questions[-1]
-    assert contents(last)[2:] == ["One moment.", result or CUT_SHORT, "[I interrupted you]\nWell?"]
-    assert len(last["messages"][2]["tool_calls"]) == 1
+    sent = contents(server.questions[-1])
+    assert sent[2:] == ["One moment.", "3", NOT_RUN, "[I interrupted you]\nWell?"]
+
+
+async def test_calls_have_ids_of_their_own_where_the_server_repeats_one(any_server, chat_on):
+    any_server.answers += [Answer((), calls=SUMS)] * 2
+    ids = set()
+
+    async def note(call):
+        ids.add(call.id)
+        return "Done."
+
+    async with chat_on(any_server, tools=[ADD]) as chat:
+        await take_turn(chat, "Add", note)
+    assert len(ids) == 4
 
 
 async def test_a_model_without_tools_is_named_at_start(server, chat_on):
     server.capabilities.remove("tools")
     with pytest.raises(UsageError, match="scripted or its chat template cannot call tools"):
-        async with chat_on(server, tools=[ADD], resident=True):
+        async with chat_on(server, tools=[ADD], daemon=True):
             pass
     async with chat_on(server, tools=[ADD], profiles={"default": {"tools": []}}) as chat:
         await take_turn(chat, "Hi")
@@ -109,7 +128,7 @@ async def test_schemas_count_toward_the_prefix(server, chat_on):
 
 
 async def test_schemas_are_read_again_in_slices(server, chat_on):
-    async with chat_on(server, tools=MANY, resident=True) as chat:
+    async with chat_on(server, tools=MANY, daemon=True) as chat:
         server.evict()
         server.fresh.clear()
         await until(lambda: server.loaded)

@@ -150,6 +150,7 @@ class Answer:
     status: int = 200
     error: str = "scripted failure"
     headers: dict[str, str] = field(default_factory=dict)
+    reason: str = "stop"  # why it says that it is done
     thought: str = ""
     calls: tuple[tuple[str, dict | str], ...] = ()  # names and arguments; text is sent as it is
 
@@ -266,9 +267,10 @@ class ScriptedServer:
             yield {"error": answer.error}
         elif answer.end == "done" and self.dialect == "ollama":
             times = {"prompt_eval_duration": fresh * 5e6, "load_duration": load * 1e9}
-            yield {"done": True, "prompt_eval_count": total, **times}
+            yield {"done": True, "done_reason": answer.reason, "prompt_eval_count": total, **times}
         elif answer.end == "done":
             cached = {"prompt_tokens_details": {"cached_tokens": total - fresh}}
+            yield {"choices": [{"delta": {}, "finish_reason": answer.reason}]}
             yield {"choices": [], "usage": {"prompt_tokens": total, **cached}}
             yield "[DONE]"
 
@@ -303,7 +305,7 @@ def schema(name, description="Does something.", **types):
 
 
 def offering(*schemas):
-    """What Chat takes as `schemas`."""
+    """What LLMPool.chat takes as `schemas`."""
     return lambda names: [s for s in schemas if names is None or s["function"]["name"] in names]
 
 
@@ -315,22 +317,35 @@ def _respond(writer, status, page, headers=None):
 
 
 async def take_turn(chat, question, run=None, **options):
-    """A whole recorded turn, in which `run` gives each call's result; gives it and its text."""
-    with chat.attending():
-        reply, text = chat.reply(question, **options), ""
-        async for item in reply:
-            if isinstance(item, str):
-                text += item
-            else:
-                item.result = await run(item)
-        reply.record(text)
-    return reply, text
+    """A whole recorded turn, in which `run` gives each call's result: its completion and text."""
+    with chat.in_turn():
+        completion = chat.complete(question, **options)
+        text = await text_of(completion, run)
+        completion.record(text)
+    return completion, text
+
+
+async def text_of(completion, run=None):
+    """The text of all rounds."""
+    text = ""
+    with completion:
+        while True:
+            async for token in completion.stream():
+                text += token
+            if not completion.tool_calls:
+                return text
+            for call in completion.tool_calls:
+                completion.set_result(call.id, await run(call))
+
+
+def route_of(chat, profile=None):
+    return chat._route(profile)
 
 
 async def warmed(chat, profile=None):
-    """Wait until the server has read all that the next turn begins with."""
-    memory = chat._route(profile).memory
-    await until(lambda: memory.model.loaded and memory.model.tracker.holds(memory.prompt()))
+    """Wait until the server has prefilled all that the next turn begins with."""
+    window = route_of(chat, profile).window
+    await until(lambda: window.client.loaded and window.client.tracker.holds(window.prompt()))
 
 
 def contents(body):

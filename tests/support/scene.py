@@ -14,7 +14,7 @@ from voiced.audio.replay import ReplayInput, ReplayOutput
 from voiced.config import Settings
 from voiced.errors import VoicedError
 from voiced.events import Bus
-from voiced.llm.chat import ToolCall
+from voiced.llm.base import ToolCall
 from voiced.pcm import RATE, Sound
 from voiced.responses.responder import Responder
 from voiced.session.conversation import Conversation
@@ -88,7 +88,7 @@ class Chat:
         self.profiles, self.wishes, self.calls = [], [], []
         self.attentions = 0
 
-    def reply(self, text, profile=None, images=()):
+    def complete(self, text, profile=None, images=()):
         return Reply(self, text, profile)
 
     def is_metered(self, profile):
@@ -101,7 +101,7 @@ class Chat:
         self.prefilled.append(text)
 
     @contextmanager
-    def attending(self, profile):
+    def in_turn(self, profile):
         self.attentions += 1
         yield
         self.attentions -= 1
@@ -119,15 +119,29 @@ class Reply:
         self._chat.history.append((self._text, heard, interrupted))
         self._chat.profiles.append(self._profile)
 
-    async def __aiter__(self):
-        self._chat.asked.append(self._text)
-        await asyncio.sleep(0.05)
-        if self._chat.error:
-            raise self._chat.error
-        for name in self._chat.wishes:
-            self.used_tools = True
-            self._chat.calls.append(ToolCall(name, {"room": "hall"}))
-            yield self._chat.calls[-1]
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    def set_result(self, call_id, result):
+        self._chat.calls[int(call_id)].result = result
+
+    async def stream(self):
+        chat = self._chat
+        self.tool_calls = []
+        if not self.used_tools:
+            chat.asked.append(self._text)
+            await asyncio.sleep(0.05)
+            if chat.error:
+                raise chat.error
+            for name in chat.wishes:
+                self.used_tools = True
+                self.tool_calls.append(ToolCall(name, {"room": "hall"}, str(len(chat.calls))))
+                chat.calls.append(SimpleNamespace(result="Not run."))
+            if self.tool_calls:
+                return
         for word in REPLY.split():
             yield f"{word} "
             await asyncio.sleep(0.02)

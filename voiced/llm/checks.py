@@ -10,11 +10,11 @@ from voiced import models
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.findings import Finding
-from voiced.llm.cache.prefill import GUESS_DOUBT
+from voiced.llm.base import Usage
 from voiced.llm.client import ModelClient
 from voiced.llm.context.prompt import Prefix
-from voiced.llm.context.window import ContextWindow
-from voiced.llm.providers.backend import Backend, PromptMessage, Usage
+from voiced.llm.context.window import UNCALIBRATED_MARGIN, ContextWindow
+from voiced.llm.providers.backend import Backend, PromptMessage
 from voiced.llm.providers.discovery import connect
 from voiced.llm.providers.embedded import EmbeddedServer
 from voiced.llm.providers.llama_server import LlamaServer
@@ -52,9 +52,8 @@ async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Fin
         yield Finding("language model", True, detail)
         return
     first_load = await _seconds_to_load(backend)
-    memory = ContextWindow(ModelClient(settings), prefix)
-    memory.model.backend = backend
-    memory.check_size(prefix, doubt=GUESS_DOUBT)
+    window = ContextWindow(ModelClient(settings, backend), prefix)
+    window.check_size(prefix, margin=UNCALIBRATED_MARGIN)
     size = f"with a context of {backend.context_tokens} tokens"
     yield Finding("language model", True, f"{backend.model} on {backend.name}, {size}.")
     yield await probe_cache(backend)

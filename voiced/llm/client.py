@@ -1,12 +1,14 @@
-"""The chosen back end, with what we know of its state. Every request passes through here."""
+"""One model's back end, and what is known of its state. Every request passes through here."""
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from voiced.config.sections.llm import LlmSettings
+from voiced.llm.base import Usage
 from voiced.llm.cache.tracker import CacheReport, CacheTracker
 from voiced.llm.providers.backend import (
     Backend,
@@ -14,25 +16,42 @@ from voiced.llm.providers.backend import (
     PromptMessage,
     RawToolCall,
     UnreachableError,
-    Usage,
-    unable,
+    unsupported,
 )
-from voiced.llm.providers.discovery import connect
+from voiced.llm.providers.discovery import connect, looks_metered
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class StreamEnd:
+    """The last item of a request's stream."""
+
+    cache: CacheReport
+    truncated: bool
+
+
 class ModelClient:
-    def __init__(self, settings: LlmSettings) -> None:
+    """Connects on first use, unless it is given a `backend`.
+
+    The embedded server gets as many cache slots as `sessions` chats need, going by the largest
+    chat so far when it first starts.
+    """
+
+    def __init__(
+        self, settings: LlmSettings, backend: Backend | None = None, sessions: int = 1
+    ) -> None:
         self.settings = settings
-        self.prefixes: list[Callable[[], Prompt]] = []  # by slot
+        self.backend = backend
         self.tracker = CacheTracker()
-        self.backend: Backend | None = None
         self.loaded = False
-        self.restored: set[int] = (
-            set()
-        )  # prefixes from a snapshot that no request has confirmed yet
         self.usage = Usage()  # of the last finished request
+        self._sessions = sessions
+        self._slots_per_chat = 1
+        self._prefixes: dict[int, Callable[[], Prompt]] = {}  # by slot
+        self._restored: set[int] = set()  # slots filled from a snapshot, and not used since
+        self._started: Counter[int] = Counter()  # requests, by the server's slot
+        self._finished: Counter[int] = Counter()
         self._loading: asyncio.Task[Backend] | None = None
 
     @property
@@ -40,6 +59,33 @@ class ModelClient:
         if self.backend is None:
             return f"waiting for {self.settings.url or 'a language model'}"
         return f"{self.backend.model} on {self.backend.name}"
+
+    @property
+    def is_metered(self) -> bool:
+        return self.backend.metered if self.backend else looks_metered(self.settings)
+
+    def expect_chat(self, slots: int) -> None:
+        """Note how many slots one chat takes."""
+        self._slots_per_chat = max(self._slots_per_chat, slots)
+
+    @property
+    def free_slot(self) -> int:
+        """The lowest slot that nobody has claimed. It may be beyond the server's last."""
+        return min(set(range(len(self._prefixes) + 1)) - self._prefixes.keys())
+
+    def claim_slot(self, prefix: Callable[[], Prompt]) -> int:
+        """Take `free_slot`. Whenever the model loads, the snapshot of `prefix()` goes into it."""
+        slot = self.free_slot
+        self._prefixes[slot] = prefix
+        return slot
+
+    def release_slot(self, slot: int) -> None:
+        del self._prefixes[slot]
+        self._restored.discard(slot)
+
+    def is_restored(self, slot: int) -> bool:
+        """Whether the slot was filled from a snapshot that no prefill has confirmed yet."""
+        return slot in self._restored
 
     async def ready(self) -> Backend:
         """The back end with its model loaded. A caller that is cancelled leaves the load going."""
@@ -50,34 +96,40 @@ class ModelClient:
             self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(self._loading)
 
-    def lost(self) -> None:
+    def mark_unloaded(self) -> None:
         self.loaded = False
-        self.restored.clear()
-        self.tracker.forget()
+        self._restored.clear()
+        self.tracker.clear()
 
     def check_tools(self, prompt: Prompt) -> None:
-        """llama-server would leave them out without a word."""
+        """Refuse tools that the model cannot call; llama-server would silently leave them out."""
         if self.backend and prompt[0].tools and "tools" in self.backend.lacks:
-            raise unable(self.backend.model, "tools")
+            raise unsupported(self.backend.model, "tools")
 
     async def stream(
         self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | RawToolCall | CacheReport, None]:
-        """The reply's text and calls, then the truth about the cache."""
+    ) -> AsyncGenerator[str | RawToolCall | StreamEnd, None]:
+        """The reply's text and tool calls, then a StreamEnd."""
         backend = await self.ready()
         self.check_tools(prompt)
         # History may hold images from before a change of model.
         blind = "vision" in backend.lacks and any(message.images for message in prompt)
         sent = [replace(message, images=()) for message in prompt] if blind else prompt
         now = asyncio.get_running_loop().time
-        sent_at, waited, usage = now(), None, None
+        sent_at = now()
+        first_item_seconds: float | None = None
         written: list[str] = []
+        end = StreamEnd(CacheReport(), truncated=True)  # unless the server ends the reply itself
+        slot = self.tracker.slot(prompt)
+        self._started[slot] += 1
         try:
             async with aclosing(backend.stream(sent, max_tokens)) as stream:
                 async for item in stream:
-                    waited = waited or now() - sent_at
+                    first_item_seconds = first_item_seconds or now() - sent_at
                     if isinstance(item, Usage):
-                        usage = replace(item, prefill_seconds=item.prefill_seconds or waited)
+                        seconds = item.prefill_seconds or first_item_seconds
+                        self.usage = replace(item, prefill_seconds=seconds)
+                        end = StreamEnd(self.tracker.assess(prompt, self.usage), item.truncated)
                     elif isinstance(item, RawToolCall):
                         yield item
                     elif len(written) < max_tokens:
@@ -85,24 +137,37 @@ class ModelClient:
                         yield item
                     else:
                         break
-            if usage:
-                self.usage = usage
-            verdict = self.tracker.judge(prompt, usage) if usage else CacheReport()
         except UnreachableError:
-            self.lost()
+            self.mark_unloaded()
             raise
         finally:
-            if waited is None:
-                self.tracker.abandoned(prompt)
+            self._finished[slot] += 1
+            if first_item_seconds is None:  # only what was cached before is certain
+                self.tracker.keep_common_start(prompt)
             else:
                 self.tracker.assume((*prompt, PromptMessage("assistant", "".join(written))))
-        yield verdict
+        yield end
 
-    async def read(self, prompt: Prompt) -> CacheReport:
-        """Have the server read a prompt. One token is the least that servers will write."""
-        *_, verdict = [item async for item in self.stream(prompt, 1)]
-        assert isinstance(verdict, CacheReport)
-        return verdict
+    async def prefill(self, prompt: Prompt) -> CacheReport:
+        """Get a prompt into the cache. One token is the least that servers will generate."""
+        self._restored.discard(prompt[0].slot)
+        *_, end = [item async for item in self.stream(prompt, 1)]
+        assert isinstance(end, StreamEnd)
+        return end.cache
+
+    async def prefill_alone(self, prompt: Prompt) -> bool:
+        """Prefill, and tell whether no other request was in the slot meanwhile."""
+        slot = self.tracker.slot(prompt)
+        finished = self._finished[slot]
+        await self.prefill(prompt)
+        return self._started[slot] == finished + 1
+
+    async def restore(self, prefix: Prompt) -> None:
+        """Fill the prefix's slot from a snapshot, if there is one and the slot is its own."""
+        slot = prefix[0].slot
+        if self.backend and slot < self.backend.slots and await self.backend.restore(prefix):
+            self._restored.add(slot)
+            self.tracker.assume(prefix)
 
     async def aclose(self) -> None:
         if self._loading:
@@ -113,14 +178,14 @@ class ModelClient:
 
     async def _load(self) -> Backend:
         known = self.description
-        backend = self.backend = self.backend or await connect(self.settings, len(self.prefixes))
-        if not backend.metered:
+        if self.backend is None:
+            self.backend = await connect(self.settings, self._sessions * self._slots_per_chat)
+        backend = self.backend
+        if backend.allows_prefill:
             await backend.load()
-            self.tracker.slots = backend.slots
-            for slot, prefix in enumerate([prefix() for prefix in self.prefixes[: backend.slots]]):
-                if await backend.restore(prefix):
-                    self.restored.add(slot)
-                    self.tracker.assume(prefix)
+            self.tracker.clear(backend.slots)
+            for prefix in [prefix() for prefix in self._prefixes.values()]:
+                await self.restore(prefix)
         if self.description != known:
             log.info("Language model: %s, %d tokens", self.description, backend.context_tokens)
         self.loaded = True

@@ -1,25 +1,29 @@
-"""One answer, as a stream of the text that may be spoken and of the tool calls to be made."""
+"""The model's answer to one message, streamed in rounds with tool calls between them."""
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing
 from dataclasses import replace
+from typing import Self
 
 from voiced.errors import VoicedError
 from voiced.events import CacheOutcome
+from voiced.llm.base import ToolCall
+from voiced.llm.cache.chat_cache import ChatCache
 from voiced.llm.cache.scheduler import BackgroundScheduler
-from voiced.llm.cache.tracker import CacheReport
-from voiced.llm.calls import OpenRound, ToolCall
+from voiced.llm.cache.tracker import COLD, CacheReport
+from voiced.llm.client import StreamEnd
 from voiced.llm.context import clock
 from voiced.llm.context.history import ChatHistory, Exchange
-from voiced.llm.context.prompt import encodable, render
+from voiced.llm.context.prompt import encodable
+from voiced.llm.context.tool_round import ToolRound
 from voiced.llm.context.window import ContextWindow
 from voiced.llm.providers.backend import (
     ContextFullError,
     Prompt,
     RawToolCall,
     UnreachableError,
-    unable,
+    unsupported,
 )
 from voiced.llm.providers.http import BrokenStreamError
 from voiced.llm.reasoning import ReasoningFilter
@@ -29,88 +33,128 @@ GAVE_UP = "I reached my limit of tool calls, so this is not finished."
 
 
 class Completion:
-    """The request goes out when iteration starts. Cancelling closes its connection."""
+    """Nothing is sent until `stream`, and nothing is stored until `record`.
+
+    with completion:  # holds off background work
+        while True:
+            async for token in completion.stream():
+                ...
+            if not completion.tool_calls:
+                break
+            for call in completion.tool_calls:
+                completion.set_result(call.id, "...")
+    completion.record(heard_text)
+    """
 
     def __init__(
         self,
         asked: Exchange,
-        memory: ContextWindow,
-        keeper: BackgroundScheduler,
-        max_rounds: int,
+        window: ContextWindow,
+        chat: ChatCache,
+        scheduler: BackgroundScheduler,
         *,
-        aside: bool,
+        max_rounds: int,
+        standalone: bool,
     ) -> None:
         note = clock.note_for(asked.user)
         self.model = ""
         self.sent_at: float | None = None
         self.first_token_at: float | None = None
-        self.cache: CacheOutcome = "unknown"  # of the first request, like the next two
+        self.cache: CacheOutcome = "unknown"  # of the first round, like the next two
         self.cache_cause = ""
         self.fresh_tokens: int | None = None
         self.used_clock = bool(note)
+        self.truncated = False  # whether the last round ended at llm.max_tokens
+        self.tool_calls: tuple[ToolCall, ...] = ()  # of the round just streamed
         self._asked = replace(asked, user=asked.user.strip() + note)
-        self._memory, self._keeper = memory, keeper
-        self._max_rounds, self._aside = max_rounds, aside
-        self._rounds: list[OpenRound] = []
+        self._window = window
+        self._chat = chat
+        self._scheduler = scheduler
+        self._max_rounds = max_rounds
+        self._standalone = standalone
+        self._resets = window.resets
+        self._rounds: list[ToolRound] = []
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._resets = self._window.resets
+        self._stack.enter_context(self._scheduler.generating(self._chat, self._window))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
 
     @property
     def used_tools(self) -> bool:
         return bool(self._rounds)
 
+    async def stream(self) -> AsyncGenerator[str, None]:
+        """The text of one round, which then sets `tool_calls`. Closing this ends the request."""
+        if self.sent_at is None:
+            self.sent_at = asyncio.get_running_loop().time()
+        self.tool_calls = ()
+        while not self.tool_calls:  # a round of malformed calls goes straight back to the model
+            self.truncated = False
+            text = ""
+            calls = []
+            async with aclosing(self._request()) as items:
+                async for item in items:
+                    if self.first_token_at is None:
+                        self.first_token_at = asyncio.get_running_loop().time()
+                    if isinstance(item, RawToolCall):
+                        calls.append(item)
+                    else:
+                        text += item
+                        yield item
+            if not calls:
+                if not text:
+                    raise self._no_answer()
+                return
+            if text and not text[-1].isspace():
+                text += " "
+                yield " "
+            if len(self._rounds) >= self._max_rounds:
+                yield GAVE_UP
+                return
+            taken = {call_id for round_ in self._rounds for call_id in round_.ids}
+            is_last = len(self._rounds) + 1 == self._max_rounds
+            self._rounds.append(ToolRound(text, calls, taken, is_last=is_last))
+            self.tool_calls = self._rounds[-1].calls
+
+    def set_result(self, call_id: str, result: str) -> None:
+        """Set or replace a call's result. A call without one goes into history as not run."""
+        rounds = {call.id: round_ for round_ in self._rounds for call in round_.calls}
+        rounds[call_id].set_result(call_id, result)
+
     def record(self, heard_text: str, interrupted: bool = False) -> None:
         """Add the turn to history. `heard_text` is the text of all rounds, as far as heard."""
-        # An image that the server never took might make it refuse every later turn.
-        if self._aside or (self._asked.images and self.first_token_at is None):
+        window = self._window
+        if self._standalone or window.closed or window.resets != self._resets:
             return
-        heard, before = encodable(heard_text), "".join(round_.text for round_ in self._rounds)
-        last = "" if before.startswith(heard) else heard.removeprefix(before)
-        exchange = replace(self._so_far(), reply=last, interrupted=interrupted)
-        self._keeper.record(self._memory, exchange)
+        if self._asked.images and self.first_token_at is None:
+            return  # an image that the server never took might make it refuse every later turn
+        heard = encodable(heard_text)
+        earlier = "".join(round_.text for round_ in self._rounds)
+        reply = "" if earlier.startswith(heard) else heard.removeprefix(earlier)
+        window.add(replace(self._exchange(), reply=reply, interrupted=interrupted))
+        self._scheduler.history_changed(self._chat, window)
 
-    async def __aiter__(self) -> AsyncGenerator[str | ToolCall, None]:
-        self.sent_at = asyncio.get_running_loop().time()
-        with self._keeper.replying(self._memory):
-            while True:
-                text, calls = "", []
-                async with aclosing(self._request()) as items:
-                    async for item in items:
-                        self._begin()
-                        if isinstance(item, RawToolCall):
-                            calls.append(item)
-                        else:
-                            text += item
-                            yield item
-                if not calls:
-                    break
-                if text and not text[-1].isspace():
-                    text += " "
-                    yield " "
-                if len(self._rounds) >= self._max_rounds:
-                    yield GAVE_UP
-                    return
-                self._rounds.append(OpenRound(text, len(self._rounds) + 1 == self._max_rounds))
-                for call in self._rounds[-1].hand_out(calls):
-                    yield call
-        if not text:
-            raise self._no_answer()
-
-    def _begin(self) -> None:
-        if self.first_token_at is None:
-            self.first_token_at = asyncio.get_running_loop().time()
-
-    def _so_far(self) -> Exchange:
-        return replace(self._asked, rounds=tuple(round_.closed() for round_ in self._rounds))
+    def _exchange(self) -> Exchange:
+        return replace(self._asked, rounds=tuple(round_.for_history() for round_ in self._rounds))
 
     async def _request(self) -> AsyncGenerator[str | RawToolCall, None]:
-        """One round, with a second try if nothing of the first has been passed on."""
-        memory, asked, alone, begun = self._memory, self._so_far(), self._aside, False
+        """One request, with a second try if nothing of the first has been passed on."""
+        asked = self._exchange()
+        with_history = not self._standalone
+        begun = False
         for last_try in (False, True):
             try:
                 await self._load()
-                prompt = (
-                    render(memory.prefix, ChatHistory(), asked) if alone else memory.prompt(asked)
-                )
-                async with aclosing(self._visible(prompt)) as items:
+                if with_history:
+                    prompt = self._window.prompt(asked)
+                else:
+                    prompt = self._window.render(ChatHistory(), asked)
+                async with aclosing(self._without_reasoning(prompt)) as items:
                     async for item in items:
                         begun = True
                         yield item
@@ -118,30 +162,43 @@ class Completion:
             except (BrokenStreamError, UnreachableError, ContextFullError) as error:
                 if last_try or begun:  # never say anything twice
                     raise
-                alone |= isinstance(error, ContextFullError)
+                if isinstance(error, ContextFullError):
+                    with_history = False
             await asyncio.sleep(RETRY_PAUSE)
 
     async def _load(self) -> None:
-        was_loaded = self._memory.model.loaded
-        backend = await self._memory.model.ready()
+        client = self._window.client
+        was_loaded = client.loaded
+        backend = await client.ready()
         self.model = backend.model
         if self._asked.images and "vision" in backend.lacks:
-            raise unable(backend.model, "vision")
-        if not was_loaded and not backend.metered:
-            self.cache, self.cache_cause = "cold", "the model had to be loaded"
+            raise unsupported(backend.model, "vision")
+        if not was_loaded and backend.allows_prefill:
+            self._note_cache(COLD)
 
-    async def _visible(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall, None]:
-        model, thoughts = self._memory.model, ReasoningFilter()
-        async with aclosing(model.stream(prompt, model.settings.max_tokens)) as stream:
+    async def _without_reasoning(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall, None]:
+        client = self._window.client
+        if report := await self._chat.prefillers[self._window].prefill_long_message(prompt):
+            self._note_cache(report)
+        reasoning = ReasoningFilter()
+        async with aclosing(client.stream(prompt, client.settings.max_tokens)) as stream:
             async for item in stream:
                 if isinstance(item, RawToolCall):
                     yield item
-                elif text := thoughts.feed(item) if isinstance(item, str) else thoughts.flush():
+                    continue
+                if isinstance(item, StreamEnd):
+                    self.truncated = item.truncated
+                    if not self._rounds:
+                        self._note_cache(item.cache)
+                if text := reasoning.feed(item) if isinstance(item, str) else reasoning.flush():
                     yield text
-                if isinstance(item, CacheReport) and not self._rounds:
-                    self.fresh_tokens = item.fresh_tokens
-                    if self.cache != "cold":
-                        self.cache, self.cache_cause = item.outcome, item.cause
+
+    def _note_cache(self, report: CacheReport) -> None:
+        """A later request hits what an earlier one loaded or prefilled, so the bad news stays."""
+        self.fresh_tokens = report.fresh_tokens
+        if report.outcome == "cold" or self.cache not in ("cold", "miss"):
+            self.cache = report.outcome
+            self.cache_cause = report.cause
 
     def _no_answer(self) -> VoicedError:
         if self._rounds:

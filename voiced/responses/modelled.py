@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from voiced.errors import VoicedError
-from voiced.llm.chat import Completion, ToolCall
+from voiced.llm.base import ToolCall
+from voiced.llm.completion import Completion
 from voiced.metrics.stages import milliseconds
 from voiced.pcm import Sound
 from voiced.responses.answer import Answer, Aside, Committed, Item
@@ -40,14 +42,17 @@ class Modelled(Answer):
         self._phrases = _PHRASES.get(language, _PHRASES["en"])
 
     async def items(self, committed: Committed) -> AsyncGenerator[Item, None]:
-        async with aclosing(aiter(self.reply)) as items:
-            async for item in items:
-                if isinstance(item, str):
-                    yield item
-                    continue
-                async with aclosing(self._carry_out(item, committed)) as asides:
-                    async for aside in asides:
-                        yield aside
+        with self.reply:
+            while True:
+                async with aclosing(self.reply.stream()) as tokens:
+                    async for token in tokens:
+                        yield token
+                if not self.reply.tool_calls:
+                    break
+                for wish in self.reply.tool_calls:
+                    async with aclosing(self._carry_out(wish, committed)) as asides:
+                        async for aside in asides:
+                            yield aside
 
     def finish(self, heard: str, sounds: Sequence[Sound], *, interrupted: bool) -> None:
         self.reply.record(heard, interrupted=interrupted)
@@ -64,13 +69,14 @@ class Modelled(Answer):
         return facts
 
     async def _carry_out(self, wish: ToolCall, committed: Committed) -> AsyncGenerator[Aside, None]:
-        """`wish.result` is true at every moment, since the turn can be cut at any."""
+        """The result is true at every moment, since the turn can be cut at any."""
+        set_result = partial(self.reply.set_result, wish.id)
         try:
             call = self._prepare(wish.name, wish.arguments)
         except VoicedError as error:
-            wish.result = str(error)
+            set_result(str(error))
             return
-        wish.result = "Not run: the user did not allow it."
+        set_result("Not run: the user did not allow it.")
         if not call.trusted:
             question = Aside(f"{call.read_back} {self._phrases['confirm']}", needs_consent=True)
             yield question
@@ -79,8 +85,8 @@ class Modelled(Answer):
                 return
         await committed()
         self._acted = True
-        wish.result = "Stopped by the user; it may or may not have taken effect."
-        running = asyncio.create_task(_run(call, wish))
+        set_result("Stopped by the user; it may or may not have taken effect.")
+        running = asyncio.create_task(_run(call, set_result))
         try:
             await asyncio.wait([running], timeout=SLOW_CALL_S)
             if not running.done():
@@ -91,10 +97,10 @@ class Modelled(Answer):
             running.cancel()
 
 
-async def _run(call: "Call", wish: ToolCall) -> bool:
+async def _run(call: "Call", set_result: Callable[[str], None]) -> bool:
     try:
-        wish.result = await call.run()
+        set_result(await call.run())
     except VoicedError as error:
-        wish.result = str(error)
+        set_result(str(error))
         return False
     return True

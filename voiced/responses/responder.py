@@ -7,7 +7,8 @@ from functools import partial
 from voiced.config import Settings
 from voiced.config.sections.profiles import DEFAULT, Profile
 from voiced.errors import UsageError
-from voiced.llm.chat import Chat, Completion
+from voiced.llm.chat import Chat
+from voiced.llm.completion import Completion
 from voiced.request import Request
 from voiced.responses.answer import Answer, Deed
 from voiced.responses.cached import Cached
@@ -52,15 +53,17 @@ class Responder:
         if self._builtin and not attached and (action := self._builtin(request.text)):
             return Deed(action)
         name = request.profile
-        reply = self.chat.reply(_message(request), profile=name, images=request.images)
+        reply = self.chat.complete(_message(request), profile=name, images=request.images)
         cacheable = self._profile(request).cache and not (attached or request.no_cache)
         return self._from(reply, request, self.chat.fingerprint(name) if cacheable else None)
 
     def rehearsal(self, question: str, profile: str) -> Answer:
         """The answer at the start of a conversation, which stores itself in the reply cache."""
-        start = self.chat.fingerprint(profile, aside=True)
+        start = self.chat.fingerprint(profile, standalone=True)
         return self._from(
-            self.chat.aside(question, profile), Request(question, profile=profile), start
+            self.chat.complete(question, profile=profile, standalone=True),
+            Request(question, profile=profile),
+            start,
         )
 
     def is_metered(self, request: Request) -> bool:

@@ -11,6 +11,7 @@ from voiced.audio.base import AudioOutput
 from voiced.config import Settings
 from voiced.events import Bus, Event, Failure, TurnEnded
 from voiced.llm.chat import Chat
+from voiced.llm.pool import LLMPool
 from voiced.responses.responder import Responder
 from voiced.session.mouth import Mouth
 from voiced.skills.timers import Timers
@@ -91,17 +92,17 @@ async def answering(
         toolbox = await stack.enter_async_context(Toolbox(settings.tools))
         for problem in toolbox.problems:
             bus.publish(Failure(problem))
-        chat = Chat(
-            settings.llm,
-            settings.speed,
-            bus,
-            resident=resident,
-            profiles=settings.profiles,
-            schemas=toolbox.schemas,
-            max_rounds=settings.tools.max_rounds,
-            first=profile,
+        pool = LLMPool(settings.llm, settings.speed, bus, keep_alive=resident)
+        await stack.enter_async_context(pool)
+        chat = await stack.enter_async_context(
+            pool.chat(
+                persistent=resident,
+                profiles=settings.profiles,
+                schemas=toolbox.schemas,
+                max_rounds=settings.tools.max_rounds,
+                first=profile,
+            )
         )
-        await stack.enter_async_context(chat)
         narrators = await _load_voices(settings, stack) if sink else {}
         host = Host(chat, narrators, 60 * settings.llm.forget_after_minutes)
         timers = Timers(stored=resident)

@@ -226,7 +226,7 @@ class Conversation:
             if self.is_busy:
                 turn, inquiry = self._floor.turn, self._inquiry
                 request = inquiry.purpose if inquiry else turn.request if turn else PLAIN
-                self._attention.enter_context(self._responder.chat.attending(request.profile))
+                self._attention.enter_context(self._responder.chat.in_turn(request.profile))
             else:
                 self._attention.close()
         self._bus.publish(StateChanged(state))

@@ -1,6 +1,7 @@
-"""When to ping the model, when to bring it back, and when to let it go."""
+"""When to check on the model, ping it, reload it and unload it."""
 
 import asyncio
+import math
 import time
 from datetime import date
 
@@ -8,6 +9,7 @@ import psutil
 
 from voiced.config.sections.llm import LlmSettings
 
+CHECK_SECONDS = 2.0
 PING_SECONDS = 600
 FRUGAL_IDLE_MINUTES = 120
 SPARE_MEMORY = 0.2
@@ -16,10 +18,15 @@ RELOAD_DELAYS = (0, 30, 300, 1800, 7200)
 
 
 class KeepAlivePolicy:
+    """Is told what happened, and says what is due. It sends nothing itself."""
+
     def __init__(self, settings: LlmSettings) -> None:
         self._settings = settings
         self._now = asyncio.get_running_loop().time
-        self.used()
+        self._used_at = self._now()
+        self._check_at = 0.0
+        self._reload_at = math.inf  # a model that nobody has used is not loaded
+        self._evictions = 0
         self.pinged()
 
     def used(self) -> None:
@@ -27,15 +34,31 @@ class KeepAlivePolicy:
         self._evictions = 0
 
     def pinged(self) -> None:
-        self._pinged_at, self._epoch = self._now(), _epoch()
+        self._pinged_at = self._now()
+        self._epoch = _epoch()
+
+    def checked(self) -> None:
+        self._check_at = self._now() + CHECK_SECONDS
+
+    def check_now(self) -> None:
+        self._check_at = 0.0
 
     def evicted(self) -> None:
         self._reload_at = self._now() + RELOAD_DELAYS[min(self._evictions, len(RELOAD_DELAYS) - 1)]
         self._evictions += 1
 
     @property
+    def idle_seconds(self) -> float:
+        return self._now() - self._used_at
+
+    @property
     def may_load(self) -> bool:
-        return self._now() >= self._reload_at and not self.should_rest
+        return self._now() >= self._reload_at and not self.should_unload
+
+    @property
+    def should_check(self) -> bool:
+        """Whether to ask the server if the model is still loaded."""
+        return self._now() >= self._check_at
 
     @property
     def should_ping(self) -> bool:
@@ -43,12 +66,9 @@ class KeepAlivePolicy:
         return self._now() - self._pinged_at >= interval or self._epoch != _epoch()
 
     @property
-    def should_rest(self) -> bool:
-        idle_minutes, limit = (
-            (self._now() - self._used_at) / 60,
-            self._settings.unload_after_minutes,
-        )
-        if limit is not None:
+    def should_unload(self) -> bool:
+        idle_minutes = self.idle_seconds / 60
+        if (limit := self._settings.unload_after_minutes) is not None:
             return 0 < limit <= idle_minutes
         return idle_minutes >= FRUGAL_IDLE_MINUTES and _must_be_frugal()
 
@@ -59,6 +79,8 @@ def _epoch() -> tuple[date, int]:
 
 
 def _must_be_frugal() -> bool:
-    battery, memory = psutil.sensors_battery(), psutil.virtual_memory()
+    """Whether the machine is on battery or short of memory."""
+    battery = psutil.sensors_battery()
+    memory = psutil.virtual_memory()
     on_battery = battery is not None and battery.power_plugged is False
     return on_battery or memory.available < SPARE_MEMORY * memory.total

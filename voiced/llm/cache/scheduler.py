@@ -1,20 +1,20 @@
-"""One model's task between turns. It takes short steps, so that a turn finds all ready."""
+"""One model's background task: loading, prefill, compaction and keep-alive, in short steps."""
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
+from voiced.llm.cache.chat_cache import ChatCache, Holds
 from voiced.llm.cache.keep_alive import KeepAlivePolicy
 from voiced.llm.cache.prefill import Prefiller
-from voiced.llm.context.compaction import Compactor
+from voiced.llm.client import ModelClient
 from voiced.llm.context.history import Exchange
-from voiced.llm.context.prompt import flatten
 from voiced.llm.context.window import ContextWindow
-from voiced.llm.providers.backend import Backend, ContextFullError, UnreachableError
+from voiced.llm.providers.backend import Backend, UnreachableError
 from voiced.llm.providers.http import BrokenStreamError
 
 log = logging.getLogger(__name__)
@@ -22,250 +22,296 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 2.0
 RETRY_SECONDS = 60.0
 LULL_SECONDS = 15.0  # after so long, no turn is likely to come in the next moment
-TURNS_TO_FORGIVE = 25  # a busy machine can look like a server that cannot rewind
 
 
 class BackgroundScheduler:
-    """`memories` are those of one model. The one that was used last comes first in everything."""
+    """Serves all chats on one model, the most recently used first, and gives way to turns."""
 
     def __init__(
-        self, memories: Sequence[ContextWindow], speed: SpeedSettings, bus: Bus, resident: bool
+        self, client: ModelClient, speed: SpeedSettings, bus: Bus, *, keep_alive: bool
     ) -> None:
-        self._memory, self._model = memories[0], memories[0].model
-        self._tracker = self._model.tracker
-        self._speed, self._bus, self._resident = speed, bus, resident
-        self._warmers = {memory: Prefiller(memory) for memory in memories}
-        self._compactors = {memory: Compactor(memory) for memory in memories}
-        self._residency = KeepAlivePolicy(self._model.settings)
-        self._now = asyncio.get_running_loop().time
+        self.client = client
+        self._speed = speed
+        self._bus = bus
+        self._keep_alive = keep_alive
+        self._policy = KeepAlivePolicy(client.settings)
+        self._chats: list[ChatCache] = []  # the most recently used first
+        self._pauses = Holds()
+        self._turns_elsewhere = Holds()  # on the pool's other models
         self._wake = asyncio.Event()
-        self._writing: asyncio.Task[None] | None = None
-        self._attending = self._paused = self._recorded = 0
-        self._partial: tuple[ContextWindow, Exchange] | None = None
-        self._complaint = ""
-        self._check_at = self._lull_at = 0.0
-        self._started = self._wanted = False
+        self._task: asyncio.Task[None] | None = None
+        self._summarising: asyncio.Task[None] | None = None
+        self._calibrated = False
+        self._last_error = ""
 
-    @property
-    def _warmer(self) -> Prefiller:
-        return self._warmers[self._memory]
+    async def aclose(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+            self._task = None
+        await self.client.aclose()
 
-    @property
-    def _compactor(self) -> Compactor:
-        return self._compactors[self._memory]
-
-    async def start(self, memory: ContextWindow) -> None:
-        """Warm up. The daemon outlives a server that is not ready, but not a wrong setting."""
-        self._memory, self._wanted = memory, True
+    @asynccontextmanager
+    async def serving(self, windows: Sequence[ContextWindow]) -> AsyncIterator[ChatCache]:
+        """Give a chat's windows their cache slots, and do their background work."""
+        chat = ChatCache(windows)
+        self.client.expect_chat(len(windows))
+        for window in windows:
+            window.claim_slot()
+        self._chats.append(chat)
+        self._task = self._task or asyncio.create_task(self._run())
         try:
-            await self._warmer.start()
-            self._started = True
-        except VoicedError as error:
-            if isinstance(error, UsageError) or not self._resident:
-                raise
-            self._complain(error)
+            yield chat
+        finally:
+            self._chats.remove(chat)
+            await self._release(chat)
 
-    async def run(self) -> None:
+    async def warm_up(self, chat: ChatCache, window: ContextWindow) -> None:
+        """With keep-alive, a server that is not ready is waited for; a wrong setting never is."""
+        try:
+            with self.generating(chat, window):
+                await self.client.ready()
+                for each in chat.windows:
+                    self.client.check_tools(each.prefix_prompt())
+                await chat.prefiller.warm_up()
+            self._calibrated = True
+        except VoicedError as error:
+            if isinstance(error, UsageError) or not self._keep_alive:
+                raise
+            self._report(error)
+
+    @contextmanager
+    def in_turn(self, chat: ChatCache) -> Iterator[None]:
+        """The model is loaded and the chat's prompt prefilled; all that can wait does."""
+        if not chat.turns:
+            self._policy.check_now()
+        try:
+            with chat.in_turn():
+                self._note_use(chat)
+                yield
+        finally:
+            self._note_use(chat)
+
+    @contextmanager
+    def turn_elsewhere(self) -> Iterator[None]:
+        """Leave the cores to another model, unless this one has a turn too."""
+        self._stop_summarising()
+        try:
+            with self._turns_elsewhere.hold():
+                yield
+        finally:
+            self._wake.set()
+
+    @contextmanager
+    def generating(self, chat: ChatCache, window: ContextWindow) -> Iterator[None]:
+        """No background step begins, so that the caller's requests have the server."""
+        chat.use(window)
+        self._note_use(chat)
+        try:
+            with self._pauses.hold():
+                yield
+        finally:
+            self._note_use(chat)
+
+    def prefill(self, chat: ChatCache, window: ContextWindow, interim: Exchange) -> None:
+        if self._speed.prefill:
+            chat.set_interim(window, interim)
+            self._wake.set()
+
+    def history_changed(self, chat: ChatCache, window: ContextWindow) -> None:
+        chat.history_changed(window)
+        self._note_use(chat)
+
+    @property
+    def _any_turn(self) -> bool:
+        return any(chat.turns for chat in self._chats)
+
+    @property
+    def _is_paused(self) -> bool:
+        return bool(self._pauses or (self._turns_elsewhere and not self._any_turn))
+
+    def _note_use(self, chat: ChatCache) -> None:
+        self._chats.sort(key=lambda other: other is not chat)
+        self._policy.used()
+        self._stop_summarising()
+        self._wake.set()
+
+    def _stop_summarising(self) -> None:
+        if self._summarising:
+            self._summarising.cancel()
+
+    async def _release(self, closed: ChatCache) -> None:
+        """Give a closed chat's slots to windows that share one, and forget what it said."""
+        if (stopped := self._task) is None:
+            return  # the pool was closed first
+        stopped.cancel()  # its step may be for that chat
+        self._task = asyncio.create_task(self._run(after=stopped))
+        tracker = self.client.tracker
+        windows = [window for chat in self._chats for window in chat.windows]
+        prefixes = [window.prefix_prompt() for window in closed.windows]
+        for window in closed.windows:
+            window.close()
+        for window in sorted(windows, key=lambda window: -window.slot):
+            if self.client.free_slot < tracker.slots <= window.slot:
+                window.claim_slot()
+        await asyncio.wait([stopped])
+        for prefix in prefixes:
+            prompts = [prefix, *(window.prompt() for window in windows)]
+            in_slot = [prompt for prompt in prompts if tracker.slot(prompt) == tracker.slot(prefix)]
+            tracker.keep_common_start(max(in_slot, key=tracker.cached_length))
+
+    async def _run(self, after: asyncio.Task[None] | None = None) -> None:
+        if after:
+            await asyncio.wait([after])
+            del after  # its traceback holds what it was working on
         pause = POLL_SECONDS
         while True:
             self._wake.clear()
             try:
-                if not self._paused and await self._step():
+                if not self._is_paused and await self._step():
                     await asyncio.sleep(0)
                     continue
-                self._complaint, pause = "", POLL_SECONDS
+                self._last_error = ""
+                pause = POLL_SECONDS
             except VoicedError as error:
-                self._complain(error)
+                self._report(error)
                 absent = isinstance(error, UnreachableError)
                 pause = POLL_SECONDS if absent else min(pause * 2, RETRY_SECONDS)
-            except Exception:  # turns still work without us, but they would quietly get slow
+            except Exception:  # turns still work without this task, but would quietly get slow
                 log.exception("Keeping the language model warm failed")
                 pause = RETRY_SECONDS
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._wake.wait()
 
-    @contextmanager
-    def attending(self) -> Iterator[None]:
-        if not self._attending:
-            self._forget_if_silent()
-            self._check_at = 0.0
-        self._attending += 1
-        self._stir()
-        try:
-            yield
-        finally:
-            self._attending -= 1
-            self._partial = None
-            self._stir()
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self._paused += 1
-        self._stop_writing()
-        try:
-            yield
-        finally:
-            self._paused -= 1
-            self._wake.set()
-
-    @contextmanager
-    def replying(self, memory: ContextWindow) -> Iterator[None]:
-        self._memory, self._wanted, self._partial = memory, True, None
-        for warmer in self._warmers.values():
-            warmer.turns += 1
-        try:
-            with self.paused():
-                yield
-        finally:
-            self._stir()
-
-    def prefill(self, memory: ContextWindow, partial: Exchange) -> None:
-        self._partial = (memory, partial) if partial.user else None
-        self._wake.set()
-
-    def record(self, memory: ContextWindow, exchange: Exchange) -> None:
-        memory.add(exchange)
-        self.conversation_changed(memory)
-
-    def conversation_changed(self, memory: ContextWindow) -> None:
-        self._memory, self._partial = memory, None
-        self._recorded += 1
-        if self._recorded % TURNS_TO_FORGIVE == 0:
-            for warmer in self._warmers.values():
-                warmer.revising.forgive()
-                warmer.rewarming.forgive()
-        self._compactor.apply()
-        self._stir()
-
-    def _forget_if_silent(self) -> None:
-        for memory in self._warmers:
-            memory.forget_if_silent()
-
-    def _stir(self) -> None:
-        self._residency.used()
-        self._lull_at = self._now() + LULL_SECONDS
-        self._stop_writing()
-        self._wake.set()
-
-    def _stop_writing(self) -> None:
-        if self._writing:
-            self._writing.cancel()
-
     async def _step(self) -> bool:
-        """Do the most urgent thing, if there is any."""
-        if not self._attending:
-            self._tidy()
-        backend = self._model.backend
-        if not (backend and self._model.loaded):
+        """Do the most urgent thing. Like each method below, returns whether there was any."""
+        for chat in self._chats:
+            if not chat.turns:
+                self._tidy(chat)
+        backend = self.client.backend
+        if not (backend and self.client.loaded):
             return await self._load()
-        if backend.metered:
+        if not backend.allows_prefill:
             return await self._compact()
-        if self._now() >= self._check_at and (self._resident or self._attending):
-            await self._check(backend)
-            return True
         return (
-            await self._warm()
+            await self._check_loaded(backend)
+            or await self._prefill_current_windows()
+            or await self._calibrate()
             or await self._compact()
-            or await self._keep_alive(backend)
-            or await self._warm_others()
+            or await self._ping_or_unload(backend)
+            or await self._prefill_other_windows()
         )
 
-    def _tidy(self) -> None:
-        self._forget_if_silent()
-        if self._model.loaded and self._now() >= self._lull_at:
-            self._compactor.apply()
-        for memory in self._warmers if self._resident else ():
-            try:
-                memory.follow_files()
-            except UsageError as error:
-                self._bus.publish(Failure(str(error)))
+    def _tidy(self, chat: ChatCache) -> None:
+        chat.expire_histories()
+        if self.client.loaded and self._policy.idle_seconds >= LULL_SECONDS:
+            chat.compactor.apply()
+        if self._keep_alive:
+            for window in chat.windows:
+                try:
+                    window.follow_files()
+                except UsageError as error:
+                    self._bus.publish(Failure(str(error)))
 
     async def _load(self) -> bool:
-        if not (self._attending or (self._resident and self._wanted and self._residency.may_load)):
+        if not (self._any_turn or (self._keep_alive and self._policy.may_load)):
             return False
-        await self._model.ready()
-        self._residency.pinged()
+        await self.client.ready()
+        self._policy.pinged()
         return True
 
-    async def _check(self, backend: Backend) -> None:
-        self._check_at = self._now() + POLL_SECONDS
+    async def _check_loaded(self, backend: Backend) -> bool:
+        if not (self._policy.should_check and (self._keep_alive or self._any_turn)):
+            return False
+        self._policy.checked()
         try:
             loaded = await backend.is_loaded()
         except UnreachableError:
-            self._model.lost()
+            self.client.mark_unloaded()
             raise
         if not loaded:
             log.info("The language model is no longer loaded.")
-            self._model.lost()
-            self._residency.evicted()
+            self.client.mark_unloaded()
+            self._policy.evicted()
+        return True
 
-    async def _warm(self) -> bool:
-        if await self._read_slice(self._warmer):
-            return True
-        if self._partial and self._warmer.revising.pays:
-            (memory, partial), self._partial = self._partial, None
-            prompt = memory.prompt(partial)
-            is_new = self._tracker.held(prompt) < len(flatten(prompt))
-            if is_new and self._tracker.holds(memory.prefix_prompt()):  # else it is no short step
-                with suppress(ContextFullError):  # the turn will say so
-                    await self._warmer.revise(prompt)
-            return True
-        if not (self._started or self._attending):
-            await self._warmer.calibrate()
-            self._started = True
-            return True
-        return False
+    def _slot_owners(self) -> list[tuple[ChatCache, ContextWindow]]:
+        """The window that each slot is kept warm for, the most urgent first."""
+        chats = sorted(self._chats, key=lambda chat: not chat.turns)
+        current = [(chat, chat.current) for chat in chats]
+        slots = self.client.tracker.slots
+        others = [(chat, each) for chat in chats for each in chat.windows if each.slot < slots]
+        owners: dict[int, tuple[ChatCache, ContextWindow]] = {}
+        for chat, window in current + others:
+            owners.setdefault(min(window.slot, slots - 1), (chat, window))
+        return list(owners.values())
 
-    async def _warm_others(self) -> bool:
-        """The prefixes that have a slot to themselves."""
-        if self._attending or not self._resident:
-            return False
-        taken = self._tracker.slot(self._memory.prefix_prompt())
-        for memory, warmer in list(self._warmers.items())[: self._tracker.slots]:
-            if memory.prefix.slot != taken and await self._read_slice(warmer):
+    async def _prefill_current_windows(self) -> bool:
+        for chat, window in self._slot_owners():
+            if window is chat.current and (
+                await self._prefill_slice(chat.prefiller) or await chat.prefill_interim()
+            ):
                 return True
         return False
 
-    async def _read_slice(self, warmer: Prefiller) -> bool:
-        if due := warmer.is_due(history=self._speed.rewarm and warmer.rewarming.pays):
-            await warmer.step()
+    async def _prefill_other_windows(self) -> bool:
+        if self._any_turn or not self._keep_alive:
+            return False
+        for chat, window in self._slot_owners():
+            if await self._prefill_slice(chat.prefillers[window]):
+                return True
+        return False
+
+    async def _prefill_slice(self, prefiller: Prefiller) -> bool:
+        if due := prefiller.is_due(history=self._speed.rewarm and prefiller.history_breaker.allows):
+            await prefiller.step()
         return due
 
-    async def _compact(self) -> bool:
-        if self._attending or not self._compactor.is_due:
+    async def _calibrate(self) -> bool:
+        """Make up for a warm-up that found no server."""
+        if self._calibrated or self._any_turn or not self._chats:
             return False
-        self._writing = writing = asyncio.create_task(self._compactor.write())
-        try:
-            await asyncio.wait([writing])
-        finally:
-            writing.cancel()
-        try:
-            if not writing.cancelled():
-                writing.result()
-        except ContextFullError:
-            self._memory.shed()
+        await self._chats[0].prefiller.calibrate()
+        self._calibrated = True
         return True
 
-    async def _keep_alive(self, backend: Backend) -> bool:
-        if self._attending or not self._resident:
+    async def _compact(self) -> bool:
+        if self._any_turn:
             return False
-        if self._residency.should_rest:
+        due = next((chat.compactor for chat in self._chats if chat.compactor.is_due), None)
+        if due is None:
+            return False
+        self._summarising = task = asyncio.create_task(due.write())
+        try:
+            await asyncio.wait([task])
+        finally:
+            self._summarising = None
+            task.cancel()
+            await asyncio.wait([task])
+        if not task.cancelled():
+            task.result()
+        return True
+
+    async def _ping_or_unload(self, backend: Backend) -> bool:
+        if self._any_turn or not self._keep_alive:
+            return False
+        if self._policy.should_unload:
             log.info("Unloading the idle language model.")
-            self._model.lost()
+            self.client.mark_unloaded()
             await backend.unload()
             return True
-        if self._residency.should_ping:
-            self._residency.pinged()
-            await self._warmer.ping()
+        if self._policy.should_ping:
+            self._policy.pinged()
+            await (self._chats[0].prefiller.ping() if self._chats else backend.load())
             return True
         return False
 
-    def _complain(self, error: VoicedError) -> None:
-        """Say each trouble once. An absent server is no failure until a turn needs it."""
-        if str(error) == self._complaint:
+    def _report(self, error: VoicedError) -> None:
+        """Report each error once. An absent server is no failure until a turn needs it."""
+        if str(error) == self._last_error:
             return
-        self._complaint = str(error)
+        self._last_error = str(error)
         if isinstance(error, UnreachableError | BrokenStreamError):
             log.warning("%s Waiting for it.", error)
         else:

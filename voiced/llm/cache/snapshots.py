@@ -6,11 +6,18 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from voiced.llm.providers.backend import Prompt
+
 _BLOCK = 1 << 20
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def prefix_key(prefix: Prompt) -> str:
+    """A digest of the system message. A snapshot from one slot can be restored into any."""
+    return digest(prefix[0].content, prefix[0].tools)
 
 
 class Snapshots:

@@ -1,17 +1,17 @@
-"""What the server should have in its cache, and whether it really had."""
+"""Tracks what the server should have in its prompt cache, and tells hits from misses."""
 
 from dataclasses import dataclass
 from os.path import commonprefix
 
 from voiced.events import CacheOutcome
+from voiced.llm.base import Usage
 from voiced.llm.context.prompt import IMAGE_MARK, STUB, flatten
-from voiced.llm.providers.backend import Prompt, Usage, slot_of
+from voiced.llm.providers.backend import Prompt, slot_of
 
 SLACK_TOKENS = 24  # a template's tail, and the error of our count
-TOOLS_TAIL_TOKENS = 160  # what templates put after the schemas, and read again with each slice
+TOOLS_TAIL_TOKENS = 160  # what templates put after the schemas; prefilled again with each slice
 SMALLEST_BATCH = 16  # fewer tokens than this take about as long
-NOISE_FACTOR = 3  # how much slower reading may be while other models have the cores
-SLICE_SECONDS = 0.4
+NOISE_FACTOR = 3  # how much slower a prefill may be while other models have the cores
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,14 @@ class CacheReport:
     outcome: CacheOutcome = "unknown"
     cause: str = ""
     fresh_tokens: int | None = None
-    wasteful: bool = False  # the server read much that it had been sent before
+    wasteful: bool = False  # the server prefilled much that it had been sent before
+
+
+COLD = CacheReport("cold", "the model had to be loaded")
 
 
 class CacheTracker:
-    """Counts tokens without asking for them: each answer corrects the tokens per byte."""
+    """Also estimates token counts and prefill speed, and corrects both with each response."""
 
     def __init__(self) -> None:
         self.seconds_per_token: float | None = None
@@ -31,59 +34,64 @@ class CacheTracker:
         self._tokens_per_byte = 0.25
         self._tokens_per_image = 768
         self._usual_load_seconds = 0.25
-        self._held: dict[int, str] = {}
+        self._cached: dict[int, str] = {}  # flattened prompts, by slot
 
     def tokens(self, text: str) -> int:
-        return self._words(text) + text.count(IMAGE_MARK) * self._tokens_per_image
+        return self._text_tokens(text) + text.count(IMAGE_MARK) * self._tokens_per_image
 
     def slot(self, prompt: Prompt) -> int:
         return slot_of(prompt, self.slots)
 
-    def held(self, prompt: Prompt) -> int:
+    def cached_length(self, prompt: Prompt) -> int:
         """How many characters of the flattened prompt should be in the cache."""
-        return len(commonprefix([self._cached(prompt), flatten(prompt)]))  # noqa: RUF071 (no paths)
+        return len(commonprefix([self._in_slot(prompt), flatten(prompt)]))  # noqa: RUF071 (text)
 
     def holds(self, prompt: Prompt) -> bool:
-        """Whether all before the stub at its end should be in the cache."""
-        return self._cached(prompt).startswith(flatten(prompt).removesuffix(STUB))
+        """Whether the prompt, up to the stub at its end, should be in the cache."""
+        return self._in_slot(prompt).startswith(flatten(prompt).removesuffix(STUB))
 
-    def slice_length(self, prompt: Prompt) -> int:
-        """The characters that the server reads in one short step."""
-        tokens = SLICE_SECONDS / self.seconds_per_token if self.seconds_per_token else 64
+    def length_prefilled_in(self, seconds: float, prompt: Prompt) -> int:
+        """How many characters of the flattened prompt the server prefills in that time."""
+        tokens = seconds / self.seconds_per_token if self.seconds_per_token else 64
         text = flatten(prompt)
         return round(max(tokens, 32) * len(text) / max(self.tokens(text), 1))
 
     def assume(self, prompt: Prompt) -> None:
-        self._held[self.slot(prompt)] = flatten(prompt)
+        """Note that the prompt's slot now holds it."""
+        self._cached[self.slot(prompt)] = flatten(prompt)
 
-    def forget(self) -> None:
-        self._held.clear()
+    def keep_common_start(self, prompt: Prompt) -> None:
+        """Forget what the prompt's slot holds beyond the part that it shares with the prompt."""
+        self._cached[self.slot(prompt)] = self._in_slot(prompt)[: self.cached_length(prompt)]
 
-    def abandoned(self, prompt: Prompt) -> None:
-        """A request ended before its first token, so only what was there before is certain."""
-        self._held[self.slot(prompt)] = self._cached(prompt)[: self.held(prompt)]
+    def clear(self, slots: int | None = None) -> None:
+        """Note that the cache is empty, and how many slots it has if that is known anew."""
+        self._cached.clear()
+        self.slots = slots or self.slots
 
-    def timed(self, tokens: int | None, seconds: float | None) -> None:
-        """Learn from a request that certainly read so many tokens."""
+    def learn_speed(self, tokens: int | None, seconds: float | None) -> None:
+        """Learn from a request that certainly prefilled so many tokens."""
         if tokens and seconds and tokens >= SMALLEST_BATCH:
             self.seconds_per_token = min(seconds / tokens, self.seconds_per_token or seconds)
 
-    def judge(self, prompt: Prompt, usage: Usage) -> CacheReport:
+    def assess(self, prompt: Prompt, usage: Usage) -> CacheReport:
+        """Whether a finished request hit the cache, and why not."""
         text = flatten(prompt)
-        self._count(text, usage.prompt_tokens or 0)
-        self.timed(usage.fresh_tokens, usage.prefill_seconds)
+        self._learn_token_size(text, usage.prompt_tokens or 0)
+        self.learn_speed(usage.fresh_tokens, usage.prefill_seconds)
         loaded = usage.load_seconds > NOISE_FACTOR * self._usual_load_seconds
         self._usual_load_seconds = max(0.05, min(self._usual_load_seconds, usage.load_seconds))
 
-        held, total = self.held(prompt), self.tokens(text)
-        unread = self.tokens(text[held:])
-        due = min(unread, self.tokens(flatten(prompt[1:][-2:])))  # the last reply and the message
-        missed = self._read_more_than(due, total, usage)
-        new_prefix = held < len(flatten(prompt[:1]))
+        cached = self.cached_length(prompt)
+        total = self.tokens(text)
+        uncached = self.tokens(text[cached:])
+        due = min(uncached, self.tokens(flatten(prompt[1:][-2:])))  # the last reply and the message
+        missed = self._prefilled_more_than(due, total, usage)
+        new_prefix = cached < len(flatten(prompt[:1]))
         tail = TOOLS_TAIL_TOKENS if new_prefix and prompt[0].tools else 0
-        wasteful = bool(self._read_more_than(unread + tail, total, usage))
+        wasteful = bool(self._prefilled_more_than(uncached + tail, total, usage))
         if loaded and missed is not False:
-            return CacheReport("cold", "the model had to be loaded", usage.fresh_tokens)
+            return CacheReport(COLD.outcome, COLD.cause, usage.fresh_tokens)
         if not missed:
             return CacheReport("unknown" if missed is None else "hit", "", usage.fresh_tokens)
         if wasteful:
@@ -94,29 +102,30 @@ class CacheTracker:
             cause = "the history was shortened, or not yet read"
         return CacheReport("miss", cause, usage.fresh_tokens, wasteful)
 
-    def _cached(self, prompt: Prompt) -> str:
-        return self._held.get(self.slot(prompt), "")
+    def _in_slot(self, prompt: Prompt) -> str:
+        return self._cached.get(self.slot(prompt), "")
 
-    def _words(self, text: str) -> int:
+    def _text_tokens(self, text: str) -> int:
         return round(len(text.encode()) * self._tokens_per_byte)
 
-    def _count(self, text: str, tokens: int) -> None:
+    def _learn_token_size(self, text: str, tokens: int) -> None:
         if tokens * 12 <= len(text.encode()):
             return  # some versions of Ollama leave cached tokens out of their count
         if images := text.count(IMAGE_MARK):
-            self._tokens_per_image = max((tokens - self._words(text)) // images, SMALLEST_BATCH)
+            per_image = (tokens - self._text_tokens(text)) // images
+            self._tokens_per_image = max(per_image, SMALLEST_BATCH)
         else:
             self._tokens_per_byte = tokens / len(text.encode())
 
-    def _read_more_than(self, due: int, total: int, usage: Usage) -> bool | None:
-        """None where the figures cannot tell."""
+    def _prefilled_more_than(self, due: int, total: int, usage: Usage) -> bool | None:
+        """Goes by the server's count, or else by the time taken. None if neither can tell."""
         if usage.fresh_tokens is not None:
             return usage.fresh_tokens > due * 1.5 + SLACK_TOKENS
         if not (usage.prefill_seconds and self.seconds_per_token):
             return None
-        read = usage.prefill_seconds / self.seconds_per_token
-        if read <= due + min(0.6 * (total - due), 384):
+        prefilled = usage.prefill_seconds / self.seconds_per_token
+        if prefilled <= due + min(0.6 * (total - due), 384):
             return False
-        if read > NOISE_FACTOR * max(due, SMALLEST_BATCH):
+        if prefilled > NOISE_FACTOR * max(due, SMALLEST_BATCH):
             return True
         return False if total > NOISE_FACTOR * max(due, SMALLEST_BATCH) else None

@@ -26,31 +26,37 @@ class Prefix:
 
     parts: tuple[tuple[str, str], ...]
     tools: tuple[str, ...] = ()  # each schema as JSON
-    slot: int = 0
 
     @classmethod
-    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = (), slot: int = 0) -> "Prefix":
+    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = ()) -> "Prefix":
         files = ((str(file), _document(file)) for file in settings.context_files)
         parts = (("llm.system_prompt", settings.system_prompt.strip()), *files)
-        return cls(parts, tuple(_inert(encodable(schema)) for schema in tools), slot)
+        return cls(parts, tuple(_inert(encodable(schema)) for schema in tools))
 
     @property
     def text(self) -> str:
         return "\n\n".join(text for _, text in self.parts if text)
 
 
-def render(prefix: Prefix, conversation: ChatHistory, asked: Exchange | None = None) -> Prompt:
+def render(
+    prefix: Prefix, history: ChatHistory, asked: Exchange | None = None, *, slot: int = 0
+) -> Prompt:
     """`asked` is the exchange under way, which has no reply yet."""
-    messages = [PromptMessage("system", prefix.text, prefix.tools, prefix.slot)]
-    if conversation.summary:  # not a second system message, which templates hoist or refuse
-        notes = f"Notes on our conversation so far:\n{conversation.summary}"
+    messages = [PromptMessage("system", prefix.text, prefix.tools, slot)]
+    if history.summary:  # not a second system message, which templates hoist or refuse
+        notes = f"Notes on our conversation so far:\n{history.summary}"
         messages.append(PromptMessage("user", _inert(notes.strip())))
         messages.append(PromptMessage("assistant", "I will keep that in mind."))
     in_force = ""
-    for exchange in conversation.exchanges:
+    for exchange in history.exchanges:
         messages += [*_up_to_reply(exchange, in_force), _reply(exchange)]
         in_force = exchange.instructions
     return _joined([*messages, *_up_to_reply(asked or Exchange(STUB), in_force)])
+
+
+def check_context_files(settings: LlmSettings) -> None:
+    """Raise the UsageError that opening a chat would raise for an unusable context file."""
+    Prefix.read(settings)
 
 
 def flatten(prompt: Prompt) -> str:
@@ -63,7 +69,7 @@ def start_of(prompt: Prompt, length: int) -> Prompt:
     for index, message in enumerate(prompt):
         length -= len(_mark(message))
         size = len(message.content) + len(_tail(message))
-        if length < size and not (message.calls or message.answers):  # those stay together
+        if length < size and not (message.calls or message.result_of):  # those stay together
             cut = (*prompt[:index], _cut(message, max(length, 1)))
             return cut if message.role == "user" else (*cut, PromptMessage("user", STUB))
         length -= size
@@ -87,15 +93,16 @@ def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[PromptMessage]:
         calls = tuple(replace(call, arguments=_inert(call.arguments)) for call in round_.calls)
         yield PromptMessage("assistant", _inert(round_.text.strip()), calls=calls)
         for call, result in zip(calls, round_.results, strict=True):
-            yield PromptMessage("tool", _inert(result), answers=call)
+            yield PromptMessage("tool", _inert(result), result_of=call)
 
 
 def _reply(exchange: Exchange) -> PromptMessage:
     """A small model copies its own broken-off replies, so the user tells of those."""
     said = exchange.reply.strip()
     if not exchange.interrupted:
-        return PromptMessage("assistant", _inert(said))
-    return PromptMessage("user", f"[I interrupted you{f' after: {_inert(said)}' * bool(said)}]")
+        return PromptMessage("assistant", _inert(said) or "...")  # some servers refuse empty text
+    after = f" after: {_inert(said)}" if said else ""
+    return PromptMessage("user", f"[I interrupted you{after}]")
 
 
 def _joined(messages: list[PromptMessage]) -> Prompt:

@@ -1,16 +1,20 @@
 """What voiced needs from a language model server."""
 
+from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 from voiced.errors import UsageError, VoicedError
+from voiced.llm.base import Role, Usage
 
-Ability = Literal["tools", "vision"]
+Capability = Literal["tools", "vision"]
 
 
 @dataclass(frozen=True)
 class RawToolCall:
+    """A tool call as servers send it and as history stores it."""
+
     id: str
     name: str
     arguments: str  # JSON, unless the model got it wrong
@@ -18,35 +22,27 @@ class RawToolCall:
 
 @dataclass(frozen=True)
 class PromptMessage:
-    role: Literal["system", "user", "assistant", "tool"]
+    """A message in the form that servers take, with its tools and images already encoded."""
+
+    role: Role
     content: str
     tools: tuple[str, ...] = ()  # system: each schema as JSON
-    slot: int = 0  # system: which of the server's caches is meant for this prefix
+    slot: int = 0  # system: the cache slot that the prompt is meant for
     images: tuple[str, ...] = ()  # user: JPEG in base64
     calls: tuple[RawToolCall, ...] = ()  # assistant
-    answers: RawToolCall | None = None  # tool
+    result_of: RawToolCall | None = None  # tool
 
 
 Prompt = Sequence[PromptMessage]
 
 
 def slot_of(prompt: Prompt, slots: int) -> int:
-    """Heads for which a server has no slot left share its last."""
+    """Prompts for which a server has no slot left share its last."""
     return min(prompt[0].slot, slots - 1)
 
 
-@dataclass(frozen=True)
-class Usage:
-    """What a server says about a finished request; None where it does not say."""
-
-    prompt_tokens: int | None = None
-    fresh_tokens: int | None = None
-    prefill_seconds: float | None = None
-    load_seconds: float = 0.0
-
-
 class UnreachableError(VoicedError):
-    """The server is not there, or not yet."""
+    """The server is not running, or is still starting."""
 
 
 class ContextFullError(VoicedError):
@@ -59,8 +55,8 @@ class ContextFullError(VoicedError):
         )
 
 
-def unable(model: str, ability: Ability) -> UsageError:
-    if ability == "tools":
+def unsupported(model: str, capability: Capability) -> UsageError:
+    if capability == "tools":
         return UsageError(
             f"{model} or its chat template cannot call tools; choose a model that can, "
             "or set tools = [] in the profile (profiles.default, if you use no other)."
@@ -71,15 +67,27 @@ def unable(model: str, ability: Ability) -> UsageError:
     )
 
 
-class Backend(Protocol):
-    name: str
-    model: str
-    context_tokens: int
-    metered: bool
-    slots: int  # how many prompts it keeps cached for us
-    lacks: set[Ability]  # as far as the server tells
-    pins: dict[str, str]  # the settings that choose this back end and model again
+class Backend(ABC):
+    """One model on one server. The defaults suit a server that manages its model by itself."""
 
+    # Whether the server goes on with a long prefill after the connection has closed.
+    prefill_outlives_request = False
+
+    def __init__(self, name: str, model: str, context_tokens: int, *, metered: bool) -> None:
+        self.name = name
+        self.model = model
+        self.context_tokens = context_tokens
+        self.metered = metered
+        self.slots = 1  # how many prompts it keeps cached for us
+        self.lacks: set[Capability] = set()  # as far as the server tells
+        self.pins: dict[str, str] = {}  # the settings that choose this back end and model again
+
+    @property
+    def allows_prefill(self) -> bool:
+        """Whether it may get requests that only load the model or fill its cache."""
+        return not self.metered
+
+    @abstractmethod
     def stream(
         self, prompt: Prompt, max_tokens: int
     ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
@@ -87,18 +95,20 @@ class Backend(Protocol):
 
     async def is_loaded(self) -> bool:
         """Whether the model is in memory. Asking neither loads it nor disturbs its cache."""
+        return True
 
-    async def load(self) -> None:
+    async def load(self) -> None:  # noqa: B027
         """Bring the model into memory, or keep it there, without disturbing its cache."""
 
-    async def unload(self) -> None:
-        """Give the model's memory back, where the server allows it."""
+    async def unload(self) -> None:  # noqa: B027
+        """Free the model's memory, where the server allows it."""
 
     async def restore(self, prefix: Prompt) -> bool:
         """Fill the cache from a snapshot of `prefix`, if there is one."""
+        return False
 
-    async def save(self, prefix: Prompt) -> None:
-        """Keep the cache, which holds `prefix`, as a snapshot, where the server allows it."""
+    async def save(self, prefix: Prompt) -> None:  # noqa: B027
+        """Save the cache, which holds `prefix`, as a snapshot, where the server allows it."""
 
-    async def aclose(self) -> None:
-        """Let go of connections and processes."""
+    async def aclose(self) -> None:  # noqa: B027
+        """Close connections and end processes."""

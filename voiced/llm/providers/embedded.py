@@ -17,8 +17,9 @@ import psutil
 from voiced import models, paths
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.cache.snapshots import Snapshots, digest
-from voiced.llm.providers.backend import Ability, Prompt, RawToolCall, UnreachableError, Usage
+from voiced.llm.base import Usage
+from voiced.llm.cache.snapshots import Snapshots, digest, prefix_key
+from voiced.llm.providers.backend import Backend, Prompt, RawToolCall, UnreachableError
 from voiced.llm.providers.http import HttpClient
 from voiced.llm.providers.llama_server import FALLBACK_CONTEXT, LlamaServer, read_props
 from voiced.text import printable
@@ -40,14 +41,11 @@ def context_for(free_bytes: int, kv_cache: str) -> int:
     return next((size for size in (8192, 4096) if size <= fits), 2048)
 
 
-class EmbeddedServer:
+class EmbeddedServer(Backend):
     def __init__(self, settings: LlmSettings, slots: int = 1) -> None:
-        self.name = "the embedded server"
-        self.model = settings.model or "the default model"
-        self.context_tokens = FALLBACK_CONTEXT
-        self.metered = False
+        model = settings.model or "the default model"
+        super().__init__("the embedded server", model, FALLBACK_CONTEXT, metered=False)
         self.slots = slots
-        self.lacks: set[Ability] = set()
         self.pins = {"backend": "embedded"}
         self._settings = settings
         self._snapshots = Snapshots(paths.cache_dir() / "snapshots", settings.snapshots_mb << 20)
@@ -88,12 +86,13 @@ class EmbeddedServer:
         if server:
             await server.aclose()
 
-    aclose = unload
+    async def aclose(self) -> None:
+        await self.unload()
 
     async def restore(self, prefix: Prompt) -> bool:
         if not self._settings.snapshots_mb:
             return False
-        name = await asyncio.to_thread(self._snapshots.find, digest(self._identity, prefix))
+        name = await asyncio.to_thread(self._snapshots.find, self._key(prefix))
         return name is not None and await self._running().slot("restore", prefix, name)
 
     async def save(self, prefix: Prompt) -> None:
@@ -101,10 +100,13 @@ class EmbeddedServer:
             return
         try:
             if await self._running().slot("save", prefix, self._snapshots.draft.name):
-                await asyncio.to_thread(self._snapshots.keep_draft, digest(self._identity, prefix))
+                await asyncio.to_thread(self._snapshots.keep_draft, self._key(prefix))
             self._snapshots.draft.unlink(missing_ok=True)
         except OSError as error:
             log.warning("The snapshot was not saved: %s", error)
+
+    def _key(self, prefix: Prompt) -> str:
+        return digest(self._identity, prefix_key(prefix))
 
     def _running(self) -> LlamaServer:
         if not (self._server and self._child) or self._child.returncode is not None:

@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.providers.backend import Ability, ContextFullError, UnreachableError, unable
+from voiced.llm.providers.backend import Capability, ContextFullError, UnreachableError, unsupported
 from voiced.text import printable
 
 Json = dict[str, Any]
@@ -26,7 +26,7 @@ RETRY_SECONDS = 10.0  # nobody waits longer than this for a spoken answer
 _BUSY = (429, 502, 503, 504, 529)
 _TOO_LONG = re.compile(r"exceed.*context|context[ _](length|size|window)", re.IGNORECASE)
 _CANNOT = r"not support|unsupported|only supported|not a multi-?modal|requires? \W*-"
-_ABILITIES: dict[Ability, str] = {"vision": r"image|vision|multi-?modal", "tools": r"tool"}
+_ABILITIES: dict[Capability, str] = {"vision": r"image|vision|multi-?modal", "tools": r"tool"}
 _PRIVATE_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
 _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # where mesh VPNs put their peers
 
@@ -243,7 +243,7 @@ def _inability(response: httpx.Response, body: Json) -> VoicedError | None:
         used = {"tools": "tools" in body, "vision": images}
         for ability, words in _ABILITIES.items():
             if used[ability] and re.search(words, response.text, re.IGNORECASE):
-                return unable(body["model"], ability)
+                return unsupported(body["model"], ability)
     return None
 
 

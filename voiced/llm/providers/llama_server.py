@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
-from voiced.llm.cache.snapshots import digest
-from voiced.llm.providers.backend import Ability, Prompt, slot_of
+from voiced.llm.cache.snapshots import digest, prefix_key
+from voiced.llm.providers.backend import Capability, Prompt, slot_of
 from voiced.llm.providers.http import HttpClient, Json
 from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
 
@@ -21,6 +21,8 @@ async def read_props(http: HttpClient, model: str | None) -> Json:
 
 
 class LlamaServer(OpenAiServer):
+    prefill_outlives_request = True  # it finishes its batch, which is 2048 tokens by default
+
     def __init__(
         self, http: HttpClient, model: str, settings: LlmSettings, props: Json, *, metered: bool
     ) -> None:
@@ -66,7 +68,7 @@ class LlamaServer(OpenAiServer):
         return super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
 
     def _adopt(self, props: Json) -> None:
-        able: dict[Ability, bool] = {
+        able: dict[Capability, bool] = {
             "tools": props.get("chat_template_caps", {}).get("supports_tool_calls", True),
             "vision": props.get("modalities", {}).get("vision", True),
         }
@@ -78,4 +80,4 @@ class LlamaServer(OpenAiServer):
 
     def _file_name(self, prefix: Prompt) -> str:
         """We cannot delete this server's files, so prefixes share four names and overwrite them."""
-        return f"voiced-{digest(self._identity)}-{int(digest(prefix), 16) % 4}.kv"
+        return f"voiced-{digest(self._identity)}-{int(prefix_key(prefix), 16) % 4}.kv"

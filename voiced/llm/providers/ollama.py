@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
-from voiced.llm.providers.backend import Ability, Prompt, PromptMessage, RawToolCall, Usage
+from voiced.llm.base import Usage
+from voiced.llm.providers.backend import Backend, Prompt, PromptMessage, RawToolCall
 from voiced.llm.providers.http import HttpClient, Json, as_text
 
 DEFAULT_CONTEXT = 4096
@@ -18,16 +19,14 @@ def is_named(entry: Json, model: str) -> bool:
     return entry["name"].lower() in (model.lower(), f"{model.lower()}:latest")
 
 
-class Ollama:
+class Ollama(Backend):
+    prefill_outlives_request = True  # it notices a closed connection only when it has text to send
+
     def __init__(
         self, http: HttpClient, model: str, settings: LlmSettings, *, metered: bool
     ) -> None:
-        self.name = f"Ollama at {http.url}"
-        self.model = model
-        self.context_tokens = settings.context_tokens or DEFAULT_CONTEXT
-        self.metered = metered
-        self.slots = 1
-        self.lacks: set[Ability] = set()
+        context_tokens = settings.context_tokens or DEFAULT_CONTEXT
+        super().__init__(f"Ollama at {http.url}", model, context_tokens, metered=metered)
         self.pins = {"backend": "ollama", "url": http.url, "model": model}
         self._http = http
         self._settings = settings
@@ -59,6 +58,7 @@ class Ollama:
                         prompt_tokens=event.get("prompt_eval_count"),
                         prefill_seconds=event.get("prompt_eval_duration", 0) * NANO or None,
                         load_seconds=event.get("load_duration", 0) * NANO,
+                        truncated=event.get("done_reason") == "length",
                     )
                     return
         raise self._http.unfinished()
@@ -78,12 +78,6 @@ class Ollama:
 
     async def unload(self) -> None:
         await self._http.call("/api/chat", self._body(()) | {"keep_alive": 0})
-
-    async def restore(self, prefix: Prompt) -> bool:
-        return False
-
-    async def save(self, prefix: Prompt) -> None:
-        """Ollama offers no snapshots."""
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -119,6 +113,6 @@ def _message(message: PromptMessage) -> Json:
             {"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}}
             for c in message.calls
         ]
-    if message.answers:
-        sent |= {"tool_name": message.answers.name, "tool_call_id": message.answers.id}
+    if message.result_of:
+        sent |= {"tool_name": message.result_of.name, "tool_call_id": message.result_of.id}
     return sent

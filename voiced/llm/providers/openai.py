@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import AsyncGenerator
+from dataclasses import replace
 
 import httpx
 
 from voiced.config.sections.llm import LlmSettings
-from voiced.llm.providers.backend import Ability, Prompt, PromptMessage, RawToolCall, Usage
+from voiced.llm.base import Usage
+from voiced.llm.providers.backend import Backend, Prompt, PromptMessage, RawToolCall
 from voiced.llm.providers.http import HttpClient, Json, as_text
 
 # No thinking, and a fixed date for the templates that print one ahead of the system prompt.
 TEMPLATE_OPTIONS = {"chat_template_kwargs": {"enable_thinking": False, "date_string": "unknown"}}
 
 
-class OpenAiServer:
+class OpenAiServer(Backend):
     def __init__(
         self,
         http: HttpClient,
@@ -25,12 +27,8 @@ class OpenAiServer:
         api: str = "/v1",
         extras: Json | None = None,
     ) -> None:
-        self.name = f"the OpenAI-style server at {http.url}"
-        self.model = model
-        self.context_tokens = context_tokens
-        self.metered = metered
-        self.slots = 1
-        self.lacks: set[Ability] = set()
+        name = f"the OpenAI-style server at {http.url}"
+        super().__init__(name, model, context_tokens, metered=metered)
         self.pins = {"model": model}
         self._http = http
         self._api = api
@@ -50,7 +48,7 @@ class OpenAiServer:
         body = self._request(prompt) | {self._limit: max_tokens}
         calls: dict[object, RawToolCall] = {}
         figures: Json = {}
-        finished = False
+        finished = truncated = False
         async with self._http.stream(f"{self._api}/chat/completions", body) as events:
             async for event in events:
                 choice = (event.get("choices") or [{}])[0]
@@ -61,7 +59,8 @@ class OpenAiServer:
                     _gather(calls, fragment)
                 figures |= (event.get("usage") or {}) | (event.get("timings") or {})
                 finished |= bool(choice.get("finish_reason") or event.get("done"))
-            usage = _usage(figures)
+                truncated |= choice.get("finish_reason") == "length"
+            usage = replace(_usage(figures), truncated=truncated)
         if not finished:
             raise self._http.unfinished()
         for call in calls.values():
@@ -71,18 +70,6 @@ class OpenAiServer:
     async def is_loaded(self) -> bool:
         await self._http.probe(f"{self._api}/models")
         return True  # all that this API can tell is that the server is there
-
-    async def load(self) -> None:
-        """Such servers load a model when it is first asked."""
-
-    async def unload(self) -> None:
-        """They also decide alone when to let it go."""
-
-    async def restore(self, prefix: Prompt) -> bool:
-        return False
-
-    async def save(self, prefix: Prompt) -> None:
-        """This API has no snapshots."""
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -105,8 +92,8 @@ def _message(message: PromptMessage) -> Json:
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
             for c in message.calls
         ]
-    if message.answers:
-        sent["tool_call_id"] = message.answers.id
+    if message.result_of:
+        sent["tool_call_id"] = message.result_of.id
     return sent
 
 
