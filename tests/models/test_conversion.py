@@ -10,7 +10,7 @@ import pytest
 
 from voiced import models, paths
 from voiced.errors import VoicedError
-from voiced.models.hub import Repository
+from voiced.models.hub import HubRepository
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def original(name, *patterns):
     folder = paths.cache_dir() / "test-originals" / name
     folder.mkdir(parents=True, exist_ok=True)
     if missing := [file for file in patterns if not (folder / file).exists()]:
-        with closing(Repository(name)) as repository:
+        with closing(HubRepository(name)) as repository:
             for file in repository.files(""):
                 if file.name in missing:
                     repository.download(file, folder).rename(folder / file.name)

@@ -5,7 +5,7 @@ A name is one from the catalogue, a hub repository or a path. Every function her
 
 from pathlib import Path
 
-from voiced.models import catalogue, shelf
+from voiced.models import cache, catalogue
 from voiced.models.catalogue import Role, voice_for_language
 
 __all__ = [
@@ -36,11 +36,11 @@ def chat_file(name: str | None) -> Path:
 
 def is_stored(role: Role, name: str | None) -> bool:
     """Whether the model can be loaded with no download or conversion."""
-    return shelf.find(role, name or catalogue.DEFAULT_CHAT) is not None
+    return cache.find(role, name or catalogue.DEFAULT_CHAT) is not None
 
 
 def obtain(role: Role, name: str) -> Path:
-    if found := shelf.find(role, name):
+    if found := cache.find(role, name):
         return found
     from voiced.models.install import install  # its libraries are slow to import
 

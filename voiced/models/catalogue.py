@@ -1,4 +1,4 @@
-"""What a model's name stands for: its sources, in order of merit."""
+"""Resolves a model's name to its sources, best first."""
 
 import difflib
 import hashlib
@@ -29,7 +29,7 @@ _OTHER_NAMES = {
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     """A hub repository, perhaps with one file in it, or an absolute path."""
 
     location: str
@@ -47,17 +47,17 @@ class Source:
 
     @property
     def key(self) -> str:
-        """A folder's name that is readable, short and this source's alone."""
+        """A short, readable and unique name for this source's folder in the cache."""
         digest = hashlib.sha256(os.fsencode(str(self))).hexdigest()
         return f"{Path(str(self)).name[:50]}-{digest[:8]}"
 
 
 @cache
-def entries(role: Role) -> dict[str, list[Source]]:
+def entries(role: Role) -> dict[str, list[ModelSource]]:
     text = (paths.bundled("models") / f"{role}.toml").read_text(encoding="utf-8")
     return {
         name: [
-            Source(
+            ModelSource(
                 row.get("repository", _VOICES),
                 voice_path(name) if role == "voice" else row.get("file", ""),
                 row.get("megabytes"),
@@ -70,18 +70,18 @@ def entries(role: Role) -> dict[str, list[Source]]:
     }
 
 
-def sources(role: Role, name: str) -> list[Source]:
+def sources(role: Role, name: str) -> list[ModelSource]:
     known = entries(role)
     if name in known:
         return known[name]
     if role == "voice" and (file := voice_path(name)):
-        return [Source(_VOICES, file)]
+        return [ModelSource(_VOICES, file)]
     path = os.path.expanduser(name)  # noqa: PTH111 (Path's own raises on an unknown user)
     if name and os.path.exists(path):  # noqa: PTH110 (and this one on a name that is too long)
-        return [Source(os.path.abspath(path))]  # noqa: PTH100 (keeps links, drops each `..`)
+        return [ModelSource(os.path.abspath(path))]  # noqa: PTH100 (keeps links, drops each `..`)
     is_file = name.endswith((".gguf", ".onnx"))
     if (match := _REPOSITORY.fullmatch(name)) and bool(match[2]) == is_file:
-        return [Source(match[1], match[2] or "")]
+        return [ModelSource(match[1], match[2] or "")]
     if is_file or "/" in name:
         raise UsageError(f"The {role} model {path} does not exist; check the path.")
     remedy = suggestion(name, [role]) or f"use a name from `voiced models`, {_OTHER_NAMES[role]}."

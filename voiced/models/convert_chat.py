@@ -1,4 +1,4 @@
-"""A chat model of the SmolLM2 family from safetensors to GGUF, at eight bits."""
+"""Converts a chat model of the SmolLM2 family from safetensors to GGUF, quantised to Q8_0."""
 
 from contextlib import closing
 from pathlib import Path
@@ -12,10 +12,13 @@ _Q8 = gguf.GGMLQuantizationType.Q8_0
 
 
 def check(original: Path) -> None:
-    """llama.cpp knows ways to split text by name, and the wrong name would garble it silently."""
+    """Raises ValueError for another family of model.
+
+    A GGUF file names its pre-tokenizer, and the wrong name would silently garble the text.
+    """
     config = read_json(original / "config.json")
-    splitter = read_json(original / "tokenizer.json").get("pre_tokenizer") or {}
-    steps = [step["type"] for step in splitter.get("pretokenizers", [])]
+    pre_tokenizer = read_json(original / "tokenizer.json").get("pre_tokenizer") or {}
+    steps = [step["type"] for step in pre_tokenizer.get("pretokenizers", [])]
     is_plain_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
     if not is_plain_llama or steps != ["Digits", "ByteLevel"]:
         raise ValueError("voiced converts only the SmolLM2 family")
@@ -86,6 +89,6 @@ def _add_tensors(writer: gguf.GGUFWriter, model: Checkpoint) -> None:
 
 
 def _interleave(weights: Weights, heads: int) -> Weights:
-    """transformers rotates the two halves of a head against each other; llama.cpp, neighbours."""
+    """Reorders rows for RoPE: transformers pairs a head's two halves, llama.cpp adjacent rows."""
     halves = weights.reshape(heads, 2, -1, *weights.shape[1:])
     return halves.swapaxes(1, 2).reshape(weights.shape)

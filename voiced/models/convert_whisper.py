@@ -1,4 +1,4 @@
-"""Whisper from safetensors to CTranslate2's format, at eight bits."""
+"""Converts Whisper from safetensors to CTranslate2's format, quantised to int8."""
 
 import json
 import shutil
@@ -84,11 +84,13 @@ def _set_attention(spec: Any, model: Checkpoint, name: str, fused: tuple[str, ..
 
 
 def _set_weights(spec: Any, model: Checkpoint, name: str) -> None:
-    spec.weight, spec.bias = model[f"{name}.weight"], model[f"{name}.bias"]
+    spec.weight = model[f"{name}.weight"]
+    spec.bias = model[f"{name}.bias"]
 
 
 def _set_norm(spec: Any, model: Checkpoint, name: str) -> None:
-    spec.gamma, spec.beta = model[f"{name}.weight"], model[f"{name}.bias"]
+    spec.gamma = model[f"{name}.weight"]
+    spec.beta = model[f"{name}.bias"]
 
 
 def _write_tokenizer(model: Checkpoint, file: Path) -> None:
@@ -123,6 +125,7 @@ def _set_decoding(config: Any, model: Checkpoint, tokens: list[str]) -> None:
         range(tokens.index("<|startoftranscript|>") + 1, tokens.index("<|translate|>"))
     )
     # Without a list, Whisper aligns words on every head of the decoder's second half.
-    layers, heads = settings["decoder_layers"], settings["decoder_attention_heads"]
+    layers = settings["decoder_layers"]
+    heads = settings["decoder_attention_heads"]
     second_half = list(product(range(layers // 2, layers), range(heads)))
     config.alignment_heads = settings.get("alignment_heads") or second_half

@@ -20,7 +20,7 @@ RETRY_SECONDS = (0.5, 2.0, 5.0)
 
 
 class RefusedError(VoicedError):
-    """The hub answers but will not give this, so another source is worth a try."""
+    """The hub was reached, but does not give this model, so another source is worth a try."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class HubFile:
             return hashlib.file_digest(stream, lambda: digest).hexdigest() == self.checksum
 
 
-class Repository:
+class HubRepository:
     def __init__(self, name: str) -> None:
         self._name = name
         self._hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
@@ -81,12 +81,12 @@ class Repository:
             ) from error
 
     def download(self, file: HubFile, folder: Path) -> Path:
-        """Bring a checked copy into the folder, going on from whatever is there already."""
+        """Downloads the file into the folder, resuming a partial copy, and checks its checksum."""
         # Named by checksum, so that a file which changed upstream never continues an old one.
         part = folder / quote(file.checksum, safe="")
         part.touch()
         for _ in range(2):
-            self._complete(file, part)
+            self._download_with_retries(file, part)
             if file.matches(part):
                 return part
             part.write_bytes(b"")
@@ -94,7 +94,7 @@ class Repository:
             f"{file.name} of {self._name} arrived damaged twice (wrong checksum); try again later."
         )
 
-    def _complete(self, file: HubFile, part: Path) -> None:
+    def _download_with_retries(self, file: HubFile, part: Path) -> None:
         waits = iter(RETRY_SECONDS)
         furthest = part.stat().st_size
         while part.stat().st_size < file.size:
@@ -102,7 +102,8 @@ class Repository:
                 return self._append(file, part)
             except httpx.HTTPError as error:
                 if part.stat().st_size > furthest:
-                    waits, furthest = iter(RETRY_SECONDS), part.stat().st_size
+                    waits = iter(RETRY_SECONDS)
+                    furthest = part.stat().st_size
                 if (wait := next(waits, None)) is None:
                     raise self._unreachable(error) from error
                 time.sleep(wait)
@@ -117,7 +118,7 @@ class Repository:
             resumed = self._checked(response).status_code == httpx.codes.PARTIAL_CONTENT
             with (
                 part.open("ab" if resumed else "wb") as stream,
-                progress.meter(f"{self._name} {file.name}", file.size) as show,
+                progress.track(f"{self._name} {file.name}", file.size) as show,
             ):
                 for chunk in response.iter_bytes():
                     stream.write(chunk)

@@ -1,4 +1,4 @@
-"""Takes a model from its source to the shelf: download, convert if need be, move into place."""
+"""Installs a model in the cache: downloads it, converts it if need be, and moves it into place."""
 
 import errno
 import shutil
@@ -15,10 +15,10 @@ from safetensors import SafetensorError
 
 from voiced import paths
 from voiced.errors import VoicedError
-from voiced.models import progress, shelf
+from voiced.models import cache, progress
+from voiced.models.cache import CachedModel
 from voiced.models.catalogue import Role
-from voiced.models.hub import HubFile, RefusedError, Repository
-from voiced.models.shelf import Slot
+from voiced.models.hub import HubFile, HubRepository, RefusedError
 
 _WHISPER_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
 _READY_WHISPER = (*_WHISPER_FILES, "model.bin", "vocabulary.*")
@@ -33,41 +33,44 @@ _GGUF_CHOICES = ("*q4_k_m.gguf", "*q4_0.gguf", "*q8_0.gguf", "*.gguf")
 
 
 def install(role: Role, name: str) -> Path:
-    """Only a refusal moves on to the next source: a bad connection must not cost the best one."""
+    """Installs the best source that the hub will give, and returns the path to load.
+
+    Only a refusal moves on to the next source: a bad connection must not cost the best one.
+    """
     refusals: list[str] = []
-    for slot in shelf.slots(role, name):
+    for model in cache.candidates(role, name):
         try:
-            with _locked(slot):
-                entry = slot.entry() or _fill(slot)
+            with _locked(model):
+                path = model.load_path() or _fetch(model)
         except RefusedError as refusal:
-            refusals.append(f"{slot.source} ({refusal})")
+            refusals.append(f"{model.source} ({refusal})")
             continue
         if refusals:
-            progress.say(f"passed over {', '.join(refusals)}; using {slot.source}")
-        return entry
+            progress.report(f"passed over {', '.join(refusals)}; using {model.source}")
+        return path
     raise VoicedError(
         f"Could not get the {role} model from {' or '.join(refusals)}; "
         "check the name, and set HF_TOKEN if the repository is private."
     )
 
 
-def remove(slot: Slot) -> None:
-    """Delete the stored copy and any unfinished download, but never a user's own files."""
-    with _locked(slot):
-        for folder in filter(Path.exists, (slot.folder, slot.workshop)):
+def remove(model: CachedModel) -> None:
+    """Deletes the stored copy and any unfinished download, but never a user's own files."""
+    with _locked(model):
+        for folder in filter(Path.exists, (model.folder, model.staging_folder)):
             shutil.rmtree(folder)
 
 
 @contextmanager
-def _locked(slot: Slot) -> Iterator[None]:
-    """The sole right to change a slot, with the disk's failures put into words."""
+def _locked(model: CachedModel) -> Iterator[None]:
+    """Holds the entry's file lock, and turns a disk error into a VoicedError."""
     try:
-        slot.lock_file.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(slot.lock_file)
+        model.lock_file.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(model.lock_file)
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            progress.say(f"waiting for another download of {slot.source}")
+            progress.report(f"waiting for another download of {model.source}")
             lock.acquire()
         try:
             yield
@@ -77,94 +80,97 @@ def _locked(slot: Slot) -> Iterator[None]:
         # numpy reports a short write with no error number.
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)
         raise VoicedError(
-            f"Could not store {slot.source} in {paths.cache_dir()} ({error}); "
+            f"Could not store {model.source} in {paths.cache_dir()} ({error}); "
             f"{'free some space' if full else 'check the permissions'} or set XDG_CACHE_HOME."
         ) from error
 
 
-def _fill(slot: Slot) -> Path:
-    gathered, converted = slot.workshop / "gathered", slot.workshop / "converted"
+def _fetch(model: CachedModel) -> Path:
+    downloaded = model.staging_folder / "downloaded"
+    converted = model.staging_folder / "converted"
     try:
-        if slot.source.is_local:
-            gathered, entry = Path(slot.source.location), None
+        if model.source.is_local:
+            downloaded = Path(model.source.location)
+            entry = None
         else:
-            entry = _download(slot, gathered)
+            entry = _download(model, downloaded)
         if entry is None:
-            target = converted / Path(slot.source.location).name
-            path = slot.fill(target, _convert(slot, gathered, target))
+            target = converted / Path(model.source.location).name
+            path = model.commit(target, _convert(model, downloaded, target))
         else:
-            path = slot.fill(gathered, entry)
+            path = model.commit(downloaded, entry)
     finally:
         shutil.rmtree(converted, ignore_errors=True)
-    shutil.rmtree(slot.workshop)
+    shutil.rmtree(model.staging_folder)
     return path
 
 
-def _download(slot: Slot, gathered: Path) -> str | None:
-    """Gather the source's files. Gives what to load among them, or None if they need converting."""
-    with closing(Repository(slot.source.location)) as repository:
-        files, entry = _choose(slot, repository.files(slot.source.file.rpartition("/")[0]))
-        progress.say(f"downloading {slot.source} ({sum(f.size for f in files) / 1e6:.0f} MB)")
-        _empty(gathered)
+def _download(model: CachedModel, downloaded: Path) -> str | None:
+    """Downloads the files, and returns the name to load, or None if they need converting."""
+    with closing(HubRepository(model.source.location)) as repository:
+        files, entry = _choose(model, repository.files(model.source.file.rpartition("/")[0]))
+        progress.report(f"downloading {model.source} ({sum(f.size for f in files) / 1e6:.0f} MB)")
+        _make_empty(downloaded)
         weights = _matching(files, *_WEIGHTS)
-        _gather(repository, [file for file in files if file not in weights], gathered)
+        _download_files(repository, [file for file in files if file not in weights], downloaded)
         if weights:
-            with _converter(slot) as converter:
-                converter.check(gathered)  # before gigabytes arrive for nothing
-            _gather(repository, weights, gathered)
+            with _converter(model) as converter:
+                converter.check(downloaded)  # before gigabytes arrive for nothing
+            _download_files(repository, weights, downloaded)
     return entry
 
 
-def _gather(repository: Repository, files: list[HubFile], gathered: Path) -> None:
+def _download_files(repository: HubRepository, files: list[HubFile], downloaded: Path) -> None:
     for file in files:
         # A link, so that the download outlives a failure of any later step.
-        (gathered / file.name).hardlink_to(repository.download(file, gathered.parent))
+        (downloaded / file.name).hardlink_to(repository.download(file, downloaded.parent))
 
 
 def _matching(files: list[HubFile], *patterns: str) -> list[HubFile]:
     return [file for file in files if any(fnmatch(file.name.lower(), p) for p in patterns)]
 
 
-def _choose(slot: Slot, files: list[HubFile]) -> tuple[list[HubFile], str | None]:
+def _choose(model: CachedModel, files: list[HubFile]) -> tuple[list[HubFile], str | None]:
+    """The files to download, and the name to load unless they need converting."""
     matching = partial(_matching, files)
-    if wanted := slot.source.file:
-        names = [wanted, f"{wanted}.json"] if slot.role == "voice" else [wanted]
+    if wanted := model.source.file:
+        names = [wanted, f"{wanted}.json"] if model.role == "voice" else [wanted]
         if len(chosen := [file for file in files if file.path in names]) < len(names):
             raise RefusedError("it has no such file")
         return chosen, Path(wanted).name
-    if slot.role == "whisper" and len(matching("model.bin", "tokenizer.json")) == 2:
+    if model.role == "whisper" and len(matching("model.bin", "tokenizer.json")) == 2:
         return matching(*_READY_WHISPER), "."
-    if slot.role == "chat":
+    if model.role == "chat":
         unusable = matching("mmproj*", "*-of-*.gguf")
         for pattern in _GGUF_CHOICES:
             if choices := [file for file in matching(pattern) if file not in unusable]:
                 return choices[:1], choices[0].name
-    if slot.role in _ORIGINALS and matching(*_WEIGHTS):
-        return matching(*_ORIGINALS[slot.role]), None
+    if model.role in _ORIGINALS and matching(*_WEIGHTS):
+        return matching(*_ORIGINALS[model.role]), None
     raise RefusedError("it holds no model in a format that voiced reads")
 
 
-def _convert(slot: Slot, original: Path, target: Path) -> str:
-    progress.say(f"converting {slot.source}, which is needed only once")
-    _empty(target)
-    with _converter(slot) as converter:
+def _convert(model: CachedModel, original: Path, target: Path) -> str:
+    progress.report(f"converting {model.source}, which is needed only once")
+    _make_empty(target)
+    with _converter(model) as converter:
         converter.check(original)
         return str(converter.convert(original, target))
 
 
 @contextmanager
-def _converter(slot: Slot) -> Iterator[ModuleType]:
-    """The role's converter, with its failures put into words."""
+def _converter(model: CachedModel) -> Iterator[ModuleType]:
+    """Yields the role's converter module, and turns its errors into a VoicedError."""
     try:
-        yield import_module(f"voiced.models.convert_{slot.role}")
+        yield import_module(f"voiced.models.convert_{model.role}")
     except (FileNotFoundError, KeyError, SafetensorError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        ready = "CTranslate2" if slot.role == "whisper" else "GGUF"
+        ready = "CTranslate2" if model.role == "whisper" else "GGUF"
         raise VoicedError(
-            f"Could not convert {slot.source} ({cause}); use a {ready} version of this model."
+            f"Could not convert {model.source} ({cause}); use a {ready} version of this model."
         ) from error
 
 
-def _empty(folder: Path) -> None:
+def _make_empty(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

@@ -24,13 +24,13 @@ _bars = Progress(
 )
 
 
-def say(line: str) -> None:
+def report(line: str) -> None:
     sys.stderr.write(f"voiced: {printable(line)}\n")
     sys.stderr.flush()
 
 
 @contextmanager
-def meter(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the bytes done: a bar on a terminal, else a few lines."""
     if total < _WORTH_SHOWING:
         yield lambda done: None
@@ -50,6 +50,6 @@ def meter(label: str, total: int) -> Iterator[Callable[[int], None]]:
             nonlocal shown
             if (step := done * _PLAIN_STEPS // total) > shown:
                 shown = step
-                say(f"{label}: {done / total:.0%} of {total / 1e6:.0f} MB")
+                report(f"{label}: {done / total:.0%} of {total / 1e6:.0f} MB")
 
         yield show

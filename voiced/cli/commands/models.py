@@ -9,9 +9,9 @@ from voiced.cli.needs import chosen_backends, needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
 from voiced.errors import UsageError, VoicedError
-from voiced.models import catalogue, shelf
+from voiced.models import cache, catalogue
+from voiced.models.cache import CachedModel
 from voiced.models.catalogue import ROLES, Role
-from voiced.models.shelf import Slot
 
 Model = tuple[Role, str]
 
@@ -33,10 +33,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _list(args: argparse.Namespace, chosen: list[Model]) -> None:
-    named = [(role, name, shelf.slots(role, name)) for role, name in chosen]
-    for role, name, slots in named or _known(args):
-        stored = next((slot for slot in slots if slot.entry()), None)
-        source = (stored or slots[0]).source
+    named = [(role, name, cache.candidates(role, name)) for role, name in chosen]
+    for role, name, entries in named or _known(args):
+        stored = next((entry for entry in entries if entry.load_path()), None)
+        source = (stored or entries[0]).source
         megabytes = stored.megabytes() if stored else source.megabytes
         row = {
             "role": role,
@@ -56,22 +56,27 @@ def _pull(args: argparse.Namespace, chosen: list[Model]) -> None:
     from voiced.models.install import remove
 
     for role, name in chosen or _needed(load(args.config), args):
-        for slot in shelf.slots(role, name):
-            if slot.folder.exists() and slot.damaged_files():
-                remove(slot)
+        for entry in cache.candidates(role, name):
+            if entry.folder.exists() and entry.damaged_files():
+                remove(entry)
         path = models.obtain(role, name)
         emit(args, {"role": role, "name": name, "path": str(path)}, f"{name}: {path}")
 
 
 def _verify(args: argparse.Namespace, chosen: list[Model]) -> None:
-    slots = [slot for role, name in chosen for slot in _present(role, name)]
+    entries = [entry for role, name in chosen for entry in _present(role, name)]
     failed = []
-    for slot in slots or [slot for role in _roles(args) for slot in shelf.filled_slots(role)]:
-        damaged = slot.damaged_files()
-        row = {"role": slot.role, "source": str(slot.source), "ok": not damaged, "damaged": damaged}
-        emit(args, row, f"{slot.source}: {'damaged: ' + ', '.join(damaged) if damaged else 'ok'}")
+    for entry in entries or [entry for role in _roles(args) for entry in cache.stored(role)]:
+        damaged = entry.damaged_files()
+        row = {
+            "role": entry.role,
+            "source": str(entry.source),
+            "ok": not damaged,
+            "damaged": damaged,
+        }
+        emit(args, row, f"{entry.source}: {'damaged: ' + ', '.join(damaged) if damaged else 'ok'}")
         if damaged:
-            failed.append(str(slot.source))
+            failed.append(str(entry.source))
     if failed:
         raise VoicedError(f"Some files are damaged; run `voiced models pull {' '.join(failed)}`.")
 
@@ -81,9 +86,9 @@ def _remove(args: argparse.Namespace, chosen: list[Model]) -> None:
 
     if not chosen:
         raise UsageError("Name the models to remove; `voiced models list` shows what is stored.")
-    for slot in dict.fromkeys([slot for role, name in chosen for slot in _present(role, name)]):
-        remove(slot)
-        emit(args, {"role": slot.role, "removed": str(slot.source)}, f"removed {slot.source}")
+    for entry in dict.fromkeys([entry for role, name in chosen for entry in _present(role, name)]):
+        remove(entry)
+        emit(args, {"role": entry.role, "removed": str(entry.source)}, f"removed {entry.source}")
 
 
 _ACTIONS = {"list": _list, "pull": _pull, "verify": _verify, "remove": _remove}
@@ -93,25 +98,27 @@ def _roles(args: argparse.Namespace) -> tuple[Role, ...]:
     return (args.role,) if args.role else ROLES
 
 
-def _present(role: Role, name: str) -> list[Slot]:
-    """The slots that hold anything of the model, even if its local source is gone."""
-    slots = [slot for slot in shelf.filled_slots(role) if str(slot.source) == name]
-    slots = slots or [
-        s for s in shelf.slots(role, name) if s.folder.exists() or s.workshop.exists()
+def _present(role: Role, name: str) -> list[CachedModel]:
+    """The cache entries that hold anything of the model, even if its local source is gone."""
+    entries = [entry for entry in cache.stored(role) if str(entry.source) == name]
+    entries = entries or [
+        entry
+        for entry in cache.candidates(role, name)
+        if entry.folder.exists() or entry.staging_folder.exists()
     ]
-    if not slots:
+    if not entries:
         raise VoicedError(f"{name} is not stored; `voiced models list` shows what is.")
-    return slots
+    return entries
 
 
-def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[Slot]]]:
+def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[CachedModel]]]:
     """The catalogue, and whatever else has been stored."""
     for role in _roles(args):
-        listed = {name: shelf.slots(role, name) for name in catalogue.entries(role)}
-        yield from ((role, name, slots) for name, slots in listed.items())
-        for slot in shelf.filled_slots(role):
-            if not any(slot in slots for slots in listed.values()):
-                yield role, str(slot.source), [slot]
+        listed = {name: cache.candidates(role, name) for name in catalogue.entries(role)}
+        yield from ((role, name, entries) for name, entries in listed.items())
+        for entry in cache.stored(role):
+            if not any(entry in entries for entries in listed.values()):
+                yield role, str(entry.source), [entry]
 
 
 def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
@@ -121,7 +128,7 @@ def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
 
 def _role_of(name: str) -> Role:
     for role in ROLES:
-        stored = [slot.source for slot in shelf.filled_slots(role)]
+        stored = [entry.source for entry in cache.stored(role)]
         if name in catalogue.entries(role) or name in map(str, stored):
             return role
     if name.endswith(".onnx") or catalogue.voice_path(name):

@@ -1,4 +1,4 @@
-"""The models on this machine: one folder for each source, with a manifest of its files."""
+"""The model cache: one folder for each source, with a manifest of its files."""
 
 import hashlib
 import json
@@ -10,13 +10,15 @@ from pathlib import Path
 from voiced import paths
 from voiced.errors import UsageError
 from voiced.models import catalogue
-from voiced.models.catalogue import Role, Source
+from voiced.models.catalogue import ModelSource, Role
 
 _MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """The contents of a stored model's manifest.json."""
+
     location: str
     file: str
     entry: str
@@ -24,23 +26,23 @@ class Manifest:
     sizes: dict[str, int]
     sha256: dict[str, str]
     original: str
-    """The state of a local source when it was converted."""
+    """The modification times of a local source's weights when it was converted."""
 
 
 @dataclass(frozen=True)
-class Slot:
-    """The place of one source's model, filled or not."""
+class CachedModel:
+    """One source's entry in the model cache, whether or not it has been stored yet."""
 
     role: Role
-    source: Source
+    source: ModelSource
 
     @property
     def folder(self) -> Path:
         return _root(self.role) / self.source.key
 
     @property
-    def workshop(self) -> Path:
-        """Holds downloads and conversions until they are whole."""
+    def staging_folder(self) -> Path:
+        """Holds downloads and conversions until they are complete."""
         return self.folder.with_name(f"{self.source.key}.partial")
 
     @property
@@ -50,13 +52,16 @@ class Slot:
     def manifest(self) -> Manifest | None:
         return _read_manifest(self.folder)
 
-    def entry(self) -> Path | None:
-        """What to load, if all is there. Checksums take too long for every start; sizes don't."""
+    def load_path(self) -> Path | None:
+        """The path to load, or None if a file is missing or has the wrong size.
+
+        Checksums would take too long at every start.
+        """
         manifest = self.manifest()
-        if manifest is None or manifest.original != self._original():
+        if manifest is None or manifest.original != self._source_version():
             return None
-        whole = all(_size(self.folder / name) == size for name, size in manifest.sizes.items())
-        return self.folder / manifest.entry if whole else None
+        complete = all(_size(self.folder / name) == size for name, size in manifest.sizes.items())
+        return self.folder / manifest.entry if complete else None
 
     def megabytes(self) -> int:
         return round(sum(file.stat().st_size for file in self.folder.iterdir()) / 1e6)
@@ -70,8 +75,8 @@ class Slot:
             if _size(self.folder / name) is None or _sha256(self.folder / name) != checksum
         ]
 
-    def fill(self, finished: Path, entry: str) -> Path:
-        """Move a finished folder into place, in one step that a power cut cannot split."""
+    def commit(self, finished: Path, entry: str) -> Path:
+        """Moves a finished folder into the cache atomically, and returns the path to load."""
         files = sorted(finished.iterdir())
         manifest = Manifest(
             self.source.location,
@@ -79,7 +84,7 @@ class Slot:
             entry,
             {file.name: file.stat().st_size for file in files},
             {file.name: _sha256(file) for file in files},
-            self._original(),
+            self._source_version(),
         )
         (finished / _MANIFEST).write_text(json.dumps(asdict(manifest)))
         for file in finished.iterdir():
@@ -89,33 +94,37 @@ class Slot:
         finished.rename(self.folder)
         return self.folder / entry
 
-    def _original(self) -> str:
+    def _source_version(self) -> str:
         if not self.source.is_local:
             return ""
         files = sorted(Path(self.source.location).glob("*.safetensors"))
         return " ".join(str(file.stat().st_mtime_ns) for file in files if file.exists())
 
 
-def slots(role: Role, name: str) -> list[Slot]:
-    return [Slot(role, source) for source in catalogue.sources(role, name)]
+def candidates(role: Role, name: str) -> list[CachedModel]:
+    """The entry for each of the name's sources, best first."""
+    return [CachedModel(role, source) for source in catalogue.sources(role, name)]
 
 
-def filled_slots(role: Role) -> list[Slot]:
+def stored(role: Role) -> list[CachedModel]:
+    """Every entry of this role that has a manifest."""
     manifests = map(_read_manifest, sorted(_root(role).glob("*/")))
-    return [Slot(role, Source(found.location, found.file)) for found in manifests if found]
+    return [
+        CachedModel(role, ModelSource(found.location, found.file)) for found in manifests if found
+    ]
 
 
 def find(role: Role, name: str) -> Path | None:
-    """The best of the name's sources that is ready to load."""
-    for slot in slots(role, name):
-        if slot.source.is_local and _loads_as_it_is(role, Path(slot.source.location)):
-            return Path(slot.source.location)
-        if entry := slot.entry():
-            return entry
+    """The path to load for the best of the name's sources that is ready, if any is."""
+    for model in candidates(role, name):
+        if model.source.is_local and _needs_no_conversion(role, Path(model.source.location)):
+            return Path(model.source.location)
+        if path := model.load_path():
+            return path
     return None
 
 
-def _loads_as_it_is(role: Role, path: Path) -> bool:
+def _needs_no_conversion(role: Role, path: Path) -> bool:
     """False for a folder of safetensors, which must be converted first."""
     if role == "voice":
         if not (path.is_file() and Path(f"{path}.json").is_file()):
