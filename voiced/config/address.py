@@ -1,4 +1,4 @@
-"""Addresses of servers."""
+"""Checks of servers' addresses."""
 
 import ipaddress
 from contextlib import suppress

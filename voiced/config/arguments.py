@@ -1,4 +1,4 @@
-"""Where a parameter may stand in a declared command: only where its value stays data."""
+"""Checks that a declared command's parameters stand only where their values cannot be run."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -41,7 +41,7 @@ def check(arguments: Sequence[str], parameters: Collection[str]) -> None:
 
 
 def _runner(leading: Sequence[str]) -> str | None:
-    """What, in all the text before a value, might run it."""
+    """The program or option, among the arguments before a value, that might run it as code."""
     names = [PurePath(argument).name for argument in leading[:-1]]
     if _LAUNCHER.fullmatch(names[0]):
         return names[0]

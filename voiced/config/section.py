@@ -14,21 +14,21 @@ class Section(BaseModel):
 
     @field_validator("*")
     @classmethod
-    def _anchor_paths(cls, value: object, info: ValidationInfo) -> object:
+    def _resolve_paths(cls, value: object, info: ValidationInfo) -> object:
         if isinstance(value, list | tuple):
-            return type(value)(cls._anchor_paths(item, info) for item in value)
+            return type(value)(cls._resolve_paths(item, info) for item in value)
         if isinstance(value, dict):
-            return {key: cls._anchor_paths(item, info) for key, item in value.items()}
-        return _anchored(value, info) if isinstance(value, Path) else value
+            return {key: cls._resolve_paths(item, info) for key, item in value.items()}
+        return _resolved(value, info) if isinstance(value, Path) else value
 
 
-def _anchored(path: Path, info: ValidationInfo) -> Path:
+def _resolved(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's own raises on an unknown user)
 
 
-def _anchored_if_path(name: str, info: ValidationInfo) -> str:
-    path = _anchored(Path(name), info).absolute()
+def _resolved_if_path(name: str, info: ValidationInfo) -> str:
+    path = _resolved(Path(name), info).absolute()
     # These might as well be a hub repository, or a server's name for a model.
     might_be_path = "/" in name or name.endswith((".onnx", ".gguf"))
     if name.startswith(("~", "./", "../")) or (might_be_path and os.path.exists(path)):  # noqa: PTH110
@@ -38,5 +38,5 @@ def _anchored_if_path(name: str, info: ValidationInfo) -> str:
 
 ConfigPath = Annotated[Path, "`~` expands, and it is relative to the file, as is any Path here"]
 
-ModelName = Annotated[str, AfterValidator(_anchored_if_path)]
+ModelName = Annotated[str, AfterValidator(_resolved_if_path)]
 """A model's name, or a path that is treated like a ConfigPath."""

@@ -1,4 +1,4 @@
-"""Puts what pydantic found wrong into one sentence that names the key and the remedy."""
+"""Turns pydantic's validation errors into one sentence that names the key and the remedy."""
 
 import difflib
 import re
@@ -29,12 +29,12 @@ _IN_TOML_WORDS = {
 
 
 def explain(root: type[Section], error: ValidationError) -> str:
-    """The first mistake. The wrong value is never repeated, since it may be a secret."""
+    """Describes the first error. The wrong value is never repeated, since it may be a secret."""
     first, *others = error.errors()
     key = _key(root, first)
     if first["type"] == _NO_SUCH_KEY:
         return _unknown(root, key)
-    # A setting with several forms fails once for each.
+    # A setting whose type is a union fails once for each member.
     problems = [first, *(other for other in others if _key(root, other) == key)]
     problems = [item for item in problems if not item["type"].endswith("_type")] or problems
     wanted = " or ".join(dict.fromkeys(map(_wanted, problems))).replace(" or it must be ", " or ")
@@ -42,7 +42,7 @@ def explain(root: type[Section], error: ValidationError) -> str:
 
 
 def _key(root: type[Section], problem: ErrorDetails) -> Key:
-    """The problem's place, less pydantic's labels for the forms of a setting."""
+    """The key that the error is about, without pydantic's labels for the members of a union."""
     key: list[str | int] = []
     for part in problem["loc"]:
         if keys.kinds_at(root, [*key, part]):
@@ -70,8 +70,8 @@ def _unknown(root: type[Section], key: Key) -> str:
         close = difflib.get_close_matches(name, [other[-1] for other in everywhere], 1, cutoff)
         return [other for other in everywhere if other[-1] in close]
 
-    guesses = nearby(1) or elsewhere(1) or nearby(0.6) or elsewhere(0.8)
+    suggestions = nearby(1) or elsewhere(1) or nearby(0.6) or elsewhere(0.8)
     problem = f"there is no {keys.dotted(key)}"
-    if guesses:
-        return f"{problem}; did you mean {' or '.join(map(keys.dotted, guesses))}?"
+    if suggestions:
+        return f"{problem}; did you mean {' or '.join(map(keys.dotted, suggestions))}?"
     return f"{problem}; choose from {', '.join(siblings)}."

@@ -21,7 +21,7 @@ def template() -> str:
 
 
 def record(file: Path | None, section: str, **values: object) -> None:
-    """Set keys of a section, in the file or else the default one.
+    """Sets keys of a section, in the file or else the default one.
 
     Nothing is written unless the result is a valid configuration.
     """

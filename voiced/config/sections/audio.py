@@ -1,3 +1,5 @@
+"""The [audio] section."""
+
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +15,6 @@ class AudioSettings(Section):
     microphone: Literal["auto", "always", "on-key"] = "auto"
     """When the microphone is open in push-to-talk mode. Auto is on-key for Bluetooth headsets."""
     echo: Literal["cancel", "half-duplex", "off"] = "cancel"
-    """In open and wake mode: cancel our own voice, stop listening while speaking, or do neither."""
+    """In open and wake mode: cancel the echo, stop listening while speaking, or do neither."""
     buffer_ms: int = Field(40, ge=20, le=500)
-    """Sound queued at the speaker. More survives a busier machine; less stops sooner."""
+    """The output buffer. A larger one avoids dropouts under load; a smaller one stops sooner."""

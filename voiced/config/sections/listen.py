@@ -1,3 +1,5 @@
+"""The [listen] section."""
+
 from typing import Literal
 
 from pydantic import Field
@@ -14,7 +16,7 @@ class ListenSettings(Section):
     language: str | list[str] = Field(default="en", min_length=1)
     """A Whisper language code, or a list to choose among."""
     model: ModelName = "base"
-    """Whisper: a catalogue name, a hub repository or a folder."""
+    """The Whisper model: a catalogue name, a hub repository or a folder."""
     url: WyomingUrl | None = None
     """A Wyoming server, as tcp://host:port, that recognises speech in place of `model`."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -28,7 +30,7 @@ class ListenSettings(Section):
     patience: float = Field(default=1, ge=0.5, le=10)
     """Multiplies every wait for the end of a turn; raise it if you are cut off."""
     max_utterance_s: float = Field(default=120, ge=1, le=600)
-    """Longer speech is refused."""
+    """The longest utterance, in seconds; a longer one is refused."""
 
     @property
     def languages(self) -> list[str]:

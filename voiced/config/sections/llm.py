@@ -1,4 +1,4 @@
-"""The language model: where it runs, what it is told and how it is kept warm."""
+"""The [llm] section: the language model's server, its prompt and its cache."""
 
 import re
 from typing import Literal
@@ -36,25 +36,25 @@ class LlmSettings(Section):
     metered: bool | None = None
     """Whether requests cost money; by default, true outside loopback and private addresses."""
     system_prompt: str = Field(SYSTEM_PROMPT, max_length=1_000_000)
-    """The model's standing instructions."""
+    """The system prompt: instructions that the model gets in every conversation."""
     context_files: tuple[ConfigPath, ...] = Field((), max_length=100)
-    """Text files that the model always has before it."""
+    """Text files that are included in every prompt."""
     temperature: float = Field(0.7, ge=0, le=2)
-    """How freely the model picks its words."""
+    """The sampling temperature; a higher one gives more varied replies."""
     max_tokens: int = Field(300, ge=1, le=32_768)
-    """The longest reply."""
+    """The longest reply, in tokens."""
     context_tokens: int | None = Field(None, ge=512, le=1_048_576)
-    """The size of the model's context; by default the server's, or what fits in memory."""
+    """The context window, in tokens; by default the server's, or what fits in memory."""
     kv_cache: Literal["f16", "q8_0", "q4_0"] = "f16"
-    """How precisely the embedded server keeps what it has read."""
+    """The precision of the embedded server's KV cache; a lower one needs less memory."""
     snapshots_mb: int = Field(1024, ge=0, le=1_000_000)
-    """Disk space for the embedded server's snapshots; 0 turns snapshots off on any server."""
+    """Disk space for the embedded server's KV cache snapshots; 0 turns them off on any server."""
     keep_alive_minutes: float = Field(60, ge=1, le=525_600)
-    """How long Ollama keeps the model after each request."""
+    """How long Ollama keeps the model loaded after each request."""
     unload_after_minutes: float | None = Field(None, ge=0, le=525_600)
     """Idle time until the model is unloaded (0: never); by default 120 on battery or low memory."""
     forget_after_minutes: float = Field(120, ge=0, le=525_600)
-    """The silence that ends a conversation (0: never)."""
+    """Idle time until the conversation's history is cleared (0: never)."""
     timeout_seconds: float = Field(30, gt=0, le=3600)
     """How long a reply may stall; the first word may take four times as long."""
 

@@ -1,3 +1,5 @@
+"""The [log] section."""
+
 from voiced.config.section import Section
 
 

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints
 
 from voiced.config.section import ModelName, Section
-from voiced.config.sections.desktop import DesktopSettings
+from voiced.config.sections.desktop import HotkeyText
 
 DEFAULT = "default"
 
@@ -15,7 +15,7 @@ _Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1
 
 class Profile(Section):
     instructions: Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000)] = ""
-    """What the model is told on top of llm.system_prompt."""
+    """Instructions for the model, in addition to llm.system_prompt."""
     model: ModelName | None = Field(None, min_length=1)
     """A model in place of llm.model."""
     voice: ModelName | None = Field(None, min_length=1)
@@ -24,7 +24,7 @@ class Profile(Section):
     """The commands and servers of [tools] that the model may call; by default all."""
     prefixes: tuple[_Phrase, ...] | None = Field(None, max_length=20)
     """First words that choose this profile; by default its name."""
-    hotkey: str = Field("none", max_length=100)
+    hotkey: HotkeyText = "none"
     """A push-to-talk key of its own, written like desktop.hotkey."""
     cache: bool = False
     """Replay the stored reply to a question that was asked before."""
@@ -36,8 +36,3 @@ class Profile(Section):
     def spoken_as(self, name: str) -> tuple[str, ...]:
         """The prefixes of this profile, which is called `name`."""
         return (name,) if self.prefixes is None else self.prefixes
-
-    @field_validator("hotkey")
-    @classmethod
-    def _is_a_chord(cls, hotkey: str) -> str:
-        return DesktopSettings._is_a_chord(hotkey)

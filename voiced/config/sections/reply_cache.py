@@ -1,3 +1,5 @@
+"""The [reply_cache] section."""
+
 from pydantic import Field
 
 from voiced.config.section import Section
@@ -5,4 +7,4 @@ from voiced.config.section import Section
 
 class ReplyCacheSettings(Section):
     max_mb: float = Field(default=200, gt=0, le=100_000)
-    """Beyond this size, the stored replies that were used longest ago are dropped."""
+    """Beyond this size, the least recently used replies are dropped."""

@@ -1,3 +1,5 @@
+"""The [speak] section."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
@@ -14,13 +16,13 @@ _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, 
 
 class SpeakSettings(Section):
     voice: _Voice = DEFAULT_VOICE
-    """Piper: a catalogue name or the path of an .onnx file; with `url`, the server's name."""
+    """A Piper voice's name or .onnx file; with `url`, the server's name for a voice."""
     url: WyomingUrl | None = None
     """A Wyoming server, as tcp://host:port, that speaks in place of Piper."""
     voices: dict[_Phrase, _Voice] = Field(default_factory=dict, max_length=20)
     """A voice for each language code, in place of the catalogue's choice."""
     rate: float = Field(1.0, ge=0.5, le=2.0)
-    """Speaking pace; 1 is the voice's own."""
+    """The speaking rate; 1 is the voice's own."""
     volume: float = Field(1.0, ge=0.0, le=2.0)
     """Loudness; 1 is normal."""
     pronounce: dict[_Phrase, _Phrase] = Field(default_factory=dict, max_length=2000)

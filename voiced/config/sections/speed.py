@@ -1,3 +1,5 @@
+"""The [speed] section."""
+
 from voiced.config.section import Section
 
 
@@ -5,16 +7,16 @@ class SpeedSettings(Section):
     """One switch for each technique, so that `voiced bench` can show what it is worth."""
 
     short_window: bool = True
-    """Give Whisper the speech alone, not 30 seconds."""
+    """Run Whisper on the speech alone, without padding it to 30 seconds."""
     speculate: bool = True
-    """Start the turn, unheard, at the first short silence."""
+    """Start the reply speculatively at the first short silence, before the turn has ended."""
     settle: bool = True
-    """Transcribe the start of a long utterance while it goes on."""
+    """Transcribe the start of a long utterance while you are still speaking."""
     prefill: bool = True
-    """Let the language model read the settled words early."""
+    """Prefill the language model's prompt with the words transcribed so far."""
     judge_end: bool = True
-    """Decide the end of a turn from words and tone, not from a fixed silence."""
+    """Detect the end of a turn from words and intonation, not from a fixed silence."""
     rewarm: bool = True
-    """Let the language model read the history again after each reply."""
+    """Prefill the history after each reply, so that the next turn hits the prompt cache."""
     stream_voice: bool = True
-    """Play the start of a chunk while Piper renders the rest."""
+    """Play the start of a chunk while Piper synthesises the rest."""

@@ -28,7 +28,7 @@ def _argument(text: str, info: ValidationInfo) -> str:
     if not text.startswith(("~/", "./", "../")):
         return text
     path: str = TypeAdapter(ModelName).validate_python(text, context=info.context)
-    return path + "/" * text.endswith("/")  # which matters to rsync
+    return f"{path}/" if text.endswith("/") else path  # a final slash matters to rsync
 
 
 def _check_names(*names: str) -> None:
@@ -49,9 +49,9 @@ class Parameter(Section):
     pattern: str | None = Field(None, max_length=1000)
     """A regular expression that the whole of a string must match."""
     minimum: int | float | None = None
-    """The least that a number may be."""
+    """The smallest number allowed."""
     maximum: int | float | None = None
-    """The most that a number may be."""
+    """The largest number allowed."""
     default: Value | None = None
     """The value when the model gives none; without it, the parameter is required."""
 
@@ -77,7 +77,7 @@ class CommandSettings(Section):
     run: tuple[Argument, ...] = Field(min_length=1, max_length=100)
     """The program and its arguments, in which {NAME} stands for a parameter."""
     parameters: dict[str, Parameter] = Field({}, max_length=20)
-    """What the model fills in."""
+    """The parameters whose values the model gives."""
     env: dict[str, SecretStr] = Field({}, max_length=100)
     """Further environment variables."""
     trusted: bool = False
@@ -93,11 +93,11 @@ class CommandSettings(Section):
 
 class ServerSettings(Section):
     run: tuple[Argument, ...] = Field((), max_length=100)
-    """The program and arguments of a server that speaks on standard input and output."""
+    """The program and arguments of a server that uses standard input and output."""
     env: dict[str, SecretStr] = Field({}, max_length=100)
     """Further environment variables for `run`."""
     url: str | None = Field(None, max_length=2000)
-    """The address of a server that speaks streamable HTTP."""
+    """The address of a server that uses streamable HTTP."""
     headers: dict[str, SecretStr] = Field({}, max_length=100)
     """HTTP headers for `url`, such as Authorization."""
     trusted: bool | tuple[str, ...] = False
@@ -123,7 +123,8 @@ class ServerSettings(Section):
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:
-        if bool(self.run) == bool(self.url) or (self.headers if self.run else self.env):
+        misplaced = self.headers if self.run else self.env
+        if bool(self.run) == bool(self.url) or misplaced:
             raise ValueError("give either run (with any env) or url (with any headers)")
         return self
 
@@ -138,7 +139,7 @@ class ToolsSettings(Section):
     timeout_s: float = Field(30, gt=0, le=3600)
     """How long a tool may run, and a server may take to start."""
     confirm_s: float = Field(15, gt=0, le=600)
-    """How long a call that was read back waits to be confirmed."""
+    """How long a tool call waits for your approval after it was read aloud."""
     max_output: int = Field(4000, ge=100, le=1_000_000)
     """How many characters of a tool's output the model is given."""
     commands: dict[str, CommandSettings] = Field({}, max_length=200)
