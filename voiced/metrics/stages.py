@@ -5,12 +5,17 @@ STAGES = ("pause", "transcribe", "first_token", "first_words", "end_of_turn", "o
 
 
 def split(origin: float, marks: dict[str, float]) -> dict[str, float]:
-    """Milliseconds by stage. Work done before `origin`, or alongside an earlier stage, is free."""
-    stages, reached = {}, origin
+    """Milliseconds by stage, from the times at which the stages ended.
+
+    Work done before `origin`, or alongside an earlier stage, is not counted.
+    """
+    stages = {}
+    reached = origin
     for name in STAGES:
         if name in marks:
             end = max(reached, marks[name])
-            stages[name], reached = milliseconds(end - reached), end
+            stages[name] = milliseconds(end - reached)
+            reached = end
     return stages
 
 

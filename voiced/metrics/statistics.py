@@ -27,7 +27,7 @@ def _file() -> Path:
 
 
 class Statistics:
-    """Records turns on a thread of its own. A failure to record never disturbs one."""
+    """Records turns on a thread of its own. A failure to record never disturbs a turn."""
 
     def __enter__(self) -> Self:
         self._thread = ThreadPoolExecutor(1, "statistics")
@@ -40,8 +40,8 @@ class Statistics:
         if isinstance(event, TurnEnded):
             heard = event.latency_ms is not None
             timings = [event.stages.get(stage) if heard else None for stage in STAGES]
-            about = time.time(), event.model, event.cache, event.cache_cause, event.stored
-            self._thread.submit(_record, (*about, event.latency_ms, *timings))
+            details = (time.time(), event.model, event.cache, event.cache_cause, event.stored)
+            self._thread.submit(_record, (*details, event.latency_ms, *timings))
 
 
 def read(columns: str, since: float, rest: str = "") -> list[Any]:

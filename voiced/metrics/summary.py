@@ -1,4 +1,4 @@
-"""What many turns amount to."""
+"""Percentiles and counts over the recorded turns, for `voiced stats`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,12 +31,12 @@ class Summary:
     milliseconds: dict[str, Percentiles]  # "latency", then its stages
     prompt_cache: dict[str, int]  # turns by outcome
     miss_causes: dict[str, int]  # the commonest first
-    reply_cache: dict[str, int]  # of the turns that asked it
+    reply_cache: dict[str, int]  # hits and misses, among the turns that looked in it
     days: list[Day]  # those with turns
 
 
 def percentiles(values: Sequence[float | None] | NDArray[np.float64]) -> Percentiles | None:
-    """Leaves out what is None or NaN."""
+    """Ignores None and NaN, and returns None if no value is left."""
     known = np.asarray(values, float)
     known = known[~np.isnan(known)]
     if not len(known):

@@ -86,7 +86,8 @@ def _count(text: str, name: str) -> str:
 
 
 def _money(found: Match) -> str:
-    currency, amount = CURRENCIES[found[1]], found[2]
+    currency = CURRENCIES[found[1]]
+    amount = found[2]
     if scale := found[3]:
         return _count(amount, f"{_SCALES[scale]} {currency.english.replace('(s)', 's')}")
     whole, _, cents = amount.partition(".")
@@ -98,12 +99,15 @@ def _money(found: Match) -> str:
 
 
 def _date(found: Match) -> str:
-    month, day = int(found["month"]), int(found["day"])
+    month = int(found["month"])
+    day = int(found["day"])
     return f"{_MONTHS[month - 1]} {_words(day, 'ordinal')}, {_words(int(found['year']), 'year')}"
 
 
 def _time(found: Match) -> str:
-    hour, minute, half = int(found["hour"]), int(found["minute"] or 0), found["half"]
+    hour = int(found["hour"])
+    minute = int(found["minute"] or 0)
+    half = found["half"]
     said = [_words(hour)]
     if minute:
         said.append(f"oh {_words(minute)}" if minute < 10 else _words(minute))
@@ -117,9 +121,12 @@ def _time(found: Match) -> str:
 
 
 def _fraction(found: Match) -> str:
-    top, bottom = int(found[1]), int(found[2])
+    top = int(found[1])
+    bottom = int(found[2])
+    if found[0] == "24/7":
+        return "twenty-four seven"
     if top >= bottom:
-        return f"{_words(top)} {'' if found[0] == '24/7' else 'over '}{_words(bottom)}"
+        return f"{_words(top)} over {_words(bottom)}"
     name = {2: "half", 4: "quarter"}.get(bottom) or _words(bottom, "ordinal")
     return _count(found[1], f"{name}(s)")
 

@@ -1,4 +1,4 @@
-"""Turns a reply's text into the words that a person reading it aloud would say."""
+"""Normalises a streamed text into the words that a person reading it aloud would say."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
@@ -10,7 +10,7 @@ import regex
 from voiced.tts.languages import language_of
 from voiced.tts.normalize import markup
 from voiced.tts.normalize.rules import LETTER, Rule
-from voiced.tts.normalize.scanner import Pattern, Scanner, Undecided
+from voiced.tts.normalize.scanner import NeedMoreTextError, Pattern, Scanner
 from voiced.tts.words import Word
 
 _RULE_MODULES = {
@@ -75,7 +75,7 @@ class TextNormalizer:
         self._scanner.close()
 
     def next_word(self) -> Word | None:
-        """None when more text is needed, or there is no more."""
+        """The next word; None if more text is needed, or if there is no more."""
         try:
             while self._scanner.peek(markup.ANYTHING):
                 if said := self._read():
@@ -83,12 +83,12 @@ class TextNormalizer:
                     text = said.removesuffix(mark)
                     self._language = language_of(text, self._languages) or self._language
                     return Word(text, self._scanner.position, self._language, mark)
-        except Undecided:
+        except NeedMoreTextError:
             pass
         return None
 
     def _read(self) -> str:
-        """Moves past one stretch of text, or changes nothing and raises Undecided."""
+        """Consumes one match and returns its reading, or changes nothing and raises."""
         take = self._scanner.take
         if self._hidden_until:
             if take(self._hidden_until):

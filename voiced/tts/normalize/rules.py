@@ -1,4 +1,4 @@
-"""How a stretch of text is read: a pattern, and what to say for it."""
+"""Normalisation rules: a pattern, and the words to say for its match."""
 
 from collections.abc import Callable
 
@@ -25,4 +25,5 @@ class Rule:
 
 
 def table(readings: dict[str, str], before: str = "", after: str = "") -> Rule:
+    """A rule that reads each key as its value, between the patterns `before` and `after`."""
     return Rule(f"{before}({any_of(readings)}){after}", lambda found: readings[found[1]])

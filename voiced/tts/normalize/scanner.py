@@ -9,8 +9,8 @@ Match = regex.Match[str]
 _BEHIND = 40  # characters kept for patterns that look behind
 
 
-class Undecided(Exception):  # noqa: N818 (it is no error)
-    """The answer depends on text that has not come yet."""
+class NeedMoreTextError(Exception):
+    """The match depends on text that has not arrived yet."""
 
 
 class Pattern:
@@ -48,7 +48,7 @@ class Scanner:
         self._closed = True
 
     def peek(self, pattern: Pattern) -> Match | None:
-        """The match at the present position, once no further text could change it."""
+        """The match at the current position. Raises if further text could still change it."""
         while (self._unread or not self._closed) and (
             self._at == len(self._text)
             or pattern.unfinished.match(self._text, self._at, partial=True)
@@ -64,7 +64,7 @@ class Scanner:
 
     def _read(self) -> None:
         if not self._unread:
-            raise Undecided
+            raise NeedMoreTextError
         used = max(self._at - _BEHIND, 0)
         self._text = self._text[used:] + self._unread.popleft()
         self._dropped += used

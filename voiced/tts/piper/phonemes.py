@@ -1,4 +1,4 @@
-"""A chunk's phonemes, with those of its neighbours, and where each of its words lies in them."""
+"""Phonemises a chunk together with the words around it, and finds its word boundaries."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ def in_context(chunk: Chunk, phonemize: Callable[[str], list[str]]) -> Phonemes:
 
 
 def _ends(words: Sequence[list[str]], together: list[str]) -> list[int]:
-    """Aligns words said one by one with their sentence, where they are weakened and run on."""
+    """Where each word ends in the sentence's phonemes, which differ from the words' own."""
     apart = [symbol for word in words for symbol in (*word, " ")]
     blocks = SequenceMatcher(None, apart, together, autojunk=False).get_matching_blocks()
     known = {0: 0}
