@@ -12,6 +12,7 @@ import pytest
 
 from voiced import models, paths
 from voiced.errors import UsageError, VoicedError
+from voiced.models import progress
 
 WEIGHTS = random.Random(0).randbytes(200_000)
 QWEN = "Qwen/Qwen2.5-1.5B-Instruct-GGUF"
@@ -243,3 +244,17 @@ def test_a_stored_model_is_found_without_heavy_libraries(qwen):
     code = "import sys, voiced.models; voiced.models.chat_file(None); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"httpx", "numpy", "rich", "pydantic", "filelock"} & set(loaded)
+
+
+def test_a_bar_leaves_the_standard_streams_in_place(monkeypatch):
+    screen, terminal = pty.openpty()
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "w") as stream:
+        monkeypatch.setattr(sys, "stderr", stream)
+        monkeypatch.setenv("TERM", "xterm")
+        with progress.track("model", 6_000_000):
+            assert sys.stderr is stream
+            progress.report("a [b]line[/b]")
+        text = b""
+        while b"line" not in text:
+            text += shown.read(4096)
+    assert b"voiced: a [b]line[/b]" in text

@@ -1,6 +1,9 @@
 import asyncio
 import math
+import os
 import re
+import subprocess
+import sys
 from contextlib import aclosing
 from functools import partial
 
@@ -291,3 +294,37 @@ async def test_a_file_that_is_no_voice_gets_a_sentence(copy):
     copy.write_text("not a model")
     with pytest.raises(VoicedError, match="not a working Piper voice"):
         load_voice(copy)
+
+
+USE_A_VOICE = """
+import asyncio, locale, logging, math, os, signal, threading, warnings
+import numpy  # which adds warning filters of its own
+
+def state():
+    return (
+        dict(os.environ), os.getcwd(), locale.setlocale(locale.LC_ALL), list(warnings.filters),
+        [signal.getsignal(number) for number in signal.valid_signals()],
+        logging.root.level, list(logging.root.handlers), threading.enumerate(),
+    )
+
+async def main():
+    from voiced.config import Settings
+    from voiced.tts.streaming import StreamingTTS
+
+    async def tokens():
+        yield "It is 5 km."
+
+    settings = Settings.load()
+    async with StreamingTTS(settings.speak, settings.speed, ["en"]) as tts:
+        sounds = tts.speak(tokens(), lambda: math.inf, language=None, rate=1, volume=1)
+        assert [sound async for sound in sounds]
+
+before = state()
+asyncio.run(main())
+assert state() == before
+"""
+
+
+async def test_loading_and_using_a_voice_changes_nothing_process_wide():
+    command = [sys.executable, "-c", USE_A_VOICE]
+    await asyncio.to_thread(subprocess.run, command, env=os.environ | {"LC_ALL": "C"}, check=True)

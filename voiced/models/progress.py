@@ -21,12 +21,17 @@ _bars = Progress(
     console=Console(stderr=True),
     transient=True,
     redirect_stdout=False,
+    redirect_stderr=False,  # these would replace the whole process's streams
 )
 
 
 def report(line: str) -> None:
-    sys.stderr.write(f"voiced: {printable(line)}\n")
-    sys.stderr.flush()
+    text = f"voiced: {printable(line)}"
+    if _bars.live.is_started:
+        _bars.console.out(text, highlight=False)  # above the bars
+    else:
+        sys.stderr.write(f"{text}\n")
+        sys.stderr.flush()
 
 
 @contextmanager

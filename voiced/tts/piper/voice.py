@@ -1,6 +1,7 @@
 """Piper voices. One whose graph can be split is streamed, and joins chunks in mid-sentence."""
 
 import json
+import locale
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +59,8 @@ class PiperTTS(IncrementalTTS):
         self._piper = PiperVoice(model, config, download_dir=cache_dir())
         speaker = {"sid": np.array([config.default_speaker_id])}
         self._speaker = speaker if config.num_speakers > 1 else {}
+        if config.phoneme_type == PhonemeType.ESPEAK:
+            self._start_espeak()
 
     def stream(self) -> SynthesisStream:
         return _WholeModelStream(self)
@@ -82,6 +85,12 @@ class PiperTTS(IncrementalTTS):
             "scales": np.array(scales, np.float32),
         }
         return list(self._model.run(None, inputs | self._speaker | more_inputs, options))
+
+    def _start_espeak(self) -> None:
+        """espeak-ng sets the whole process's locale when it starts, so this sets it back."""
+        before = locale.setlocale(locale.LC_CTYPE)
+        self._piper.phonemize("1")
+        locale.setlocale(locale.LC_CTYPE, before)
 
 
 class SplitPiperTTS(PiperTTS):
