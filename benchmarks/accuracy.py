@@ -55,7 +55,8 @@ def main():
         if args.language == "en"
         else (lambda text: " ".join(words(simplified(text))))
     )
-    clips, figures = list(recordings(args.tables)), {}
+    clips = list(recordings(args.tables))
+    figures = {}
     for name, hear in ways.items():
         began = time.monotonic()
         texts = [hear(samples) for samples, _ in clips]

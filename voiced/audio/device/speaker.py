@@ -28,7 +28,7 @@ class Speaker:
         self._echo = echo
         self._playbacks = PlaybackTracker(self.driver.send)
         self._resample = Resampler(RATE, RATE)
-        self._closely = False
+        self._low_latency = False
 
     def play(self) -> Playback:
         device = self.driver.device
@@ -38,13 +38,13 @@ class Speaker:
         return playback
 
     def set_low_latency(self, low_latency: bool) -> None:
-        self._closely = low_latency
+        self._low_latency = low_latency
         self.driver.send(StreamMode(open=True, low_latency=low_latency))
 
     def connected(self, device: Device) -> None:
         self._resample = Resampler(device.rate, RATE)
         self._echo.reset()
-        self.set_low_latency(self._closely)
+        self.set_low_latency(self._low_latency)
 
     def received(self, message: list[TrackProgress] | PlayedAudio | DeviceAdjusted) -> None:
         if isinstance(message, PlayedAudio):
