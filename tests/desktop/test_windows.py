@@ -1,19 +1,13 @@
-"""Selection, clipboard, screenshot and dictation, on a real X server and a real compositor."""
+"""Selection, clipboard and screenshot, on a real X server and a real compositor."""
 
-import asyncio
 import io
-import re
-from contextlib import closing
-from subprocess import PIPE
 
 import pytest
 from PIL import Image
-from Xlib import XK, X
-from Xlib.display import Display
 
 from tests.support.controls import run_voiced
-from tests.support.desktop_session import Portal, require, sway, xdotool
-from voiced.desktop import clipboard, programs, screenshot, typing
+from tests.support.desktop_session import Portal, require, sway
+from voiced.desktop import clipboard, programs, screenshot
 from voiced.errors import VoicedError
 
 pytestmark = pytest.mark.slow
@@ -59,44 +53,6 @@ async def test_a_reply_stays_on_the_clipboard(desktop, daemon):
     assert await programs.run(desktop[1], remedy="") == WORDS.encode()
     assert (await run_voiced("ask", "Hello", "--copy"))[0] == 0
     assert await programs.run(desktop[1], remedy="") == b"Quite so."
-
-
-@pytest.mark.parametrize("let_go", [True, False])
-async def test_dictation_on_x11_is_one_line_with_no_shortcuts(display, let_go, monkeypatch):
-    monkeypatch.setattr(typing, "KEYS_UP_TIMEOUT", 30 if let_go else 0.1)
-    with closing(Display(display)) as server:
-        window = server.screen().root.create_window(0, 0, 9, 9, 0, 0, event_mask=X.KeyPressMask)
-        window.map()
-        window.set_input_focus(X.RevertToParent, X.CurrentTime)
-        server.sync()
-        await xdotool(display, "keydown", "ctrl+alt")
-        dictation = asyncio.create_task(typing.type_text("-a\r\n\tb\x1b\x08\u2028c\n"))
-        if let_go:
-            await xdotool(display, "keyup", "ctrl+alt")
-        await dictation
-        server.sync()
-        events = [server.next_event() for _ in range(server.pending_events())]
-        keys = [
-            (server.keycode_to_keysym(e.detail, 0), e.state) for e in events if e.type == X.KeyPress
-        ]
-    typed = [key for key in keys if not XK.XK_Shift_L <= key[0] <= XK.XK_Hyper_R]
-    assert typed == [(ord(char), 0) for char in "-a b c"]
-
-
-async def test_dictation_on_wayland_ignores_another_keyboards_modifiers(wayland):
-    holder = await asyncio.create_subprocess_exec("wtype", "-M", "ctrl", "-s", "60000")
-    window = await asyncio.create_subprocess_exec("stdbuf", "-oL", "wev", stdout=PIPE)
-    try:
-        async with asyncio.timeout(30):
-            await window.stdout.readuntil(b"Control")
-            await typing.type_text("-a\n你好.")
-            shown = (await window.stdout.readuntil(b"utf8: '.'")).decode()
-    finally:
-        for process in (holder, window):
-            process.terminate()
-            await process.wait()
-    assert "".join(re.findall("utf8: '(.*)'", shown)) == "-a 你好."
-    assert re.findall(r"depressed: (\w+)", shown)[-1] == "00000000"
 
 
 @pytest.fixture

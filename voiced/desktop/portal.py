@@ -97,10 +97,14 @@ class Portal:
             raise VoicedError("The portal went away.")
         return signal
 
+    async def call(self, method: str, signature: str, *body: Any) -> list[Any]:
+        """A method that answers at once."""
+        return await self._remote.call(method, signature, *body, interface=self._interface)
+
     async def request(self, method: str, signature: str, *body: Any) -> dict[str, Variant] | None:
         """The results, which may wait for the user's answer to a dialog; None if refused."""
         body[-1]["handle_token"] = Variant("s", method)
-        (request,) = await self._remote.call(method, signature, *body, interface=self._interface)
+        (request,) = await self.call(method, signature, *body)
         while (signal := await self.next_signal()).path != request:
             pass
         failed, results = signal.body

@@ -14,6 +14,7 @@ TIMEOUT = 5.0
 
 _PACKAGES = {"wl-copy": "wl-clipboard", "wl-paste": "wl-clipboard"}
 _COMPLAINT_BYTES = 200
+_LONGEST_PER_CHARACTER = 0.05
 
 
 def on_wayland() -> bool:
@@ -59,6 +60,11 @@ async def run(command: Sequence[str], text: str = "", *, remedy: str, extra_s: f
             raise VoicedError(f"{program} failed ({complaint or status}); {remedy}")
         printed.seek(0)
         return printed.read()
+
+
+async def type_with(command: Sequence[str], text: str, *, remedy: str) -> None:
+    """Runs a program that types the text, which takes time for each character."""
+    await run(command, text, remedy=remedy, extra_s=len(text) * _LONGEST_PER_CHARACTER)
 
 
 def _memory_file() -> BinaryIO:

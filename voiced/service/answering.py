@@ -1,6 +1,5 @@
 """Loads all that a turn needs once its words are known."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from voiced.audio.base import AudioOutput
 from voiced.config import Settings
+from voiced.desktop.dictation import Dictation
 from voiced.events import Bus, Event, Failure, TurnEnded
 from voiced.llm.chat import Chat
 from voiced.llm.pool import LLMPool
@@ -112,32 +112,17 @@ async def answering(
             from voiced.skills.builtin import Builtins
 
             builtins = Builtins(settings.listen.languages, timers, host)
+        dictation = await stack.enter_async_context(Dictation(bus))
         responder = Responder(
             settings,
             chat,
             toolbox,
             builtin=builtins.match if builtins else None,
-            dictate=Typist(),
+            dictate=lambda text: dictation.type(text, None),
             manner=host.manner,
         )
         mouth = Mouth(narrators, sink) if sink else None
         yield Answering(responder, mouth, host, timers, builtins)
-
-
-class Typist:
-    """Finishes each dictation in turn, though the key may go down for the next meanwhile."""
-
-    def __init__(self) -> None:
-        self._one_at_a_time = asyncio.Lock()
-
-    async def __call__(self, text: str) -> None:
-        await asyncio.shield(self._type(text))
-
-    async def _type(self, text: str) -> None:
-        from voiced.desktop.typing import type_text
-
-        async with self._one_at_a_time:
-            await type_text(text)
 
 
 async def _load_voices(settings: Settings, stack: AsyncExitStack) -> dict[str | None, "Narrator"]:

@@ -1,0 +1,1 @@
+"""A Wayland client that owns the clipboard for the length of one paste."""
