@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 import pytest
@@ -6,11 +7,12 @@ from tests.support.controls import until
 from tests.support.desktop_session import SESSION_VARIABLES, private_bus, xvfb
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop import hotkeys
+from voiced.login import DESKTOP_VARIABLES
 
 
 @pytest.fixture(autouse=True)
 def no_desktop(monkeypatch):
-    for name in (*SESSION_VARIABLES, "XAUTHORITY"):
+    for name in (*SESSION_VARIABLES, *DESKTOP_VARIABLES):
         monkeypatch.setenv(name, os.environ.get(name, ""))  # so that it is put back in any case
         monkeypatch.delenv(name)
 
@@ -48,5 +50,9 @@ def hotkey(controls, background, monkeypatch):
 
         async def says(self, words):
             await until(lambda: words in self.told[-1])
+
+        async def stop(self):
+            self.task.cancel()
+            await asyncio.wait([self.task])
 
     return Hotkey

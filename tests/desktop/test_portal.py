@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from dbus_fast.aio import MessageBus
 
@@ -5,6 +7,7 @@ from tests.support.controls import until
 from tests.support.desktop_session import Portal, private_bus
 from voiced import paths
 from voiced.config.sections.desktop import DesktopSettings
+from voiced.desktop import entry
 from voiced.desktop.checks import checks
 from voiced.desktop.dbus import Remote
 from voiced.request import Request
@@ -99,6 +102,16 @@ async def test_only_the_portal_can_press_the_key(bus_address, hotkey, controls):
     assert controls.calls == []
 
 
+async def test_an_entry_is_written_again_only_if_its_program_is_gone(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["/bin/true"])
+    entry.install(Path("/bin/false"))
+    entry.ensure_installed()
+    assert "Exec=/bin/false watch" in entry.file().read_text()
+    entry.install(Path("/moved away/voiced"))
+    entry.ensure_installed()
+    assert "Exec=/bin/true watch" in entry.file().read_text()
+
+
 async def test_the_doctor_shows_no_dialog(bus_address):
     async with Portal().on(bus_address) as portal:
         assert all([finding.ok async for finding in checks(DesktopSettings())])
@@ -108,15 +121,13 @@ async def test_the_doctor_shows_no_dialog(bus_address):
 @pytest.mark.parametrize(
     ("desktop", "binding"),
     [
-        ("ubuntu:GNOME", "bind Super+F9 to: /bin/voiced toggle"),
-        ("KDE", "bind Meta+F9 to: /bin/voiced toggle"),
         ("sway", "bindsym --release Mod4+F9 exec /bin/voiced release"),
         ("Hyprland", "bindr = SUPER, F9, exec, /bin/voiced release"),
         ("i3", "bindsym --release Mod4+F9 exec --no-startup-id /bin/voiced release"),
     ],
 )
 async def test_without_a_portal_the_doctor_gives_this_desktops_binding(
-    desktop, binding, monkeypatch
+    desktop, binding, bus_address, monkeypatch
 ):
     monkeypatch.setenv("XDG_CURRENT_DESKTOP", desktop)
     monkeypatch.setattr("sys.argv", ["/bin/voiced"])

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from tests.support.controls import until
-from tests.support.desktop_session import UserManager, xdotool, xvfb
+from tests.support.desktop_session import export_to_user_manager, xdotool, xvfb
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop.checks import checks
 from voiced.request import PLAIN, Request
@@ -64,20 +64,20 @@ async def test_an_unknown_key_is_one_failure(display, hotkey, controls):
 
 
 async def test_a_service_follows_displays_as_they_come_and_go(
-    bus_address, hotkey, controls, monkeypatch
+    systemctl, hotkey, controls, monkeypatch
 ):
     monkeypatch.setenv("SYSTEMD_EXEC_PID", str(os.getpid()))
-    async with UserManager().on(bus_address) as manager:
-        key = hotkey(hotkey="F9")
-        for _ in range(2):
-            await key.says("no graphical session")
-            with xvfb() as display:
-                manager.environment = [f"DISPLAY={display}", "OTHER=a=b"]
-                await key.says("X11 grab")
-                await xdotool(display, "keydown", "F9")
-                await until(lambda: controls.calls[-1:] == ["press"])
-                manager.environment = []
+    export_to_user_manager(systemctl)
+    key = hotkey(hotkey="F9")
+    for _ in range(2):
         await key.says("no graphical session")
+        with xvfb() as display:
+            export_to_user_manager(systemctl, DISPLAY=display)
+            await key.says("X11 grab")
+            await xdotool(display, "keydown", "F9")
+            await until(lambda: controls.calls[-1:] == ["press"])
+            export_to_user_manager(systemctl)
+    await key.says("no graphical session")
     assert controls.calls == ["press", "release"] * 2
 
 

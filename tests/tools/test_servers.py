@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.controls import until
+from tests.support.desktop_session import export_to_user_manager
 from tests.support.mcp_server import COMMAND, free_port, over_http
 from voiced.config.sections.tools import ToolsSettings
 from voiced.errors import UsageError, VoicedError
@@ -46,6 +47,17 @@ async def behaves(tools, folder):
     with pytest.raises(VoicedError, match="may or may not have taken effect"):
         await call(tools, "crash", file=str(folder / "runs"))
     assert (folder / "runs").read_text() == "ran\n"
+
+
+async def test_in_the_service_a_server_follows_the_login(systemctl, monkeypatch):
+    monkeypatch.setenv("SYSTEMD_EXEC_PID", str(os.getpid()))
+    export_to_user_manager(systemctl)
+    async with toolbox(run=COMMAND) as tools:
+        assert "WAYLAND_DISPLAY" not in await call(tools, "variables")
+        export_to_user_manager(systemctl, WAYLAND_DISPLAY="wayland-0")
+        assert "WAYLAND_DISPLAY" in await call(tools, "variables")
+        assert await call(tools, "pid") == await call(tools, "pid")
+    assert "WAYLAND_DISPLAY" not in os.environ
 
 
 async def test_over_standard_input(tmp_path, monkeypatch):

@@ -18,6 +18,9 @@ class Controls(Protocol):
 
     def release(self, at: float) -> None: ...
 
+    def release_unsure(self, at: float) -> None:
+        """The key may have come up at `at`, and if so no release will be reported."""
+
     def toggle(self, at: float, purpose: Request = PLAIN) -> None: ...
 
     def attach(self, purpose: Request) -> None:

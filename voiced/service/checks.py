@@ -29,6 +29,8 @@ def _service() -> Finding:
         return Finding("service", False, detail, install)
     if not entry.file().exists():
         return Finding("service", False, "the desktop entry is missing", install)
+    if properties["SubState"] == "start-pre":
+        return Finding("service", True, "enabled, and waiting for another `voiced run` to end")
     if properties["SubState"].startswith(("failed", "dead", "auto-restart")):
         remedy = "See why in `journalctl --user -u voiced`, then `systemctl --user restart voiced`."
         return Finding("service", False, detail, remedy)

@@ -66,6 +66,9 @@ class Daemon:
     def release(self, at: float) -> None:
         self._conversation.release(at)
 
+    def release_unsure(self, at: float) -> None:
+        self._conversation.release(at)
+
     def toggle(self, at: float, purpose: Request = PLAIN) -> None:
         self._conversation.toggle(at, purpose)
 
@@ -145,7 +148,7 @@ class Daemon:
             self._assistant, self._working = assistant, settings
             assistant.conversation.set_muted(self._muted)
             log.info("Ready, in %s mode", settings.listen.mode)
-            keys = _keys(settings)
+            keys = hotkeys.extra_keys(settings)
             try:
                 await _together(
                     assistant.conversation.run(),
@@ -195,13 +198,6 @@ class Daemon:
 
     def _is_alive(self) -> bool:
         return bool(self._card and self._card.alive)
-
-
-def _keys(settings: Settings) -> dict[str, Request]:
-    """The further hotkeys, and what each is for."""
-    keys = {each.hotkey: Request(profile=name) for name, each in settings.profiles.items()}
-    keys[settings.desktop.dictate_hotkey] = Request(dictate=True)
-    return {key: purpose for key, purpose in keys.items() if key.lower() != hotkeys.NONE}
 
 
 async def _together(*work: Coroutine[Any, Any, object]) -> None:

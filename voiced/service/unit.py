@@ -46,6 +46,10 @@ def uninstall() -> bool:
     return bool(files)
 
 
+def is_running() -> bool:
+    return systemctl("show", "--property=MainPID", "--value", UNIT).strip() not in ("", "0")
+
+
 def has_manager() -> bool:
     try:
         systemctl("show", "--property=Version")

@@ -5,10 +5,13 @@ import json
 import os
 import re
 import signal
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
+
+from pydantic import SecretStr
 
 from voiced.config.arguments import PLACEHOLDER
 from voiced.config.sections.tools import CommandSettings, Parameter
@@ -28,7 +31,7 @@ def declared(name: str, command: CommandSettings, max_output: int) -> Tool:
     def bind(given: Json) -> tuple[Json, Run]:
         values = defaults | given
         arguments = [_filled(template, values, parameters) for template in command.run]
-        return values, partial(_run, arguments, child_environment(command.env), max_output)
+        return values, partial(_run, arguments, command.env, max_output)
 
     schema = {
         "type": "object",
@@ -103,7 +106,8 @@ class _Output(asyncio.SubprocessProtocol):
                 await self.closed.wait()
 
 
-async def _run(arguments: list[str], environment: dict[str, str], max_output: int) -> str:
+async def _run(arguments: list[str], further: Mapping[str, SecretStr], max_output: int) -> str:
+    environment = await child_environment(further)
     output = _Output(4 * (max_output + 1))  # a character has up to four bytes
     starting = asyncio.create_task(
         asyncio.get_running_loop().subprocess_exec(

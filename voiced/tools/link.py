@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from voiced.config.address import is_loopback
 from voiced.config.sections.tools import ServerSettings
 from voiced.errors import VoicedError
-from voiced.tools.tool import child_environment, revealed
+from voiced.tools.tool import revealed
 
 _COMPLAINT_BYTES = 1000
 
@@ -30,7 +30,8 @@ def cause(error: BaseException) -> str:
 class Link:
     """Has a task of its own, as the SDK's contexts must be left by the task that entered them."""
 
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, settings: ServerSettings, environment: dict[str, str]) -> None:
+        self.environment = environment  # of the server's process, if it has one
         self._settings = settings
         self._client: Client | None = None
         self._failure = "the connection was closed"
@@ -75,9 +76,8 @@ class Link:
                     yield client
         else:
             program, *arguments = self._settings.run
-            environment = child_environment(self._settings.env)
             process = StdioServerParameters(
-                command=program, args=arguments, env=environment, cwd=Path.home()
+                command=program, args=arguments, env=self.environment, cwd=Path.home()
             )
             with self._complaint_pipe() as errors:
                 async with Client(stdio_client(process, errors), cache=None) as client:

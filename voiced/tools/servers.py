@@ -16,7 +16,7 @@ from voiced.config.sections.tools import ServerSettings
 from voiced.errors import VoicedError
 from voiced.statefile import StateFile
 from voiced.tools.link import Link, cause
-from voiced.tools.tool import Json, Run, Tool
+from voiced.tools.tool import Json, Run, Tool, child_environment
 
 log = logging.getLogger(__name__)
 
@@ -94,6 +94,9 @@ class Server:
     async def _client(self) -> Client:
         """A call is never sent twice, so a harmless request first finds out if the link is dead."""
         async with self._connecting:
+            environment = await child_environment(self._settings.env) if self._settings.run else {}
+            if self._link and self._link.environment != environment:
+                self._drop()  # it was started before this login, and would lack its display
             if self._link:
                 with suppress(Exception):
                     async with asyncio.timeout(self._timeout / 4):
@@ -101,7 +104,7 @@ class Server:
                         await client.list_tools()
                         return client
                 self._drop()
-            self._link = Link(self._settings)
+            self._link = Link(self._settings, environment)
             self._tasks.add(self._link.task)
             self._link.task.add_done_callback(self._tasks.discard)
             return await self._link.client()

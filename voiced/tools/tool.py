@@ -1,6 +1,5 @@
 """What declared commands and MCP servers have in common."""
 
-import os
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -8,13 +7,15 @@ from typing import Any
 
 from pydantic import SecretStr
 
+from voiced import login
+
 Json = dict[str, Any]
 Run = Callable[[], Awaitable[str]]
 
 # Named one by one, so that no key and none of systemd's sockets can slip through.
 _INHERITED = re.compile(
     r"HOME|LOGNAME|USER|PATH|SHELL|TZ|TMPDIR|LANG|LANGUAGE|LC_\w+|XDG_\w+"
-    r"|DISPLAY|XAUTHORITY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS"
+    r"|DISPLAY|XAUTHORITY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|KDE_SESSION_VERSION"
 )
 
 
@@ -32,6 +33,8 @@ def revealed(secrets: Mapping[str, SecretStr]) -> dict[str, str]:
     return {name: value.get_secret_value() for name, value in secrets.items()}
 
 
-def child_environment(further: Mapping[str, SecretStr]) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+async def child_environment(further: Mapping[str, SecretStr]) -> dict[str, str]:
+    """For a program that starts now. In the service, it changes as the user logs in and out."""
+    current = await login.environment()
+    inherited = {name: value for name, value in current.items() if _INHERITED.fullmatch(name)}
     return inherited | revealed(further)

@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
 async def _examine(settings: Settings) -> list[Finding]:
     from voiced.audio.device.checks import checks as audio
     from voiced.desktop.checks import checks as desktop
+    from voiced.desktop.hotkeys import extra_keys
     from voiced.llm.checks import checks as llm
     from voiced.service.checks import checks as service
 
@@ -47,7 +48,7 @@ async def _examine(settings: Settings) -> list[Finding]:
         "sound": audio(settings.audio),
         "language model": llm(settings.llm),
         "tools": _tools(settings.tools),
-        "desktop": desktop(settings.desktop),
+        "desktop": desktop(settings.desktop, extra_keys(settings)),
         "service": service(),
     }
     findings = []
@@ -69,7 +70,7 @@ async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:
         problems, offered = toolbox.problems, len(toolbox.schemas())
     for name, command in settings.commands.items():
         program = command.run[0]
-        path = child_environment(command.env).get("PATH", os.defpath)
+        path = (await child_environment(command.env)).get("PATH", os.defpath)
         if not shutil.which(Path.home() / program if "/" in program else program, path=path):
             problems.append(f"{name} cannot start {program}; correct tools.commands.{name}.run.")
     for problem in problems:

@@ -1,27 +1,30 @@
 """The global push-to-talk keys.
 
-Each way of hearing them runs until it fails. A VoicedError means that a later try may succeed,
-a UsageError that the user has to act first.
+Each back end (portal, X11, evdev) runs until it fails. A VoicedError means that a later try may
+succeed, a UsageError that the user has to act first.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import combinations
 
+from voiced.config import Settings
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.control.controls import Controls
 from voiced.desktop import environment
 from voiced.desktop.hotkeys import devices, portal, x11
-from voiced.desktop.hotkeys.chord import Chord, Chords, Listener
+from voiced.desktop.hotkeys.chord import NONE, Chord, Chords, Listener
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
 from voiced.request import PLAIN, Request
 
 log = logging.getLogger(__name__)
 
-NONE = "none"
+__all__ = ["NONE", "all_chords", "backend", "extra_keys", "hear", "listen"]
+
 FIRST_RETRY = 0.25
 LONGEST_RETRY = 4.0
 
@@ -38,44 +41,53 @@ async def listen(
     `describe` is told what is in force, for `status`: "f9 (X11 grab)", "none" or "none: why".
     `extra` gives further chords, each with the purpose of what is said while it is held.
     """
-    wanted = [(settings.hotkey, PLAIN), *extra.items()]
-    keys = [(Chord.parse(text), purpose) for text, purpose in wanted if text.lower() != NONE]
+    keys = _parsed(settings, extra)
     if not keys:
         describe(NONE)
         return
-    describe(f"{NONE}: The desktop has not granted it yet.")
+    describe(f"{NONE}: The desktop has not granted it yet; answer its dialog.")
     chords = dict(keys)
-    key = _Key(chords, controls, describe)
+    relay = _Relay(chords, controls, bus, describe)
     while True:
         try:
-            _refuse_twins([chord for chord, _ in keys])
-            if environment.is_service():
-                await environment.adopt_current()
-            await hear(settings, chords, key)
+            _refuse_duplicates([chord for chord, _ in keys])
+            await environment.adopt_current()
+            await hear(settings, chords, relay)
         except UsageError as error:
-            key.lost(str(error))
+            relay.lost(str(error))
             bus.publish(Failure(str(error)))
             return
         except VoicedError as error:
-            key.lost(str(error))
+            relay.lost(str(error))
         except Exception as error:  # desktops vary, and the daemon is of use without its key
             log.debug("The hotkey failed", exc_info=True)
-            key.lost(f"It failed with {error!r}.")
-        await asyncio.sleep(key.retry)
-        key.retry = min(2 * key.retry, LONGEST_RETRY)
+            relay.lost(f"It failed with {error!r}.")
+        await asyncio.sleep(relay.next_retry())
 
 
-def _refuse_twins(chords: list[Chord]) -> None:
+def extra_keys(settings: Settings) -> dict[str, Request]:
+    """The hotkeys besides the main one, and what each is for."""
+    keys = {each.hotkey: Request(profile=name) for name, each in settings.profiles.items()}
+    keys[settings.desktop.dictate_hotkey] = Request(dictate=True)
+    return {key: purpose for key, purpose in keys.items() if key.lower() != NONE}
+
+
+def all_chords(settings: DesktopSettings, extra: Mapping[str, Request]) -> Chords:
+    return dict(_parsed(settings, extra))
+
+
+def _parsed(settings: DesktopSettings, extra: Mapping[str, Request]) -> list[tuple[Chord, Request]]:
+    wanted = [(settings.hotkey, PLAIN), *extra.items()]
+    return [(Chord.parse(text), purpose) for text, purpose in wanted if text.lower() != NONE]
+
+
+def _refuse_duplicates(chords: list[Chord]) -> None:
     for one, other in combinations(chords, 2):
-        if one.key == other.key and set(one.modifiers) == set(other.modifiers):
+        if one.is_same(other):
             raise UsageError(f"{one} is set as a hotkey twice; give each purpose its own.")
 
 
-def is_off(settings: DesktopSettings) -> bool:
-    return settings.hotkey.lower() == NONE
-
-
-def way(settings: DesktopSettings) -> str:
+def backend(settings: DesktopSettings) -> str:
     if settings.hotkey_via != "auto":
         return settings.hotkey_via
     server = environment.display_server()
@@ -85,7 +97,7 @@ def way(settings: DesktopSettings) -> str:
 
 
 async def hear(settings: DesktopSettings, chords: Chords, listener: Listener) -> None:
-    match way(settings):
+    match backend(settings):
         case "portal":
             await portal.hear(chords, listener)
         case "x11":
@@ -94,39 +106,65 @@ async def hear(settings: DesktopSettings, chords: Chords, listener: Listener) ->
             await devices.hear(chords, settings.hotkey_device, listener)
 
 
-class _Key:
-    def __init__(self, chords: Chords, controls: Controls, describe: Callable[[str], None]) -> None:
+class _Relay:
+    """Passes a back end's key events to the daemon, and its state to `describe`."""
+
+    def __init__(
+        self, chords: Chords, controls: Controls, bus: Bus, describe: Callable[[str], None]
+    ) -> None:
         self._chords = chords
         self._controls = controls
+        self._bus = bus
         self._describe = describe
         self._description = NONE
         self._down: Chord | None = None
-        self.retry = FIRST_RETRY
+        self._retry = FIRST_RETRY
 
     def ready(self, description: str) -> None:
-        self.retry = FIRST_RETRY
+        self._retry = FIRST_RETRY
+        _, _, fault = description.partition(f"{NONE}: ")
+        if fault and description != self._description:
+            self._bus.publish(Failure(fault))
         self._announce(description)
 
-    def moved(self, chord: Chord, down: bool) -> None:
+    def moved(self, chord: Chord, down: bool, at: float | None = None) -> None:
         """Of keys that overlap, the later one counts."""
         if not down and chord != self._down:
             return
         self._down = chord if down else None
-        try:
+        at = time.monotonic() if at is None else at
+        with _logging_refusals():
             if down:
-                self._controls.press(time.monotonic(), self._chords[chord])
+                self._controls.press(at, self._chords[chord])
             else:
-                self._controls.release(time.monotonic())
-        except VoicedError as error:
-            log.warning("%s", error)
+                self._controls.release(at)
+
+    def maybe_released(self, chord: Chord, at: float) -> None:
+        if chord == self._down:
+            with _logging_refusals():
+                self._controls.release_unsure(at)
 
     def lost(self, reason: str) -> None:
         if self._down:
             self.moved(self._down, down=False)
         self._announce(f"{NONE}: {reason}")
 
+    def next_retry(self) -> float:
+        """Seconds to wait, which double until a try succeeds."""
+        wait = self._retry
+        self._retry = min(2 * wait, LONGEST_RETRY)
+        return wait
+
     def _announce(self, description: str) -> None:
         if description != self._description:
             self._description = description
             self._describe(description)
             log.info("Hotkey %s", description)
+
+
+@contextmanager
+def _logging_refusals() -> Iterator[None]:
+    try:
+        yield
+    except VoicedError as error:
+        log.warning("%s", error)

@@ -1,8 +1,8 @@
 """How to bind the key in the desktop itself, where voiced cannot."""
 
-import os
 import shlex
 
+from voiced.desktop import environment
 from voiced.desktop.hotkeys.chord import Chord
 from voiced.paths import executable
 
@@ -12,7 +12,7 @@ _I3_MODIFIERS = {"ctrl": "Control", "alt": "Mod1", "shift": "Shift", "super": "M
 def instructions(chord: Chord) -> str:
     """For this desktop, or for all known ones if it is none of them."""
     every = _by_desktop(chord, shlex.quote(str(executable())))
-    current = os.environ.get("XDG_CURRENT_DESKTOP", "").lower().split(":")
+    current = environment.desktop_names()
     return "\n".join([every[name] for name in current if name in every] or every.values())
 
 

@@ -1,4 +1,4 @@
-"""A key with its modifiers, and what each way of hearing it has in common."""
+"""A key with its modifiers, and what the hotkey back ends have in common."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,11 +9,19 @@ from Xlib import XK
 from voiced.errors import UsageError
 from voiced.request import Request
 
+NONE = "none"  # as a setting, no key; in a description, "none: why" is a key that does not work
+
 
 class Listener(Protocol):
+    """Times are on the monotonic clock."""
+
     def ready(self, description: str) -> None: ...
 
-    def moved(self, chord: "Chord", down: bool) -> None: ...
+    def moved(self, chord: "Chord", down: bool, at: float | None = None) -> None:
+        """The key went down or came up, by default just now."""
+
+    def maybe_released(self, chord: "Chord", at: float) -> None:
+        """The key may have come up at `at`, and if so the desktop will not report it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,14 @@ class Chord:
 
     def __str__(self) -> str:
         return "+".join((*self.modifiers, self.key))
+
+    @property
+    def title(self) -> str:
+        """As desktops show it: "Ctrl+Alt+Space"."""
+        return str(self).title()
+
+    def is_same(self, other: "Chord") -> bool:
+        return self.key == other.key and set(self.modifiers) == set(other.modifiers)
 
     def keysym(self) -> tuple[str, int]:
         """The key's name as XKB spells it, and its number."""
