@@ -39,7 +39,16 @@ async def test_a_cancelled_guess_hangs_up_and_leaves_no_trace(any_server, chat_o
 async def test_a_reply_stops_at_the_limit_even_if_the_server_does_not(server, chat_on):
     server.answers.append(Answer(tuple("abcdef"), end="stall"))
     async with chat_on(server, max_tokens=3) as chat:
-        assert (await take_turn(chat, "Hi"))[1] == "abc"
+        completion, text = await take_turn(chat, "Hi")
+    assert (text, completion.truncated) == ("abc", True)
+
+
+@pytest.mark.parametrize("reason", ["stop", "length"])
+async def test_the_server_says_whether_a_full_reply_was_truncated(any_server, chat_on, reason):
+    any_server.answers.append(Answer(tuple("abc"), reason=reason))
+    async with chat_on(any_server, max_tokens=3) as chat:
+        completion, _ = await take_turn(chat, "Hi")
+    assert completion.truncated is (reason == "length")
 
 
 @pytest.mark.parametrize(

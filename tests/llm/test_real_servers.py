@@ -13,13 +13,17 @@ from tests.support.llm_servers import (
     real_llama_server,
     route_of,
     take_turn,
+    text_of,
     until,
     warmed,
 )
 from voiced import models
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
+from voiced.llm.cache import prefill
 from voiced.llm.checks import checks
+from voiced.llm.providers.http import HttpClient
+from voiced.llm.providers.ollama import Ollama
 
 pytestmark = pytest.mark.slow
 
@@ -125,6 +129,86 @@ async def test_ollama_is_warm_again_after_a_stop_and_a_restart(chat_on, ollama):
         assert "Rome" in (await take_turn(chat, "What is the capital of Italy?"))[1]
         with pytest.raises(VoicedError, match="does not fit"):
             await take_turn(chat, "word " * 5000)
+
+
+@pytest.fixture(params=["embedded", "ollama"])
+def real_server(request):
+    """Settings for each of the real servers."""
+    if request.param == "embedded":
+        return request.getfixturevalue("embedded")
+    ollama = request.getfixturevalue("ollama")
+    return BRIEF | {"url": ollama.url, "model": ollama.model}
+
+
+async def test_a_reply_is_truncated_only_if_it_did_not_end_by_itself(chat_on, real_server):
+    async def answer(max_tokens):
+        async with chat_on(**real_server | {"max_tokens": max_tokens}) as chat:
+            with chat.complete("What is the capital of France?") as completion:
+                return [token async for token in completion.stream()], completion.truncated
+
+    whole, truncated = await answer(100)
+    assert not truncated
+    assert await answer(len(whole) - 1) == (whole[:-1], True)
+    assert await answer(len(whole) + 1) == (whole, False)  # its last token is the end mark
+
+
+async def test_the_embedded_server_stops_a_cancelled_prefill(chat_on, embedded, monkeypatch):
+    text = " ".join(f"Shelf {n} holds {n * 7 % 50} books." for n in range(70))
+    parse = HttpClient._parse
+
+    def cancel_on_progress(http, data):
+        event = parse(http, data)
+        if "prompt_progress" in event:
+            task.cancel()
+        return event
+
+    async with chat_on(**embedded) as chat:
+        monkeypatch.setattr(HttpClient, "_parse", cancel_on_progress)
+        task = asyncio.create_task(text_of(chat.complete(text)))
+        await asyncio.wait([task])
+        assert task.cancelled()
+        again, _ = await take_turn(chat, text)
+        assert again.fresh_tokens > route_of(chat).window.client.usage.prompt_tokens / 2
+
+
+async def test_ollama_answers_a_message_that_it_got_in_slices(chat_on, ollama, monkeypatch):
+    monkeypatch.setattr(prefill, "MESSAGE_SLICE_SECONDS", 0.05)
+    text = " ".join(f"Shelf {n} holds {n * 7 % 50} books." for n in range(30))
+    sent = []
+    stream = Ollama.stream
+
+    def noting(backend, prompt, max_tokens):
+        sent.append(prompt[-1].content)
+        return stream(backend, prompt, max_tokens)
+
+    async with chat_on(ollama, **BRIEF) as chat:
+        monkeypatch.setattr(Ollama, "stream", noting)
+        assert await text_of(chat.complete(text))
+    assert len(sent[0]) < len(text) / 2
+    assert sent[-1] == text
+    assert all(map(str.startswith, sent[1:], sent))
+
+
+async def test_two_chats_talk_at_once_and_each_hits_the_cache(pool_on, embedded, caplog):
+    caplog.set_level(logging.INFO)
+
+    async def talk(chat, countries):
+        for country, capital in countries.items():
+            completion, text = await take_turn(chat, f"What is the capital of {country}?")
+            assert capital in text
+            assert completion.cache == "hit"
+            assert completion.fresh_tokens <= 24
+
+    async with pool_on(sessions=2, **embedded) as pool, pool.chat(persistent=False) as ann:
+        async with pool.chat(persistent=False) as bob:
+            assert "from a snapshot" in caplog.text  # which the first chat saved from its slot
+            await asyncio.gather(
+                talk(ann, {"France": "Paris", "Italy": "Rome", "Spain": "Madrid"}),
+                talk(bob, {"Japan": "Tokyo", "Germany": "Berlin", "Russia": "Moscow"}),
+            )
+        async with pool.chat(persistent=False) as cid:
+            await talk(cid, {"Japan": "Tokyo"})
+            await talk(ann, {"Germany": "Berlin"})
 
 
 @pytest.mark.parametrize("caching", [True, False])
