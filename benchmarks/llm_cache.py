@@ -225,7 +225,7 @@ async def doctor(args, settings, ollama):
 
 
 async def kv(args, settings, ollama):
-    """The embedded server's cache types: size, reading and writing speed."""
+    """The embedded server's cache types: size, prefill and generation speed."""
     figures, prompt = (
         {},
         (PromptMessage("system", long_prefix()), PromptMessage("user", "Tell me a long story.")),

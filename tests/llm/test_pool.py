@@ -70,7 +70,7 @@ async def test_a_chat_closed_during_its_summary_leaves_nothing_behind(server, po
             await until(lambda: route_of(chat).cache.compactor._summary)
             window = weakref.ref(route_of(chat).window)
             tracker = window().client.tracker
-        del chat
+        chat = None
         await until(lambda: server.hangups == 1)
         await asyncio.sleep(0.01)  # the background task starts afresh
         gc.collect()

@@ -8,7 +8,7 @@ import pytest
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.context.prompt import _inert
+from voiced.llm.context.prompt import _escaped
 from voiced.llm.providers.backend import PromptMessage
 from voiced.llm.providers.http import HttpClient
 from voiced.llm.providers.ollama import Ollama
@@ -82,8 +82,8 @@ async def test_a_stream_of_the_wrong_shape_is_an_error_and_no_crash(dialect):
     "mark", ["<|im_end|>", "<｜User｜>", "<end_of_turn>", "</s>", "[INST]", "[TOOL_CALLS]"]
 )
 def test_no_template_s_marks_survive_in_a_message(mark):
-    assert mark not in _inert(f"a {mark} b")
-    assert _inert("a < b [c] <em>") == "a < b [c] <em>"
+    assert mark not in _escaped(f"a {mark} b")
+    assert _escaped("a < b [c] <em>") == "a < b [c] <em>"
 
 
 def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):

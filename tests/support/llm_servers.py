@@ -159,7 +159,7 @@ class ScriptedServer:
     """`async with ScriptedServer("ollama" or "openai")`: plays `answers`, then default ones.
 
     Requests for a single token are warm-ups: they take no answer, and wait while `gate` is clear.
-    It has a prompt cache, at four characters a token, and says what reading would have cost.
+    It has a prompt cache, at four characters a token, and says what the prefill would have cost.
     """
 
     model = "scripted"

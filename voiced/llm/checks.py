@@ -29,7 +29,7 @@ _OTHER_REMEDY = (
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Probe:
     seconds: float
     usage: Usage
 
@@ -69,30 +69,31 @@ async def _examine(backend: Backend, settings: LlmSettings) -> AsyncIterator[Fin
 async def probe_cache(backend: Backend) -> Finding:
     """Send the same prefix three times and a changed one once."""
     prefix, changed_prefix = (f"{secrets.token_hex(4)} {_PREFIX}" for _ in range(2))
-    _, *repeats = [await _read(backend, prefix, question) for question in ("One", "Two", "Three")]
-    changed = await _read(backend, changed_prefix, "Four")
-    best = min(repeats, key=lambda reading: reading.seconds)
+    _, *repeats = [await _probe(backend, prefix, question) for question in ("One", "Two", "Three")]
+    changed = await _probe(backend, changed_prefix, "Four")
+    best = min(repeats, key=lambda probe: probe.seconds)
     times = f"a repeated prompt took {best.seconds * 1000:.0f} ms "
     times += f"and a changed one {changed.seconds * 1000:.0f} ms"
     if best.usage.fresh_tokens is not None and best.usage.prompt_tokens:
         reuses = best.usage.fresh_tokens < best.usage.prompt_tokens / 2
     else:
-        reuses = _reading_time(best) < _reading_time(changed) / 2
+        reuses = _prefill_seconds(best) < _prefill_seconds(changed) / 2
     if reuses:
         return Finding("prompt cache", True, f"This server reuses prompts: {times}.")
     remedy = _LLAMA_REMEDY if isinstance(backend, LlamaServer) else _OTHER_REMEDY
     return Finding("prompt cache", False, f"This server reads every prompt anew: {times}.", remedy)
 
 
-def _reading_time(reading: _Reading) -> float:
-    return reading.usage.prefill_seconds or reading.seconds
+def _prefill_seconds(probe: _Probe) -> float:
+    return probe.usage.prefill_seconds or probe.seconds
 
 
-async def _read(backend: Backend, prefix: str, question: str) -> _Reading:
+async def _probe(backend: Backend, prefix: str, question: str) -> _Probe:
     now = asyncio.get_running_loop().time
-    start, prompt = now(), (PromptMessage("system", prefix), PromptMessage("user", question))
+    prompt = (PromptMessage("system", prefix), PromptMessage("user", question))
+    start = now()
     (usage,) = [item async for item in backend.stream(prompt, 1) if isinstance(item, Usage)]
-    return _Reading(now() - start, usage)
+    return _Probe(now() - start, usage)
 
 
 async def _seconds_to_load(backend: Backend) -> float:

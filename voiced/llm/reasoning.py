@@ -1,4 +1,4 @@
-"""Takes inline reasoning out of a stream of text, however the tokens are cut."""
+"""Removes inline reasoning, such as `<think>...</think>`, from streamed text."""
 
 import re
 
@@ -12,11 +12,13 @@ _LONGEST = max(map(len, _TAGS))
 class ReasoningFilter:
     def __init__(self) -> None:
         self._held = ""  # may be the start of a tag
-        self._closer: str | None = None  # the tag that ends the thought under way
+        self._closer: str | None = None  # the tag that ends the reasoning under way
         self._begun = False
 
     def feed(self, token: str) -> str:
-        text, visible = self._held + token, ""
+        """The text that can be shown now. A tag may be split between tokens anywhere."""
+        text = self._held + token
+        visible = ""
         while tag := _TAG.search(text):
             if self._closer is None:
                 visible += text[: tag.start()]

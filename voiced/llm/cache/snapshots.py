@@ -1,4 +1,4 @@
-"""The embedded server's saved caches: whole, checked, and bounded in total size."""
+"""The embedded server's KV cache snapshots on disk, with checksums and a size limit."""
 
 import hashlib
 import os
@@ -21,7 +21,7 @@ def prefix_key(prefix: Prompt) -> str:
 
 
 class Snapshots:
-    """A file is named KEY-CHECKSUM.kv, since the server would take damaged numbers for good."""
+    """A file is named KEY-CHECKSUM.kv, since the server would not notice damage in it."""
 
     def __init__(self, folder: Path, limit_bytes: int) -> None:
         self.folder = folder
@@ -29,6 +29,7 @@ class Snapshots:
         self._limit_bytes = limit_bytes
 
     def find(self, key: str) -> str | None:
+        """The name of the snapshot for `key`. A damaged one is deleted."""
         for file in self.folder.glob(f"{key}-*.kv"):
             with suppress(OSError):
                 if file.name == _name(key, file):

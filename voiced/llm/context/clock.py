@@ -1,4 +1,4 @@
-"""The date or the time, for the messages that may need them: each token delays the reply."""
+"""Adds the date or time to messages that may need it; on others it would only delay the reply."""
 
 import re
 from datetime import datetime
@@ -25,6 +25,9 @@ _ABOUT_DAY = re.compile(
 def note_for(text: str) -> str:
     """What to put after `text`; nothing unless it is about time."""
     now = datetime.now().astimezone()
-    day = [f"{now:%A} {now.day} {now:%B %Y}"] * bool(_ABOUT_DAY.search(text))
-    hour = [f"{now:%H:%M %Z}"] * bool(_ABOUT_HOUR.search(text))
-    return f"\n[Now: {' '.join(day + hour)}]" if day or hour else ""
+    parts = []
+    if _ABOUT_DAY.search(text):
+        parts.append(f"{now:%A} {now.day} {now:%B %Y}")
+    if _ABOUT_HOUR.search(text):
+        parts.append(f"{now:%H:%M %Z}")
+    return f"\n[Now: {' '.join(parts)}]" if parts else ""

@@ -1,4 +1,4 @@
-"""What has been said, and the file that keeps it across restarts."""
+"""A chat's history, and the file that keeps it across restarts."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Round:
-    """What the model said and called before it had an answer."""
+    """One round of tool calls: the text before them, the calls and their results."""
 
     text: str
     calls: tuple[RawToolCall, ...]
@@ -26,6 +26,8 @@ class Round:
 
 @dataclass(frozen=True)
 class Exchange:
+    """A user's message and the reply to it. The field names are keys in history.json."""
+
     user: str
     reply: str = ""
     interrupted: bool = False
@@ -36,35 +38,39 @@ class Exchange:
 
 @dataclass(frozen=True)
 class ChatHistory:
+    """A summary of the oldest exchanges, and those after it."""
+
     summary: str = ""
     exchanges: tuple[Exchange, ...] = ()
     spoken_at: float = 0.0  # on the wall clock, which runs through suspends and restarts
 
 
-class _Stored(BaseModel):
+class _StoredHistories(BaseModel):
     version: Literal[1]
     conversations: dict[str, ChatHistory]
 
 
 class HistoryFile:
-    """Conversations by name. A failure to write costs only the stored copy."""
+    """Histories by profile name. If a write fails, the chat goes on in memory."""
 
     def __init__(self) -> None:
-        self._file = StateFile(paths.state_dir, "history.json", _Stored)
-        self._conversations: dict[str, ChatHistory] = {}
+        self._file = StateFile(paths.state_dir, "history.json", _StoredHistories)
+        self._histories: dict[str, ChatHistory] = {}
         self._writing: asyncio.Future[OSError | None] | None = None
 
     def load(self, names: Collection[str]) -> dict[str, ChatHistory]:
-        """Those with other names, whose profiles are gone, go with the next write."""
+        """The histories with these names. Others, whose profiles are gone, go at the next save."""
         stored = self._file.load()
         found = stored.conversations if stored else {}
-        self._conversations = {name: found.get(name, ChatHistory()) for name in names}
-        return dict(self._conversations)
+        self._histories = {name: found.get(name, ChatHistory()) for name in names}
+        return dict(self._histories)
 
-    def save(self, name: str, conversation: ChatHistory) -> None:
-        self._conversations[name] = conversation
-        kept = {name: c for name, c in self._conversations.items() if c != ChatHistory()}
-        self._writing = self._file.save(_Stored(version=1, conversations=kept) if kept else None)
+    def save(self, name: str, history: ChatHistory) -> None:
+        self._histories[name] = history
+        kept = {name: each for name, each in self._histories.items() if each != ChatHistory()}
+        self._writing = self._file.save(
+            _StoredHistories(version=1, conversations=kept) if kept else None
+        )
         self._writing.add_done_callback(_report)
 
     async def aclose(self) -> None:

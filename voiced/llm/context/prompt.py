@@ -10,7 +10,7 @@ from voiced.errors import UsageError
 from voiced.llm.context.history import ChatHistory, Exchange
 from voiced.llm.providers.backend import Prompt, PromptMessage
 
-STUB = "."  # stands where the next message will, so that the server reads up to that very spot
+STUB = "."  # a placeholder for the next message, so that a prefill reaches that very spot
 IMAGE_MARK = "\0image\0"
 NO_INSTRUCTIONS = "[The earlier instructions in brackets no longer apply.]\n"
 _TEMPLATE_MARK = re.compile(
@@ -22,7 +22,7 @@ LARGEST_FILE = 4 << 20
 
 @dataclass(frozen=True)
 class Prefix:
-    """The part that is the same in every request, as named pieces of text."""
+    """What every request begins with: the system prompt and context files by name, and tools."""
 
     parts: tuple[tuple[str, str], ...]
     tools: tuple[str, ...] = ()  # each schema as JSON
@@ -31,7 +31,7 @@ class Prefix:
     def read(cls, settings: LlmSettings, tools: tuple[str, ...] = ()) -> "Prefix":
         files = ((str(file), _document(file)) for file in settings.context_files)
         parts = (("llm.system_prompt", settings.system_prompt.strip()), *files)
-        return cls(parts, tuple(_inert(encodable(schema)) for schema in tools))
+        return cls(parts, tuple(_escaped(encodable(schema)) for schema in tools))
 
     @property
     def text(self) -> str:
@@ -45,7 +45,7 @@ def render(
     messages = [PromptMessage("system", prefix.text, prefix.tools, slot)]
     if history.summary:  # not a second system message, which templates hoist or refuse
         notes = f"Notes on our conversation so far:\n{history.summary}"
-        messages.append(PromptMessage("user", _inert(notes.strip())))
+        messages.append(PromptMessage("user", _escaped(notes.strip())))
         messages.append(PromptMessage("assistant", "I will keep that in mind."))
     in_force = ""
     for exchange in history.exchanges:
@@ -77,36 +77,39 @@ def start_of(prompt: Prompt, length: int) -> Prompt:
 
 
 def encodable(text: str) -> str:
-    """Stray bytes on a command line arrive as lone surrogates, which JSON cannot carry."""
+    """Replace lone surrogates, which stray bytes on a command line become and JSON cannot carry."""
     return text.encode(errors="replace").decode()
 
 
 def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[PromptMessage]:
-    """Instructions are stated where they change, so they outlive the loss of older turns."""
+    """The user's message and the tool rounds.
+
+    Instructions are stated wherever they change, so they survive the loss of older turns.
+    """
     change = ""
     if (instructions := exchange.instructions) != in_force:
         also = ", in place of earlier ones in brackets" if in_force else ""
         stated = f"[Instructions from now on{also}: {instructions}]\n"
         change = stated if instructions else NO_INSTRUCTIONS
-    yield PromptMessage("user", _inert(change + exchange.user.strip()), images=exchange.images)
+    yield PromptMessage("user", _escaped(change + exchange.user.strip()), images=exchange.images)
     for round_ in exchange.rounds:
-        calls = tuple(replace(call, arguments=_inert(call.arguments)) for call in round_.calls)
-        yield PromptMessage("assistant", _inert(round_.text.strip()), calls=calls)
+        calls = tuple(replace(call, arguments=_escaped(call.arguments)) for call in round_.calls)
+        yield PromptMessage("assistant", _escaped(round_.text.strip()), calls=calls)
         for call, result in zip(calls, round_.results, strict=True):
-            yield PromptMessage("tool", _inert(result), result_of=call)
+            yield PromptMessage("tool", _escaped(result), result_of=call)
 
 
 def _reply(exchange: Exchange) -> PromptMessage:
-    """A small model copies its own broken-off replies, so the user tells of those."""
+    """An interrupted reply becomes a note from the user: a small model would copy its form."""
     said = exchange.reply.strip()
     if not exchange.interrupted:
-        return PromptMessage("assistant", _inert(said) or "...")  # some servers refuse empty text
-    after = f" after: {_inert(said)}" if said else ""
+        return PromptMessage("assistant", _escaped(said) or "...")  # some servers refuse empty text
+    after = f" after: {_escaped(said)}" if said else ""
     return PromptMessage("user", f"[I interrupted you{after}]")
 
 
 def _joined(messages: list[PromptMessage]) -> Prompt:
-    """Some templates refuse two user messages in a row."""
+    """Merge user messages that follow each other, which some templates refuse."""
     joined = messages[:1]
     for message in messages[1:]:
         if message.role == joined[-1].role == "user":
@@ -119,8 +122,9 @@ def _joined(messages: list[PromptMessage]) -> Prompt:
 
 
 def _cut(message: PromptMessage, length: int) -> PromptMessage:
-    """The text is cut anywhere, and the tools between two schemas."""
-    tools, left = [], length - len(message.content)
+    """The start of a message. Its text is cut anywhere, and its tools between two schemas."""
+    tools = []
+    left = length - len(message.content)
     for schema in message.tools:
         if left > 0:
             tools.append(schema)
@@ -138,8 +142,8 @@ def _tail(message: PromptMessage) -> str:
     return "".join((*message.tools, *calls))
 
 
-def _inert(text: str) -> str:
-    """Servers would take `<|im_end|>` and its kin in a message for the template's own."""
+def _escaped(text: str) -> str:
+    """Break up marks such as `<|im_end|>`, which servers would take for the template's own."""
     return _TEMPLATE_MARK.sub(r"\g<0> ", text)
 
 
@@ -153,7 +157,7 @@ def _document(file: Path) -> str:
             problem = "has zero bytes in it, so it is not UTF-8 text"
         else:
             lines = map(str.rstrip, text.replace("\xa0", " ").strip().split("\n"))
-            return _inert("\n".join([f"# {file.name}", "", *lines]))
+            return _escaped("\n".join([f"# {file.name}", "", *lines]))
     except UnicodeDecodeError:
         problem = "is not UTF-8 text"
     except OSError as error:

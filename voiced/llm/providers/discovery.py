@@ -1,4 +1,4 @@
-"""Which server and model to talk to."""
+"""Chooses the server and the model from the settings and from what is running."""
 
 import ipaddress
 import os
@@ -19,18 +19,20 @@ from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
 OLLAMA_PORT = 11434
 LARGEST_ON_CPU = 2.6e9  # bytes; all are read for every token, so this bounds the pace
 LARGEST_ON_GPU = 10e9
-LOCAL_CONTEXT, CLOUD_CONTEXT = 4096, 32_768  # assumed of a server that does not say
+# Assumed of a server that does not say.
+LOCAL_CONTEXT = 4096
+CLOUD_CONTEXT = 32_768
 _NOT_FOR_TALK = re.compile(r"embed|code|guard|ocr|rerank|[:-](base|text)\b|-r1|qwq", re.IGNORECASE)
 
 
 async def choose(settings: LlmSettings) -> dict[str, str]:
-    """The `llm` settings that pin today's automatic choice. Nothing is loaded or downloaded."""
+    """The `llm` settings that pin the present automatic choice. Nothing is loaded or downloaded."""
     async with aclosing(await connect(settings)) as backend:
         return backend.pins
 
 
 async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
-    """`slots` is how many prefixes the embedded server is to keep cached."""
+    """The back end for these settings. `slots` is the embedded server's number of cache slots."""
     if settings.backend == "embedded":
         return EmbeddedServer(settings, slots)
     if settings.url:
@@ -47,7 +49,7 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
 
 
 def looks_metered(settings: LlmSettings) -> bool:
-    """As far as the settings tell, before any server has been asked."""
+    """Whether requests cost money, as far as the settings tell without asking a server."""
     remote = bool(settings.url and not is_private(settings.url))
     cloud = _is_cloud({"name": settings.model or ""})
     return remote or cloud if settings.metered is None else settings.metered
@@ -96,7 +98,7 @@ async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backen
             settings.backend == "auto" and "version" in (await http.probe("/api/version") or {})
         ):
             backend = await _ollama(http, settings, metered)
-            await backend.learn_abilities()
+            await backend.learn_capabilities()
         else:
             backend = await _openai_style(http, api, settings, metered)
         on_failure.pop_all()
@@ -131,7 +133,7 @@ async def _ollama(http: HttpClient, settings: LlmSettings, metered: bool) -> Oll
         return Ollama(http, settings.model, settings, metered=metered)
     installed = (tags or await http.call("/api/tags")).get("models") or []
     if settings.model is None:
-        return Ollama(http, await _fit_for_talk(http, installed), settings, metered=metered)
+        return Ollama(http, await _default_model(http, installed), settings, metered=metered)
     for entry in installed:
         if is_named(entry, settings.model):
             metered |= settings.metered is None and _is_cloud(entry)
@@ -142,7 +144,7 @@ async def _ollama(http: HttpClient, settings: LlmSettings, metered: bool) -> Oll
     )
 
 
-async def _fit_for_talk(http: HttpClient, installed: list[Json]) -> str:
+async def _default_model(http: HttpClient, installed: list[Json]) -> str:
     """The largest local chat model that keeps up with speech."""
     running = (await http.call("/api/ps")).get("models") or ()
     on_gpu = {entry["name"] for entry in running if entry.get("size_vram", 0) >= entry["size"]}

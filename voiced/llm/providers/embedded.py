@@ -76,7 +76,9 @@ class EmbeddedServer(Backend):
             raise VoicedError(f"{file} took too long to load; choose a smaller model.") from None
 
     async def unload(self) -> None:
-        child, server, self._child, self._server = self._child, self._server, None, None
+        child = self._child
+        server = self._server
+        self._child = self._server = None
         if child:
             with suppress(ProcessLookupError):
                 child.kill()  # it has nothing to save, and would finish its batch first
@@ -114,7 +116,9 @@ class EmbeddedServer(Backend):
         return self._server
 
     async def _start(self, file: Path) -> None:
-        settings, stat, key = self._settings, file.stat(), secrets.token_urlsafe()
+        settings = self._settings
+        stat = file.stat()
+        key = secrets.token_urlsafe()
         free = (psutil.virtual_memory().available - stat.st_size) // self.slots
         with suppress(OSError):  # then there are no snapshots, and nothing else is lost
             self._snapshots.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -137,7 +141,7 @@ class EmbeddedServer(Backend):
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         assert child.stdin and child.stdout and child.stderr
-        self._log_reader = asyncio.create_task(_first_complaint(child.stderr))
+        self._log_reader = asyncio.create_task(_first_error(child.stderr))
         child.stdin.write(json.dumps(options).encode() + b"\n")
         if not (line := await child.stdout.readline()):
             raise VoicedError(
@@ -151,19 +155,20 @@ class EmbeddedServer(Backend):
         stored_as = file.parent.name.rpartition("-")[0]
         self.model = Path(settings.model).name if settings.model else stored_as
         self._server = LlamaServer(http, self.model, settings, props, metered=False)
-        self.context_tokens, self.lacks = self._server.context_tokens, self._server.lacks
+        self.context_tokens = self._server.context_tokens
+        self.lacks = self._server.lacks
         build = (version("xllamacpp"), started["device"], settings.kv_cache, self.slots)
         self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build, options["template"])
 
 
 def _template(model: Path) -> str:
-    """Our own, for a model that can call tools although its template cannot."""
+    """Our chat template, for a model that can call tools although its own template cannot."""
     ours = (file for file in _TEMPLATES.iterdir() if file.stem.lower() in model.name.lower())
     return next((file.read_text() for file in ours), "")
 
 
-async def _first_complaint(stream: asyncio.StreamReader) -> str:
-    """Drain the child's log. Later lines may quote a conversation, so they are not kept."""
+async def _first_error(stream: asyncio.StreamReader) -> str:
+    """The first line of the child's log. Later ones may quote a conversation, so are dropped."""
     first = (await stream.readline()).decode(errors="replace")
     while await stream.read(1 << 16):
         pass

@@ -1,4 +1,4 @@
-"""HTTP to one server: time limits, retries, and failures put into words."""
+"""HTTP to one server: timeouts, retries and error messages."""
 
 import asyncio
 import email.utils
@@ -21,12 +21,12 @@ Json = dict[str, Any]
 
 CONNECT_SECONDS = 3.0
 PROBE_SECONDS = 10.0
-FIRST_WORD_FACTOR = 4  # loading and reading come before the first word
+FIRST_TOKEN_FACTOR = 4  # loading and prefill come before the first token
 RETRY_SECONDS = 10.0  # nobody waits longer than this for a spoken answer
 _BUSY = (429, 502, 503, 504, 529)
 _TOO_LONG = re.compile(r"exceed.*context|context[ _](length|size|window)", re.IGNORECASE)
 _CANNOT = r"not support|unsupported|only supported|not a multi-?modal|requires? \W*-"
-_ABILITIES: dict[Capability, str] = {"vision": r"image|vision|multi-?modal", "tools": r"tool"}
+_CAPABILITIES: dict[Capability, str] = {"vision": r"image|vision|multi-?modal", "tools": r"tool"}
 _PRIVATE_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
 _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # where mesh VPNs put their peers
 
@@ -54,7 +54,7 @@ _tls_context = functools.cache(httpx.create_ssl_context)  # making one takes ten
 
 
 class HttpClient:
-    """Redirects are not followed, so the key goes to this address and no other."""
+    """A JSON client. It follows no redirects, so the key goes to this address and no other."""
 
     def __init__(self, url: str, key: str | None, stall_seconds: float) -> None:
         self.url = url
@@ -65,8 +65,8 @@ class HttpClient:
                 headers={"Authorization": f"Bearer {key}"} if key else None,
                 verify=_tls_context(),
                 trust_env=not is_private(url),
-                timeout=httpx.Timeout(stall_seconds * FIRST_WORD_FACTOR, connect=CONNECT_SECONDS),
-                # llama-server drops a reused connection at times; only TLS makes a new one dear.
+                timeout=httpx.Timeout(stall_seconds * FIRST_TOKEN_FACTOR, connect=CONNECT_SECONDS),
+                # llama-server drops a reused connection at times; only TLS makes a new one slow.
                 limits=httpx.Limits(keepalive_expiry=0 if url.startswith("http:") else 120),
             )
         except (httpx.InvalidURL, ImportError, OSError, ValueError) as error:
@@ -80,7 +80,7 @@ class HttpClient:
 
     async def probe(self, path: str) -> Json | None:
         """The object at `path`, or None if the server offers none."""
-        with self._explained():
+        with self._translating_errors():
             timeout = httpx.Timeout(PROBE_SECONDS, connect=CONNECT_SECONDS)
             response = await self._client.get(self.url + path, timeout=timeout)
         if response.status_code == 503:
@@ -97,20 +97,20 @@ class HttpClient:
 
     @asynccontextmanager
     async def stream(self, path: str, body: Json) -> AsyncIterator[AsyncIterator[Json]]:
-        """The objects of a streamed answer. Tripping over their shape is the server's fault."""
+        """The events of a streamed response. A wrong shape in them is reported as an error."""
         try:
             async with aclosing(self._events(path, body)) as events:
                 yield events
         except (AttributeError, LookupError, TypeError) as error:
-            raise self._foreign() from error
+            raise self._not_a_model_server() from error
 
     async def _events(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
-        """They come as JSON lines or as server-sent events."""
+        """Parse JSON lines or server-sent events."""
         async with self._request(path, body) as response:
             framed = "text/event-stream" in response.headers.get("content-type", "")
             lines = _lines(response)
             now = asyncio.get_running_loop().time
-            deadline = now() + self._stall_seconds * FIRST_WORD_FACTOR
+            deadline = now() + self._stall_seconds * FIRST_TOKEN_FACTOR
             while True:
                 async with asyncio.timeout_at(deadline):
                     line = await anext(lines, None)
@@ -135,7 +135,7 @@ class HttpClient:
     async def _request(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
         waited = 0.0
         while True:
-            with self._explained():
+            with self._translating_errors():
                 async with aclosing(await self._send(path, body)) as response:
                     if response.is_success:
                         yield response
@@ -144,7 +144,7 @@ class HttpClient:
             pause = max(_retry_after(response.headers), min(waited, 1.0), 0.1)
             waited += pause
             if not _is_busy(response) or waited > RETRY_SECONDS:
-                raise _inability(response, body or {}) or self._refused(response)
+                raise _missing_capability(response, body or {}) or self._refused(response)
             await asyncio.sleep(pause)
 
     async def _send(self, path: str, body: Json | None) -> httpx.Response:
@@ -154,7 +154,8 @@ class HttpClient:
             if event == "connection.connect_tcp.complete":
                 connections.append(info["return_value"])
 
-        method, trace = "GET" if body is None else "POST", {"trace": note_connection}
+        method = "GET" if body is None else "POST"
+        trace = {"trace": note_connection}
         request = self._client.build_request(method, self.url + path, json=body, extensions=trace)
         try:
             return await self._client.send(request, stream=True)
@@ -165,7 +166,7 @@ class HttpClient:
             raise
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -184,9 +185,9 @@ class HttpClient:
         with suppress(ValueError):
             if isinstance(parsed := json.loads(data), dict):
                 return parsed
-        raise self._foreign()
+        raise self._not_a_model_server()
 
-    def _foreign(self) -> VoicedError:
+    def _not_a_model_server(self) -> VoicedError:
         return VoicedError(f"{self.url} does not answer like a language model; correct llm.url.")
 
     def _failed(self, body: str) -> VoicedError:
@@ -197,7 +198,8 @@ class HttpClient:
         )
 
     def _refused(self, response: httpx.Response) -> VoicedError:
-        status, server = response.status_code, f"The server at {self.url}"
+        status = response.status_code
+        server = f"The server at {self.url}"
         reason = self._reason(response.text) or response.reason_phrase
         if status in (401, 403):
             return VoicedError(
@@ -214,7 +216,7 @@ class HttpClient:
         return VoicedError(f"{server} refused ({status}: {reason}); check llm.url and llm.model.")
 
     def _reason(self, body: str) -> str:
-        """The server's own words: short, harmless in a terminal and without our key."""
+        """The server's error message: shortened, safe in a terminal and without our key."""
         try:
             found = json.loads(body)
         except ValueError:
@@ -226,7 +228,7 @@ class HttpClient:
 
 
 async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
-    """Unlike `aiter_lines`, this does not cut at U+2028 and its kin inside a JSON string."""
+    """Unlike `aiter_lines`, this does not cut at U+2028 and the like inside a JSON string."""
     rest = b""
     async for piece in response.aiter_bytes():
         *lines, rest = (rest + piece).split(b"\n")
@@ -235,15 +237,15 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
     yield rest.strip()
 
 
-def _inability(response: httpx.Response, body: Json) -> VoicedError | None:
-    """For servers that tell only by refusing what their model cannot do."""
+def _missing_capability(response: httpx.Response, body: Json) -> VoicedError | None:
+    """The error for a request that was refused because of its tools or images."""
     if re.search(_CANNOT, response.text, re.IGNORECASE):
         messages = body.get("messages", ())
         images = any("images" in m or isinstance(m["content"], list) for m in messages)
         used = {"tools": "tools" in body, "vision": images}
-        for ability, words in _ABILITIES.items():
-            if used[ability] and re.search(words, response.text, re.IGNORECASE):
-                return unsupported(body["model"], ability)
+        for capability, words in _CAPABILITIES.items():
+            if used[capability] and re.search(words, response.text, re.IGNORECASE):
+                return unsupported(body["model"], capability)
     return None
 
 

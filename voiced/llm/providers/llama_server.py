@@ -16,7 +16,7 @@ FALLBACK_CONTEXT = 4096
 
 
 async def read_props(http: HttpClient, model: str | None) -> Json:
-    """In router mode, the server needs to be told which model is meant."""
+    """The server's /props. In router mode, it needs to be told which model is meant."""
     return await http.probe(f"/props?model={quote(model, safe='')}" if model else "/props") or {}
 
 
@@ -45,7 +45,7 @@ class LlamaServer(OpenAiServer):
         return not (await read_props(self._http, self._settings.model)).get("is_sleeping")
 
     async def load(self) -> None:
-        """It may have been restarted with another model, which must not get our snapshots."""
+        """Read its properties again: after a restart, another model must not get our snapshots."""
         self._adopt(await read_props(self._http, self._settings.model))
 
     async def restore(self, prefix: Prompt) -> bool:
@@ -56,6 +56,7 @@ class LlamaServer(OpenAiServer):
             await self.slot("save", prefix, self._file_name(prefix))
 
     async def slot(self, action: str, prefix: Prompt, file_name: str) -> bool:
+        """Save or restore the prefix's slot, and tell whether that worked."""
         try:
             body = {"filename": file_name, "model": self.model}
             await self._http.call(f"/slots/{slot_of(prefix, self.slots)}?action={action}", body)
@@ -72,7 +73,7 @@ class LlamaServer(OpenAiServer):
             "tools": props.get("chat_template_caps", {}).get("supports_tool_calls", True),
             "vision": props.get("modalities", {}).get("vision", True),
         }
-        self.lacks = {ability for ability, has in able.items() if not has}
+        self.lacks = {capability for capability, has in able.items() if not has}
         self.slots = props.get("total_slots") or 1
         size = props.get("default_generation_settings", {}).get("n_ctx") or FALLBACK_CONTEXT
         self.context_tokens = min(size, self._settings.context_tokens or size)

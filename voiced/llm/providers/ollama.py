@@ -31,7 +31,7 @@ class Ollama(Backend):
         self._http = http
         self._settings = settings
 
-    async def learn_abilities(self) -> None:
+    async def learn_capabilities(self) -> None:
         with suppress(VoicedError):  # a proxy may pass on chat alone
             shown = await self._http.call("/api/show", {"model": self.model})
             if able := shown.get("capabilities"):

@@ -98,8 +98,9 @@ def _message(message: PromptMessage) -> Json:
 
 
 def _gather(calls: dict[object, RawToolCall], fragment: Json) -> None:
-    """A fragment without an index is a whole call."""
-    key, function = fragment.get("index", len(calls)), fragment.get("function") or {}
+    """Add a streamed fragment to its call. One without an index is a whole call."""
+    key = fragment.get("index", len(calls))
+    function = fragment.get("function") or {}
     call = calls.get(key, RawToolCall("", "", ""))
     calls[key] = RawToolCall(
         call.id or fragment.get("id") or "",
