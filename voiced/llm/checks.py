@@ -29,7 +29,7 @@ _OTHER_REMEDY = (
 
 
 @dataclass(frozen=True)
-class _Probe:
+class _TimedRequest:
     seconds: float
     usage: Usage
 
@@ -84,16 +84,16 @@ async def probe_cache(backend: Backend) -> Finding:
     return Finding("prompt cache", False, f"This server reads every prompt anew: {times}.", remedy)
 
 
-def _prefill_seconds(probe: _Probe) -> float:
+def _prefill_seconds(probe: _TimedRequest) -> float:
     return probe.usage.prefill_seconds or probe.seconds
 
 
-async def _probe(backend: Backend, prefix: str, question: str) -> _Probe:
+async def _probe(backend: Backend, prefix: str, question: str) -> _TimedRequest:
     now = asyncio.get_running_loop().time
     prompt = (PromptMessage("system", prefix), PromptMessage("user", question))
     start = now()
     (usage,) = [item async for item in backend.stream(prompt, 1) if isinstance(item, Usage)]
-    return _Probe(now() - start, usage)
+    return _TimedRequest(now() - start, usage)
 
 
 async def _seconds_to_load(backend: Backend) -> float:
