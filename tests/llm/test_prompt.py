@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from tests.support.pdfs import pdf
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.context.history import ChatHistory, Exchange, Round
@@ -81,3 +82,10 @@ def test_an_unusable_file_is_named(tmp_path, content, problem):
         file.write_bytes(content)
     with pytest.raises(UsageError, match=f"notes.md is {problem}"):
         Prefix.read(LlmSettings(context_files=[file]))
+
+
+def test_a_pdf_is_read_as_its_text(tmp_path):
+    file = tmp_path / "house.pdf"
+    file.write_bytes(pdf("The gate code is 4711."))
+    prefix = Prefix.read(LlmSettings(system_prompt="", context_files=[file]))
+    assert prefix.text == "# house.pdf\n\nThe gate code is 4711."

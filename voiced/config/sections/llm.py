@@ -38,7 +38,7 @@ class LlmSettings(Section):
     system_prompt: str = Field(SYSTEM_PROMPT, max_length=1_000_000)
     """The system prompt: instructions that the model gets in every conversation."""
     context_files: tuple[ConfigPath, ...] = Field((), max_length=100)
-    """Text files that are included in every prompt."""
+    """Text files and PDFs that are included in every prompt."""
     temperature: float = Field(0.7, ge=0, le=2)
     """The sampling temperature; a higher one gives more varied replies."""
     max_tokens: int = Field(300, ge=1, le=32_768)

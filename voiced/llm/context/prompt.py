@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from voiced import documents
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.context.history import ChatHistory, Exchange
@@ -148,18 +149,30 @@ def _escaped(text: str) -> str:
 
 
 def _document(file: Path) -> str:
+    lines = map(str.rstrip, _text_of(file).replace("\xa0", " ").strip().split("\n"))
+    return _escaped("\n".join([f"# {encodable(file.name)}", "", *lines]))
+
+
+def _text_of(file: Path) -> str:
     try:
         if not file.is_file():
             problem = "is not a file"
+        elif _is_pdf(file):
+            with file.open("rb") as stream:
+                return documents.pdf_text(stream.read(documents.LARGEST_PDF + 1), str(file))
         elif file.stat().st_size > LARGEST_FILE:
             problem = f"is larger than {LARGEST_FILE >> 20} MB"
         elif "\0" in (text := file.read_text(encoding="utf-8-sig")):
             problem = "has zero bytes in it, so it is not UTF-8 text"
         else:
-            lines = map(str.rstrip, text.replace("\xa0", " ").strip().split("\n"))
-            return _escaped("\n".join([f"# {file.name}", "", *lines]))
+            return text
     except UnicodeDecodeError:
         problem = "is not UTF-8 text"
     except OSError as error:
         problem = f"cannot be read ({error.strerror})"
     raise UsageError(f"{file} {problem}; correct it or take it out of llm.context_files.")
+
+
+def _is_pdf(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return documents.is_pdf(stream.read(1024))
