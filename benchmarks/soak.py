@@ -20,18 +20,20 @@ from tests.support.clips import clip
 from tests.support.daemon import Daemon
 from tests.support.llm_servers import Answer, ScriptedServer
 from tests.support.sound_server import SoundServer, wait_until
-from voiced.control import client, typed_turn
+from voiced.cli.turns import outcome
+from voiced.control import client, remote_turn
 from voiced.errors import VoicedError
-from voiced.events import Bus
-from voiced.request import Request
 
 REPLIES = ["Yes.", "It costs $3.50, so **no**.", "One moment. Here is a rather longer sentence."]
 FAULTS = [{"end": "cut"}, {"end": "error"}, {"end": "stall"}, {"status": 503}, {"status": 401}]
 
 
 def ask(text, *, silent=False, patience_s=30):
-    turn = typed_turn.ask(Request(text, silent=silent), Bus(), None)
-    return asyncio.run(asyncio.wait_for(turn, patience_s))
+    async def run():
+        async with remote_turn.start("ask", text=text, silent=silent) as turn:
+            return await outcome(turn)
+
+    return asyncio.run(asyncio.wait_for(run(), patience_s))
 
 
 def usage(daemon):

@@ -6,7 +6,9 @@ import pytest
 
 from tests.support.controls import RecordingControls
 from tests.support.desktop_session import SESSION_VARIABLES
-from voiced.control.server import ControlServer, single_instance
+from tests.support.scene import scene
+from voiced.control.lock import single_instance
+from voiced.control.server import ControlServer
 
 # A shell's background job ignores Ctrl+C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -60,3 +62,12 @@ def systemctl(tmp_path, monkeypatch):
     script.with_suffix(".answer").touch()
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     return script
+
+
+@pytest.fixture
+async def served():
+    """A real session behind the real socket, in real time. Only its models are stand-ins."""
+    async with scene(lead_s=0) as this:
+        with single_instance():
+            async with ControlServer(this, this.bus):
+                yield this

@@ -13,6 +13,14 @@ class UsageError(VoicedError):
     exit_status = 2
 
 
+class NotReadyError(VoicedError):
+    """A session is not running: its models are still loading, or it has ended."""
+
+
+class OtherSettingsError(UsageError):
+    """A command was given settings that the daemon does not run on."""
+
+
 def explained(error: BaseException) -> VoicedError:
     """Any error as one that can be shown. One that nobody foresaw is logged with its traceback."""
     if isinstance(error, VoicedError):

@@ -1,10 +1,15 @@
-"""One stream of typed events. Logs, statistics, `watch` and tests only subscribe to it."""
+"""The typed events that logs, statistics, the desktop and programs observe.
+
+`turn` is the id of the turn that an event belongs to.
+"""
 
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+from voiced.request import Source
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +41,7 @@ class Transcript(Event):
     """What the user said in a turn that is being answered."""
 
     text: str
+    turn: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Token(Event):
     """More of the reply, as the model wrote it."""
 
     text: str
+    turn: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,11 +61,15 @@ class TurnEnded(Event):
     latency_ms: float | None  # None if nothing was heard
     first_token_ms: float | None = None  # None if no language model answered
     stages: dict[str, float] = field(default_factory=dict)
-    interrupted: bool = False
+    interrupted: bool = False  # the reply was cut short
     model: str = ""
     cache: CacheOutcome = "unknown"
     cache_cause: str = ""
     stored: bool | None = None  # whether the reply cache had it; None if that was not asked
+    truncated: bool = False  # the reply reached llm.max_tokens
+    audio_ms: int = 0  # how much was played
+    turn: int = 0
+    source: Source = "speech"
 
 
 @dataclass(frozen=True)
@@ -111,11 +122,11 @@ class Bus:
             self._subscribers.remove(subscriber)
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Wait for something that only an event can bring about."""
+        """Wait until `condition` is true. It is checked after each event."""
         import asyncio  # here, because the socket's clients import this module
 
-        news = asyncio.Event()
-        with self.subscribed(lambda _: news.set()):
+        published = asyncio.Event()
+        with self.subscribed(lambda _: published.set()):
             while not condition():
-                news.clear()
-                await news.wait()
+                published.clear()
+                await published.wait()

@@ -30,6 +30,14 @@ class Sound:
     text_end: int = 0  # how many characters of the reply have been heard once this has played
 
 
+@dataclass(frozen=True, slots=True)
+class Prosody:
+    """How a reply is spoken. 1 is the voice's own rate and volume."""
+
+    rate: float
+    volume: float
+
+
 def level_db(samples: Samples) -> float:
     """Root-mean-square level, in decibels below full scale."""
     return float(10 * np.log10(np.dot(samples, samples) / max(len(samples), 1) + 1e-10))

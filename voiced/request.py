@@ -1,12 +1,15 @@
-"""What the user wants answered, and how."""
+"""What a turn is to answer, and how."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+# An announcement is text that voiced is asked to say, not to answer.
+Source = Literal["speech", "text", "timer", "announcement"]
+QUESTIONS: tuple[Source, ...] = ("speech", "text")
 
 
 @dataclass(frozen=True)
-class Request:
-    text: str = ""
-    language: str | None = None  # that it was spoken in; None if it was typed
+class TurnOptions:
     profile: str | None = None
     attachment: str = ""  # text that the question is about
     images: tuple[bytes, ...] = ()  # JPEG
@@ -15,4 +18,20 @@ class Request:
     dictate: bool = False  # type the text into the focused window instead of answering
 
 
-PLAIN = Request()
+DEFAULT_OPTIONS = TurnOptions()
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Source
+    text: str
+    language: str | None = None  # None if it is not known
+    options: TurnOptions = DEFAULT_OPTIONS
+
+    @property
+    def is_question(self) -> bool:
+        return self.source in QUESTIONS
+
+    @property
+    def has_attachment(self) -> bool:
+        return bool(self.options.attachment or self.options.images)

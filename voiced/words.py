@@ -7,6 +7,10 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['’.,:][^\W\u3400-\
 _CRY = r"m+|u+h+|h+m+|u+m+|w?a+h+|o+[hw]+|(h[aeu]h?)+|ugh|pf+t|ahem|achoo|coughs?|[哦噢啊呃哼咳哇]"
 _EXCLAMATION = re.compile(rf"(({_CRY}) )+")
 _BACKCHANNEL = re.compile(rf"(({_CRY}|m+h+m+|aha|yeah|yep|right|ok|okay|i see|[嗯对好的]) )+")
+_GO_ON = re.compile(
+    r"((yes|yeah|yep|sure|ok|okay|please( do)?|go (on|ahead)|carry on|keep going|continue"
+    r"|好( 的| 啊)?|是( 的)?|要|可 以|请|继 续( 说)?|接 着 说|吧) )+"
+)
 _STOP = re.compile(
     r"((ok|okay|no|please|好 了|请) )*"
     r"((stop( it| talking)?|be quiet|quiet|shut up|(that's )?enough|never ?mind|cancel"
@@ -36,6 +40,11 @@ def is_exclamation(text: str) -> bool:
 def is_backchannel(text: str) -> bool:
     """Whether it is only a listener's "mm-hm", which asks the speaker to go on."""
     return _is_all(_BACKCHANNEL, text)
+
+
+def is_go_on(text: str) -> bool:
+    """Whether the text accepts an offer to go on with a reply."""
+    return _is_all(_GO_ON, text)
 
 
 def is_stop(text: str) -> bool:

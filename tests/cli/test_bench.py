@@ -10,11 +10,11 @@ import pytest
 
 from tests.support import clips
 from tests.support.llm_servers import SMALL_MODEL
+from voiced.cli import benchmark as bench
 from voiced.cli.commands import bench as command
 from voiced.cli.dispatch import dispatch
 from voiced.events import TurnEnded
 from voiced.pcm import RATE
-from voiced.service import bench
 
 CHART = Path(__file__).parents[2] / "benchmarks/chart.py"
 

@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 
 from tests.support.controls import run_voiced, until
+from tests.support.scene import REPLY
 from voiced.cli.control import COMMANDS
-from voiced.control import address, client, server, typed_turn
-from voiced.control.server import ControlServer, single_instance
+from voiced.control import address, client, server
+from voiced.control.lock import single_instance
+from voiced.control.server import ControlServer
 from voiced.errors import UsageError, VoicedError
-from voiced.events import Bus, Token
-from voiced.request import Request
+from voiced.events import Token, TurnEnded
+from voiced.request import TurnOptions
 
 
 def socket_file():
@@ -38,7 +40,7 @@ async def test_each_command_reaches_the_daemon(daemon):
     before = time.monotonic()
     for command in COMMANDS:
         assert await run_voiced(command) == (0, "", "")
-    assert daemon.calls == list(COMMANDS)
+    assert daemon.calls == [each.replace("confirm", "approve") for each in COMMANDS]
     assert before < daemon.times[0] < daemon.times[1] < daemon.times[2] < time.monotonic()
 
 
@@ -72,35 +74,57 @@ async def test_a_key_cannot_have_moved_in_the_future(daemon):
     assert daemon.times[0] <= time.monotonic()
 
 
-async def test_ask_streams_tokens_and_takes_the_largest_request(daemon):
+async def exchange(**request):
+    """Every line of the answer."""
+    reader, writer = await send(json.dumps(request).encode() + b"\n")
+    lines = (await reader.read()).splitlines()
+    writer.close()
+    return [json.loads(line) for line in lines]
+
+
+async def test_ask_streams_tokens_and_takes_the_largest_request(served):
     text, images = "😀" * 200_000, (bytes(range(256)) * 4096,) * 4
-    request = Request(text, None, "code", 2 * text, images, silent=True, no_cache=True)
-    bus, tokens = Bus(), []
-    with bus.subscribed(tokens.append):
-        turn = await asyncio.to_thread(asyncio.run, typed_turn.ask(request, bus))
-    assert daemon.requests == [request]
-    assert tokens == [Token("Quite "), Token("so.")]
-    assert (turn.transcript, turn.reply, turn.latency_ms) == (text, "Quite so.", None)
+    fields = client.option_fields(TurnOptions(attachment=2 * text, images=images))
+    *events, end = await exchange(command="ask", text=text, silent=True, **fields)
+    assert served.chat.asked == [f"{2 * text}\n\n{text}"]
+    assert {event["event"] for event in events} == {"StateChanged", "Token"}
+    assert "".join(event.get("text", "") for event in events) == f"{REPLY} "
+    assert (end["transcript"], end["reply"], end["latency_ms"]) == (text, REPLY, None)
 
 
 async def test_an_oversized_request_is_refused(daemon):
-    request = Request("a" * 2 * server.MAX_REQUEST_BYTES)
+    text = "a" * 2 * server.MAX_REQUEST_BYTES
     with pytest.raises(UsageError, match="over 16 MiB"):
-        await asyncio.to_thread(asyncio.run, typed_turn.ask(request, Bus()))
+        await asyncio.to_thread(client.request, "ask", text=text)
 
 
-async def test_a_turn_is_cancelled_when_its_client_leaves(daemon):
-    turns = []
-
-    async def endless(request):
-        turns.append(asyncio.current_task())
-        await asyncio.Event().wait()
-
-    daemon.ask = endless
+async def test_a_turn_is_cancelled_when_its_client_leaves(served):
     _, writer = await send(b'{"command": "ask", "text": "Hello"}\n')
-    await until(lambda: turns)
+    await until(lambda: served.state == "speaking")
     writer.close()
-    await until(turns[0].cancelled)
+    await until(lambda: served.state == "idle")
+    assert served.seen(TurnEnded)[0].interrupted
+
+
+async def test_a_wrong_profile_in_an_attachment_is_refused_and_the_turn_goes_on(served):
+    await exchange(command="press")
+    [refusal] = await exchange(command="attach", profile="typo")
+    assert (refusal["exit_status"], "typo" in refusal["error"]) == (2, True)
+    await served.say("what is this?")
+    await exchange(command="release")
+    await until(lambda: served.state == "speaking")
+
+
+async def test_a_client_of_the_documented_events_can_confirm_its_silent_call(served):
+    served.chat.wishes = ["lights"]
+    reader, writer = await send(b'{"command": "ask", "text": "Lights", "silent": true}\n')
+    while json.loads(await reader.readline()).get("state") != "confirming":
+        pass
+    assert "No tool call" in (await exchange(command="confirm", call_id="other"))[0]["error"]
+    assert await exchange(command="confirm") == [{}]
+    assert b"ten." in await reader.read()
+    writer.close()
+    assert served.toolbox.finished == 1
 
 
 @pytest.mark.parametrize(
@@ -185,17 +209,35 @@ def test_without_a_runtime_folder_each_user_has_their_own(monkeypatch):
     assert address.folder() == f"/tmp/voiced-{os.getuid()}"
 
 
-async def test_no_request_gets_anything_but_an_answer(daemon, caplog):
+async def test_no_request_gets_anything_but_an_answer(served, caplog):
     chance = random.Random(0)
     keys = ["at", "text", "images", "profile", "dictate", "silent", "only", "attachment", "\0"]
-    values = [None, True, -1, 1e308, "", "\ud800", "x" * 999, [], [[]], ["aGk="], {"a": 1}]
-    for _ in range(300):
+    keys += ["call_id", "settings", "reason"]
+    values = [
+        None,
+        True,
+        -1,
+        1e308,
+        -1e308,
+        "",
+        "\ud800",
+        "x" * 999,
+        [],
+        [[]],
+        ["aGk="],
+        {"a": "b"},
+    ]
+    commands = [*COMMANDS, "ask", "attach", "follow", "status", "say", "decline", "abandon", 7]
+    for _ in range(400):
         request = {key: chance.choice(values) for key in chance.sample(keys, chance.randint(0, 2))}
-        request["command"] = chance.choice([*COMMANDS, "ask", "attach", "follow", "status", 7])
+        request["command"] = chance.choice(commands)
         line = bytearray(json.dumps(request).encode())
         if chance.random() < 0.3:
             line[chance.randrange(len(line))] = chance.choice(b'\xff"{}[]\\,0')
         reader, writer = await send(line + b"\n")
+        if request["command"] in ("ask", "say"):  # it would wait while the key is down
+            await served.stop()
         assert isinstance(json.loads(await reader.readline()), dict), line
         writer.close()
-    assert not caplog.records
+    assert not [record for record in caplog.records if record.levelname != "INFO"]
+    assert (await exchange(command="ask", text="Still there?", silent=True))[-1]["reply"] == REPLY

@@ -7,7 +7,8 @@ from rich.console import Console
 
 from tests.support.controls import run_voiced, start_voiced
 from voiced.cli.watch_view import View
-from voiced.control.server import ControlServer, single_instance
+from voiced.control.lock import single_instance
+from voiced.control.server import ControlServer
 from voiced.events import Failure, Level, StateChanged, Token, Transcript, TurnEnded
 
 
@@ -42,7 +43,7 @@ async def test_watch_gives_events_as_json(daemon):
     try:
         assert await next_json(watch) == {"event": "Status", **daemon.status()}
         daemon.bus.publish(Token("你好"))
-        assert await next_json(watch) == {"event": "Token", "text": "你好"}
+        assert await next_json(watch) == {"event": "Token", "text": "你好", "turn": 0}
     finally:
         watch.terminate()
         await watch.wait()

@@ -11,7 +11,7 @@ from evdev.eventio_async import EventIO
 
 from tests.support.controls import until
 from voiced.desktop.hotkeys import devices
-from voiced.request import PLAIN, Request
+from voiced.request import DEFAULT_OPTIONS, TurnOptions
 
 
 @pytest.fixture
@@ -68,12 +68,15 @@ async def test_a_chord_needs_its_modifiers_and_ignores_autorepeat(plug, hotkey, 
 
 
 async def test_the_longest_chord_on_a_key_wins(plug, hotkey, controls):
-    keyboard, dictate = plug("Keyboard", KEY_A, KEY_RIGHTCTRL), Request(dictate=True)
+    keyboard, dictate = plug("Keyboard", KEY_A, KEY_RIGHTCTRL), TurnOptions(dictate=True)
     await hotkey({"ctrl+a": dictate}, hotkey="a", hotkey_via="evdev").says("a, ctrl+a (evdev")
     keyboard.send((KEY_RIGHTCTRL, 1), (KEY_A, 1), (KEY_RIGHTCTRL, 0), (KEY_A, 0))
     keyboard.send((KEY_A, 1), (KEY_A, 0))
     await until(lambda: len(controls.calls) >= 4)
-    assert (controls.calls, controls.requests) == (["press", "release"] * 2, [dictate, PLAIN])
+    assert (controls.calls, controls.requests) == (
+        ["press", "release"] * 2,
+        [dictate, DEFAULT_OPTIONS],
+    )
 
 
 async def test_a_pedal_is_chosen_by_name_and_may_be_replugged(plug, hotkey, controls):

@@ -12,7 +12,7 @@ from voiced.desktop import hotkeys, screenshot
 from voiced.desktop.checks import checks
 from voiced.desktop.hotkeys import custom
 from voiced.errors import VoicedError
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 pytestmark = pytest.mark.slow
 
@@ -45,7 +45,7 @@ async def hotkey_finding(**settings):
 
 
 async def test_gnome_asks_once_and_again_for_a_changed_or_added_key(portal, hotkey):
-    dictation = {"super+f9": Request(dictate=True)}
+    dictation = {"super+f9": TurnOptions(dictate=True)}
     for key, extra, shown, dialogs in (
         ("ctrl+alt+space", {}, "Ctrl+Alt+Space", 1),
         ("ctrl+alt+space", {}, "Ctrl+Alt+Space", 1),
@@ -71,7 +71,7 @@ async def test_a_declined_key_is_reported_by_status_and_the_doctor(portal, hotke
 async def test_a_key_that_gnome_uses_is_not_called_bound(portal, hotkey, controls):
     failures = []
     with controls.bus.subscribed(failures.append):
-        key = hotkey({"alt+f4": Request(dictate=True)})
+        key = hotkey({"alt+f4": TurnOptions(dictate=True)})
         await key.says('Ctrl+Alt+Space (portal), none: GNOME uses Alt+F4 for "close"')
     assert "Alt+F4" in failures[0].message
     assert not (await hotkey_finding(hotkey="alt+f4")).ok

@@ -9,7 +9,7 @@ from voiced.desktop.checks import checks
 from voiced.desktop.environment import APP_ID
 from voiced.desktop.hotkeys import custom
 from voiced.errors import VoicedError
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +23,7 @@ async def portal(no_desktop, bus_address, monkeypatch):
 
 
 async def test_system_settings_opens_only_for_a_new_key(portal, hotkey):
-    dictation = {"f10": Request(dictate=True)}
+    dictation = {"f10": TurnOptions(dictate=True)}
     for key, extra, keys, opened in (
         ("ctrl+alt+space", {}, ["Ctrl+Alt+Space"], 1),
         ("ctrl+alt+space", {}, ["Ctrl+Alt+Space"], 1),

@@ -10,7 +10,7 @@ from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop import entry
 from voiced.desktop.checks import checks
 from voiced.desktop.dbus import Remote
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,7 @@ async def test_the_key_is_bound_and_heard(bus_address, hotkey, controls, registr
 
 
 async def test_further_keys_share_one_session_and_need_no_main_key(bus_address, hotkey, controls):
-    extra = {"f9": Request(profile="code"), "f10": Request(dictate=True)}
+    extra = {"f9": TurnOptions(profile="code"), "f10": TurnOptions(dictate=True)}
     async with Portal().on(bus_address) as portal:
         await hotkey(extra, hotkey="none").says("F9, F10 (portal)")
         portal.key("Activated", "dictate")

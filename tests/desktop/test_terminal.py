@@ -4,15 +4,18 @@ import signal
 import subprocess
 import sys
 import termios
-from unittest.mock import Mock
 
 import pytest
 
 from tests.support.controls import until
+from tests.support.scene import scene
 from voiced.desktop.hotkeys.terminal import SpaceBar
+from voiced.request import TurnOptions
 
 
 class Toggles:
+    awaits_tap = False
+
     def __init__(self, listening=False):
         self.listening, self.times = listening, []
 
@@ -20,8 +23,9 @@ class Toggles:
         self.listening = not self.listening
         self.times.append(round(at, 2))
 
-    def status(self):
-        return {"state": "listening" if self.listening else "idle"}
+    @property
+    def state(self):
+        return "listening" if self.listening else "idle"
 
 
 def held(delay, rate):
@@ -57,8 +61,8 @@ import asyncio, fcntl, sys, termios, types
 from voiced.desktop.hotkeys.terminal import space_bar
 if sys.argv[1] == "foreground":
     fcntl.ioctl(0, termios.TIOCSCTTY)
-toggle, status = lambda at: print("toggle", flush=True), lambda: {"state": "idle"}
-asyncio.run(space_bar(types.SimpleNamespace(toggle=toggle, status=status)))
+toggle = lambda at: print("toggle", flush=True)
+asyncio.run(space_bar(types.SimpleNamespace(toggle=toggle, state="idle", awaits_tap=False)))
 """
 
 
@@ -104,13 +108,19 @@ def test_a_terminal_that_is_not_its_own_is_left_alone(terminal):
     assert echoes()
 
 
-@pytest.mark.looptime
-@pytest.mark.parametrize(("gaps", "call"), [([0], "confirm"), (held(0.5, 25), "stop")])
-async def test_a_tap_allows_a_waiting_call_and_a_hold_declines_it(gaps, call):
-    controls = Mock(status=lambda: {"state": "confirming"})
-    bar = SpaceBar(controls)
-    for gap in gaps:
-        await asyncio.sleep(gap)
-        bar.typed()
-    await asyncio.sleep(5)
-    assert [name for name, *_ in controls.method_calls if name != "toggle"] == [call]
+@pytest.mark.looptime(noop_cycles=1)
+@pytest.mark.parametrize(
+    ("gaps", "silent", "runs"), [([0], False, 1), (held(0.5, 25), False, 0), ([0], True, 0)]
+)
+async def test_only_a_tap_approves_a_call_and_only_one_that_was_heard(gaps, silent, runs):
+    async with scene() as s:
+        s.chat.wishes = ["lights"]
+        s.session.ask("Lights on.", TurnOptions(silent=silent))
+        await asyncio.sleep(1)
+        assert s.state == "confirming"
+        bar = SpaceBar(s.session)
+        for gap in gaps:
+            await asyncio.sleep(gap)
+            bar.typed()
+        await asyncio.sleep(2)
+    assert len(s.toolbox.runs) == runs

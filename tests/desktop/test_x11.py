@@ -7,7 +7,7 @@ from tests.support.controls import until
 from tests.support.desktop_session import export_to_user_manager, xdotool, xvfb
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop.checks import checks
-from voiced.request import PLAIN, Request
+from voiced.request import DEFAULT_OPTIONS, TurnOptions
 
 pytestmark = pytest.mark.slow
 
@@ -22,16 +22,20 @@ async def test_a_hold_is_one_press_and_one_release_despite_autorepeat(display, h
 
 
 async def test_each_key_brings_its_purpose(display, hotkey, controls):
-    extra = {"shift+F9": Request(profile="code"), "F10": Request(dictate=True), "none": PLAIN}
+    extra = {
+        "shift+F9": TurnOptions(profile="code"),
+        "F10": TurnOptions(dictate=True),
+        "none": DEFAULT_OPTIONS,
+    }
     await hotkey(extra, hotkey="F9").says("f9, shift+f9, f10 (X11 grab)")
     await xdotool(display, "key", "shift+F9", "F9", "F10")
     await until(lambda: len(controls.calls) >= 6)
     assert controls.calls == ["press", "release"] * 3
-    assert controls.requests == [extra["shift+F9"], PLAIN, extra["F10"]]
+    assert controls.requests == [extra["shift+F9"], DEFAULT_OPTIONS, extra["F10"]]
 
 
 async def test_one_key_cannot_have_two_purposes(hotkey):
-    key = hotkey({"Alt+Ctrl+space": Request(dictate=True)})
+    key = hotkey({"Alt+Ctrl+space": TurnOptions(dictate=True)})
     await key.task
     assert "twice" in key.told[-1]
 

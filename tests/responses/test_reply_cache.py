@@ -7,9 +7,9 @@ import pytest
 
 from tests.support.scene import REPLY, scene
 from voiced.pcm import Sound
-from voiced.request import Request
+from voiced.request import TurnOptions
 from voiced.responses import reply_cache
-from voiced.responses.answer import Recording
+from voiced.responses.base import Recording
 from voiced.responses.reply_cache import ReplyCache, normalised
 
 SECOND = Recording("Hi.", [Sound(np.linspace(-1, 1, 8000, dtype="f4"), 16_000, n) for n in (2, 3)])
@@ -72,7 +72,10 @@ async def test_a_damaged_file_is_set_aside(file):
     ("first", "stored"),
     [
         ("plain", True),
-        *((kind, False) for kind in ("off", "tool", "attached", "no-cache", "cut", "history")),
+        *(
+            (kind, False)
+            for kind in ("off", "tool", "attached", "no-cache", "cut", "history", "truncated")
+        ),
     ],
 )
 async def test_which_turns_are_replayed(first, stored, monkeypatch):
@@ -80,16 +83,16 @@ async def test_which_turns_are_replayed(first, stored, monkeypatch):
     monkeypatch.setattr(reply_cache, "ThreadPoolExecutor", lambda *_: Inline())
     async with scene(profiles={"default": {"cache": first != "off"}}) as s:
         s.chat.wishes = ["trusted"] * (first == "tool")
-        request = Request(
-            "Open?", attachment="x" * (first == "attached"), no_cache=first == "no-cache"
-        )
+        s.chat.truncates = first == "truncated"
+        options = TurnOptions(attachment="x" * (first == "attached"), no_cache=first == "no-cache")
         if first == "cut":
-            asyncio.get_running_loop().call_later(1, s.conversation.stop)
-        await s.conversation.ask(request)
+            asyncio.get_running_loop().call_later(1, s.session.stop)
+        await s.session.ask("Open?", options)
+        s.chat.truncates = False
         s.chat.wishes = []
         if first != "history":
             s.chat.history.clear()
-        again = await s.conversation.ask(Request("open"))
+        again = await s.session.ask("open")
     assert (bool(again.stored), again.reply) == (stored, REPLY)
     assert len(s.chat.asked) == 2 - stored
     assert s.sink.playbacks[-1].played_s == pytest.approx(3, abs=0.02)
@@ -101,3 +104,6 @@ class Inline:
         future = Future()
         future.set_result(work())
         return future
+
+    def shutdown(self, wait):
+        pass

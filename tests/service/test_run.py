@@ -68,7 +68,7 @@ def test_a_day_in_the_life_of_the_service(room, tmp_path):
             voiced("unmute")
             wait_until(lambda: room.microphone_is_open)
 
-            [child] = daemon.child("llm.child")
+            [child] = daemon.child("embedded_process")
             child.kill()
             room.restart()
             wait_until(lambda: room.microphone_is_open)

@@ -130,7 +130,7 @@ async def test_a_follow_up_needs_no_wake_word_for_a_short_while():
 async def test_whatever_happens_it_comes_to_rest_and_reports_what_it_stored(seed):
     chance = random.Random(seed)
     async with scene(chance.choice(["push-to-talk", "open", "wake"])) as s:
-        tasks, talk = len(all_tasks()), s.conversation
+        tasks, talk = len(all_tasks()), s.session
         for _ in range(25):
             action = chance.choice([talk.press, talk.release, talk.toggle, None, None, "stop"])
             if action is None:

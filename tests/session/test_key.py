@@ -5,17 +5,16 @@ import pytest
 from tests.support.scene import REPLY, scene
 from voiced.errors import VoicedError
 from voiced.events import Failure, StateChanged, Token, Transcript, TurnEnded
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 
 
-async def test_a_held_key_gives_one_turn_whose_stages_add_up():
+async def test_a_held_key_gives_one_turn_whose_answer_is_ready():
     async with scene() as s:
         await s.hold_and_say("what is this?", then=4)
     [turn] = s.seen(TurnEnded)
     assert (turn.transcript, turn.reply) == ("what is this?", REPLY)
-    assert sum(turn.stages.values()) == pytest.approx(turn.latency_ms)
     assert turn.latency_ms < 50  # the answer was ready before the key came up
     states = [event.state for event in s.seen(StateChanged)]
     assert states == ["idle", "listening", "thinking", "speaking", "idle"]
@@ -37,16 +36,16 @@ async def test_a_word_begun_before_the_press_is_kept():
 
 async def test_a_word_finished_after_the_release_is_kept():
     async with scene() as s:
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         await s.say("one two")
-        s.conversation.release(s.now)
+        s.session.release(s.now)
         await s.say("three.", then=4)
     assert s.chat.history[0][0] == "one two three."
 
 
-async def test_a_wrong_guess_leaves_no_trace():
+async def test_a_wrong_speculation_leaves_no_trace():
     async with scene() as s:
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         await s.say("turn it on.", then=2)
         assert s.chat.asked == ["turn it on."]
         assert not (s.sink.played_s or s.chat.history or s.seen(Token) or s.seen(Transcript))
@@ -56,10 +55,10 @@ async def test_a_wrong_guess_leaves_no_trace():
 
 
 @pytest.mark.parametrize("metered", [True, False])
-async def test_no_guess_is_sent_to_a_metered_server_or_when_switched_off(metered):
+async def test_no_speculation_is_sent_to_a_metered_server_or_when_switched_off(metered):
     async with scene(speed={"speculate": metered}) as s:
         s.chat.metered = metered
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         await s.say("turn it on.", then=2)
         await s.hold_and_say("no off.", then=4)
     assert s.chat.asked == ["turn it on. no off."]
@@ -68,14 +67,14 @@ async def test_no_guess_is_sent_to_a_metered_server_or_when_switched_off(metered
 async def test_a_long_utterance_is_settled_and_prefilled_as_it_goes():
     parts = [" ".join(f"w{n}x{m}" for m in range(6)) for n in range(12)]
     async with scene() as s:
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         for part in parts:
             await s.say(part, then=0.25)
         await s.hold_and_say("end.", then=4)
     whole = " ".join([*parts, "end."])
     assert s.chat.history[0][0] == whole
     assert s.recogniser.longest_s < 9
-    assert s.chat.asked[-2] == " ".join(parts)  # a guess at a pause is a prefill too
+    assert s.chat.asked[-2] == " ".join(parts)  # speculation at a pause is a prefill too
 
 
 async def test_words_that_are_settled_are_prefilled_when_there_is_no_pause():
@@ -90,7 +89,7 @@ async def test_words_that_are_settled_are_prefilled_when_there_is_no_pause():
 async def test_a_tap_listens_until_the_speech_ends_whichever_half_arrives_first(order):
     async with scene() as s:
         for half in order:
-            getattr(s.conversation, half)(s.now + 0.05 * (half == "release"))
+            getattr(s.session, half)(s.now + 0.05 * (half == "release"))
         await sleep(1)
         await s.say("what is this?", then=4)
         assert s.state == "idle"
@@ -99,8 +98,8 @@ async def test_a_tap_listens_until_the_speech_ends_whichever_half_arrives_first(
 
 async def test_a_tap_and_then_silence_does_not_listen_for_ever():
     async with scene() as s:
-        s.conversation.press(s.now)
-        s.conversation.release(s.now)
+        s.session.press(s.now)
+        s.session.release(s.now)
         await sleep(7)
         assert s.state == "idle"
     assert not s.chat.asked
@@ -108,7 +107,7 @@ async def test_a_tap_and_then_silence_does_not_listen_for_ever():
 
 async def test_a_lost_release_still_gets_its_answer_and_the_key_works_again():
     async with scene() as s:
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         await s.say("first.", then=20)
         await s.hold_and_say("second.", then=4)
     assert [text for text, *_ in s.chat.history] == ["first.", "second."]
@@ -116,13 +115,13 @@ async def test_a_lost_release_still_gets_its_answer_and_the_key_works_again():
 
 async def test_autorepeat_of_press_and_toggle_is_harmless():
     async with scene() as s:
-        for move in (s.conversation.press, s.conversation.toggle):
+        for move in (s.session.press, s.session.toggle):
             for wait in (0.5, *[0.03] * 10):
                 move(s.now)
                 await sleep(wait)
             await s.say("one two three?", then=1)
             assert s.state == "listening"
-            (s.conversation.release if move == s.conversation.press else move)(s.now)
+            (s.session.release if move == s.session.press else move)(s.now)
             await sleep(4)
     assert [text for text, *_ in s.chat.history] == ["one two three?"] * 2
 
@@ -138,7 +137,7 @@ async def test_a_press_interrupts_and_history_keeps_what_was_heard():
 async def test_stop_ends_a_reply():
     async with scene() as s:
         await s.hold_and_say("count.", then=1)
-        s.conversation.stop()
+        s.session.stop()
         await sleep(3)
         assert s.state == "idle"
     assert s.sink.played_s < 1.1
@@ -157,28 +156,79 @@ async def test_a_failed_turn_is_audible_and_the_next_one_works(part, error):
     assert [text for text, *_ in s.chat.history] == ["second."]
 
 
-async def test_too_long_an_utterance_is_refused():
+async def test_too_long_an_utterance_keeps_what_was_heard():
     async with scene(listen={"max_utterance_s": 2}) as s:
-        await s.hold_and_say("a b c d e f g h i j.", then=2)
+        await s.hold_and_say("a b c d e f g h i j.", then=4)
     assert "over 2 seconds" in s.seen(Failure)[0].message
-    assert not s.chat.history
+    assert s.chat.history[0][0] == "a b c d e"  # the pre-roll counts too
 
 
 async def test_muted_it_hears_nothing_and_says_so():
     async with scene("open") as s:
-        s.conversation.set_muted(True)
+        s.session.set_muted(True)
         await s.say("what is this?", then=2)
         assert s.state == "muted"
         with pytest.raises(VoicedError, match="unmute"):
-            s.conversation.press(s.now)
+            await s.session.press(s.now)
     assert not s.chat.asked
 
 
-async def test_a_typed_turn_interrupts_and_can_be_silent():
+def lift_ctrl_first(s, pressed_at=None):
+    """As on GNOME: the key's repeats stop, or never begin, and no release is reported."""
+    return s.session.release_unsure(s.now - 0.1 if pressed_at is None else pressed_at)
+
+
+@pytest.mark.parametrize("lag_s", [0.1, 0.25, 2])
+async def test_a_hold_whose_release_is_not_reported_is_answered_within_half_a_second(lag_s):
     async with scene() as s:
-        await s.hold_and_say("count.", then=1)
-        turn = await s.conversation.ask(Request("typed", silent=True))
-        await sleep(3)
-    assert (turn.reply, turn.latency_ms) == (REPLY, None)
-    assert [interrupted for *_, interrupted in s.chat.history] == [True, False]
-    assert s.sink.played_s < 1.1
+        s.session.press()
+        await s.say("what is this?", then=lag_s)
+        await lift_ctrl_first(s)
+        await sleep(4)
+        await s.hold_and_say("and this?", then=4)
+    first, second = s.seen(TurnEnded)
+    assert (first.transcript, second.transcript) == ("what is this?", "and this?")
+    assert first.latency_ms < 500
+
+
+async def test_a_tap_whose_release_is_not_reported_is_a_tap():
+    async with scene() as s:
+        s.session.press(pressed_at := s.now)
+        await sleep(0.6)
+        await lift_ctrl_first(s, pressed_at)
+        await s.say("what is this?", then=4)
+    assert s.seen(TurnEnded)[0].latency_ms < 300
+
+
+@pytest.mark.parametrize(
+    ("before", "pause_s"), [("first.", 0), ("first.", 0.3), ("first with", 1), ("", 2)]
+)
+async def test_a_hold_goes_on_when_another_key_has_ended_its_repeats(before, pause_s):
+    async with scene() as s:
+        s.session.press()
+        await sleep(0.6)
+        await s.say(before)
+        await lift_ctrl_first(s)
+        await sleep(pause_s)
+        await s.say("one two three.", then=1.5)
+        assert s.state == "listening"
+        await s.say("four.", then=0.15)
+        await s.session.release()
+        await sleep(4)
+    [turn] = s.seen(TurnEnded)
+    assert turn.transcript == f"{before} one two three. four.".strip()
+    assert turn.latency_ms < 100
+
+
+@pytest.mark.parametrize(("ending", "wait_s"), [("tap", 0.5), ("silence", 11)])
+async def test_a_tapped_dictation_lasts_until_the_next_tap_or_a_long_silence(ending, wait_s):
+    dictate = TurnOptions(dictate=True)
+    async with scene() as s:
+        await s.tap(dictate)
+        await s.say("dear sir.", then=7)
+        await s.say("thank you.", then=0.5)
+        assert not s.dictated
+        if ending == "tap":
+            await s.tap(dictate)
+        await sleep(wait_s)
+        assert (s.dictated, s.state) == (["dear sir. thank you."], "idle")

@@ -2,12 +2,13 @@ from datetime import datetime
 
 import pytest
 
-from voiced.skills.builtin import Builtins
+from voiced.skills.intents import Intents
+from voiced.skills.skills import Skills
 from voiced.skills.timers import Timers
 
 
 class Assistant:
-    """The built-in commands, with a clock that stands still and a host that takes notes."""
+    """The built-in commands, with a clock that stands still and a session that takes notes."""
 
     def __init__(self):
         self.now = datetime(2031, 3, 4, 14, 5).timestamp()
@@ -16,21 +17,22 @@ class Assistant:
 
     def restart(self):
         self.timers = Timers(stored=True, clock=lambda: self.now)
-        self.builtins = Builtins(["en"], self.timers, self)
+        self.intents = Intents(["en"])
+        self.skills = Skills(self.timers, self, self.media)
 
     async def hears(self, text):
-        return await self.builtins.match(text)()
+        return await self.skills.execute(self.intents.match(text))
 
+    @property
     def last_reply(self):
         return self.reply
 
-    def change_volume(self, factor):
-        return self._note("louder" if factor > 1 else "quieter")
+    async def adjust_voice(self, *, volume=1, rate=1):
+        if volume != 1:
+            return self._note("louder" if volume > 1 else "quieter")
+        return self._note("faster" if rate > 1 else "slower")
 
-    def change_rate(self, factor):
-        return self._note("faster" if factor > 1 else "slower")
-
-    def new_conversation(self):
+    async def clear_history(self):
         self._note("new_conversation")
 
     async def media(self, action):

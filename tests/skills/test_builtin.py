@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from num2words import num2words
 
-from voiced.skills.builtin import Builtins
 from voiced.skills.grammar import Command, grammar
+from voiced.skills.intents import Intents
 from voiced.skills.wording import Wording, language_file
 
 
@@ -193,13 +193,13 @@ async def test_repeating(assistant):
     assert await assistant.hears("再说一遍") == "Paris {0}."
 
 
-async def test_matching_does_nothing_until_the_action_runs(assistant):
+async def test_matching_does_nothing_until_the_command_is_executed(assistant):
     texts = ("New conversation.", "开始新的对话", "set a timer for 1 minute")
-    actions = [assistant.builtins.match(text) for text in texts]
+    commands = [assistant.intents.match(text) for text in texts]
     assert (assistant.calls, assistant.timers.all) == ([], ())
     assistant.now += 30
-    for action in actions:
-        await action()
+    for command in commands:
+        await assistant.skills.execute(command)
     assert assistant.calls == ["new_conversation"] * 2
     assert assistant.timers.all[0].due == assistant.now + 60
 
@@ -210,6 +210,6 @@ def test_both_languages_have_every_command_and_reply():
 
 
 def test_the_vocabulary_follows_the_languages(assistant):
-    assert "timer" in assistant.builtins.vocabulary
-    assert all(word.isascii() for word in assistant.builtins.vocabulary)
-    assert Builtins(["de"], assistant.timers, assistant).vocabulary == []
+    assert "timer" in assistant.intents.vocabulary
+    assert all(word.isascii() for word in assistant.intents.vocabulary)
+    assert Intents(["de"]).vocabulary == []

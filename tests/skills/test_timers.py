@@ -8,7 +8,7 @@ import pytest
 from tests.support.controls import until
 from voiced import paths
 from voiced.skills import timers
-from voiced.skills.builtin import Builtins
+from voiced.skills.skills import Skills
 
 
 @asynccontextmanager
@@ -126,7 +126,7 @@ async def test_a_full_disk_is_told_and_loses_nothing(assistant, file, monkeypatc
 
 async def test_unstored_timers_leave_the_file_alone(assistant, file):
     await assistant.hears("timer for 1 hour")
-    builtins = Builtins(["en"], timers.Timers(stored=False), assistant)
-    await builtins.match("timer for 1 minute")()
-    assert await builtins.match("cancel all timers")() == "The timer for 1 minute is cancelled."
+    assistant.skills = Skills(timers.Timers(stored=False), assistant, None)
+    await assistant.hears("timer for 1 minute")
+    assert await assistant.hears("cancel all timers") == "The timer for 1 minute is cancelled."
     assert '"seconds":3600' in file.read_text()

@@ -9,6 +9,7 @@ import jiwer
 import numpy as np
 import pytest
 from opencc import OpenCC
+from voiced.skills.builtin import Builtins
 
 from tests.support.clips import TEXTS, clip, hiss, in_a_room, says
 from tests.support.rooms import Room
@@ -17,7 +18,6 @@ from voiced.audio import files
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE
-from voiced.skills.builtin import Builtins
 from voiced.stt import recording
 from voiced.stt.base import EMPTY, STTHints
 from voiced.stt.whisper import stt as whisper_module

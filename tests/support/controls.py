@@ -4,8 +4,8 @@ import asyncio
 import sys
 from pathlib import Path
 
-from voiced.events import Bus, Token, TurnEnded
-from voiced.request import Request
+from voiced.events import Bus
+from voiced.request import TurnOptions
 
 VOICED = Path(sys.executable).with_name("voiced")
 
@@ -17,29 +17,24 @@ class RecordingControls:
         self.times = []
         self.requests = []
         self.state = "idle"
-        self.reply = ""
+        self.last_reply = ""
+        self.session = self
 
     def __getattr__(self, name):
         def record(*arguments):
             self.calls.append(name)
             for argument in arguments:
-                (self.requests if isinstance(argument, Request) else self.times).append(argument)
+                (self.requests if isinstance(argument, TurnOptions) else self.times).append(
+                    argument
+                )
+            done = asyncio.get_running_loop().create_future()
+            done.set_result(None)
+            return done
 
         return record
 
     def status(self):
         return {"state": self.state, "mode": "push-to-talk"}
-
-    def last_reply(self):
-        return self.reply
-
-    async def ask(self, request):
-        self.requests.append(request)
-        for token in ("Quite ", "so."):
-            self.bus.publish(Token(token))
-        return TurnEnded(
-            request.text, "Quite so.", None if request.silent else 3.0, 1.0, {"llm": 3.0}
-        )
 
 
 async def until(condition):

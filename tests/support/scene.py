@@ -1,10 +1,10 @@
-"""A real Conversation among stand-in models, for running on a virtual clock.
+"""A real Session among stand-in models, for running on a virtual clock.
 
 A spoken word is 0.3 s of one constant sample value, which the stand-ins read back.
 """
 
 import asyncio
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from itertools import groupby
 from types import SimpleNamespace
 
@@ -12,15 +12,15 @@ import numpy as np
 
 from voiced.audio.replay import ReplayInput, ReplayOutput
 from voiced.config import Settings
+from voiced.control.controls import Controls
+from voiced.engine import Engine
 from voiced.errors import VoicedError
-from voiced.events import Bus
 from voiced.llm.base import ToolCall
 from voiced.pcm import RATE, Sound
-from voiced.responses.responder import Responder
-from voiced.session.conversation import Conversation
-from voiced.session.ear import Ear
-from voiced.session.mouth import Mouth
+from voiced.request import DEFAULT_OPTIONS
+from voiced.session.session import Session
 from voiced.stt.base import EMPTY, STT, Transcription
+from voiced.tts.base import TruncatedTextError
 from voiced.vad.base import SILENCE, VAD, VADResult
 
 WORD_S = 0.3
@@ -80,7 +80,8 @@ class Recogniser(STT):
 
 
 class Chat:
-    metered = False
+    metered = truncates = False
+    description, last_reply, last_active = "stand-in", "", 0.0
 
     def __init__(self):
         self.asked, self.history, self.prefilled = [], [], []
@@ -89,7 +90,10 @@ class Chat:
         self.attentions = 0
 
     def complete(self, text, profile=None, images=()):
-        return Reply(self, text, profile)
+        return Completion(self, text, profile)
+
+    def reset(self):
+        self.history.clear()
 
     def is_metered(self, profile):
         return self.metered or profile == "cloud"
@@ -107,10 +111,10 @@ class Chat:
         self.attentions -= 1
 
 
-class Reply:
+class Completion:
     model, cache, cache_cause, sent_at, first_token_at = "stand-in", "hit", "", None, None
 
-    used_tools = used_clock = False
+    used_tools = used_clock = truncated = False
 
     def __init__(self, chat, text, profile):
         self._chat, self._text, self._profile = chat, text, profile
@@ -145,36 +149,46 @@ class Reply:
         for word in REPLY.split():
             yield f"{word} "
             await asyncio.sleep(0.02)
+        self.truncated = chat.truncates
 
 
-class Toolbox:
+class Tools:
     """A tool's name says what it is like."""
 
     def __init__(self):
-        self.runs = []
+        self.runs, self.finished = [], 0
+
+    def with_tools(self, tools):
+        return self
+
+    def schemas(self, names):
+        return []
 
     def prepare(self, name, arguments, names):
         async def run():
             self.runs.append(asyncio.get_running_loop().time())
-            await asyncio.sleep(3 if "slow" in name else 0.1)
+            await asyncio.sleep(25 if "endless" in name else 3 if "slow" in name else 0.1)
             if "failing" in name:
                 raise VoicedError("It broke.")
+            self.finished += 1
             return "It is on."
 
         return SimpleNamespace(trusted="trusted" in name, read_back=f"{name} hall.", run=run)
 
 
-class Narrator:
-    rate = volume = 1.0
+class Voice:
+    """Each token lasts as long as a word, and is as loud as the volume says."""
 
-    async def speak(self, tokens, played_s, language=None):
+    async def speak(self, tokens, played_s, *, language, rate, volume):
         text = ""
-        async for token in tokens:
-            text += token
-            yield Sound(np.full(int(WORD_S * 22_050), 0.2, "f4"), 22_050, len(text.rstrip()))
+        with suppress(TruncatedTextError):
+            async for token in tokens:
+                text += token
+                samples = np.full(int(WORD_S * 22_050), 0.2 * volume, "f4")
+                yield Sound(samples, 22_050, len(text.rstrip()))
 
 
-class Sink(ReplayOutput):
+class Speaker(ReplayOutput):
     def __init__(self):
         super().__init__()
         self.playbacks = []
@@ -188,27 +202,45 @@ class Sink(ReplayOutput):
         return sum(playback.played_s for playback in self.playbacks)
 
 
-class Scene:
+class StandInEngine(Engine):
+    """The real TTS and LLM pool have threads and timers, which a virtual clock would outrun."""
+
+    def __init__(self, settings, stt, chat, tools):
+        super().__init__(settings, stt=stt, vad=Detector)
+        self._chat, self._tools = chat, tools
+
+    def new_wake_word(self):
+        return WakeWord() if self.settings.listen.mode == "wake" else None
+
+    async def llm(self):
+        return SimpleNamespace(chat=lambda **_: nullcontext(self._chat))
+
+    async def tts(self, profiles=True):
+        return {None: Voice()}
+
+    async def toolbox(self):
+        return self._tools
+
+
+class Scene(Controls):
+    session = settings = None
+
     def __init__(self, settings):
-        self.bus, self.events = Bus(), []
-        self.source, self.sink = ReplayInput(), Sink()
-        self.recogniser, self.chat = Recogniser(), Chat()
-        ear = Ear(Detector(), WakeWord() if settings.listen.mode == "wake" else None, self.bus)
-        mouth = Mouth({None: Narrator()}, self.sink)
-        self.toolbox, self.deeds = Toolbox(), []
-        responder = Responder(
-            settings, self.chat, self.toolbox, builtin=self._builtin, dictate=self._do
+        self.settings, self.events, self.dictated = settings, [], []
+        self.source, self.sink = ReplayInput(), Speaker()
+        self.recogniser, self.chat, self.toolbox = Recogniser(), Chat(), Tools()
+        self.engine = StandInEngine(settings, self.recogniser, self.chat, self.toolbox)
+        self.session = Session(
+            self.engine, audio_in=self.source, audio_out=self.sink, dictate=self._dictate
         )
-        self.conversation = Conversation(
-            settings, self.bus, self.source, ear, self.recogniser, responder, mouth
-        )
+        self.session._timers.clock = asyncio.get_running_loop().time
+        self.bus = self.session.bus
 
-    def _builtin(self, text):
-        return (lambda: self._do(text, "Done.")) if text.startswith("timer") else None
+    def status(self):
+        return {"state": self.state, "mode": self.settings.listen.mode}
 
-    async def _do(self, text, reply=None):
-        self.deeds.append(text)
-        return reply
+    async def _dictate(self, text, language):
+        self.dictated.append(text)
 
     @property
     def now(self):
@@ -216,7 +248,7 @@ class Scene:
 
     @property
     def state(self):
-        return self.conversation.state
+        return self.session.state
 
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
@@ -226,26 +258,28 @@ class Scene:
         await asyncio.sleep(then)
 
     async def hold_and_say(self, text, then=0.0):
-        self.conversation.press(self.now)
+        self.session.press()
         await asyncio.sleep(0.2)
         await self.say(text, 0.15)
-        self.conversation.release(self.now)
+        self.session.release()
         await asyncio.sleep(then)
+
+    async def tap(self, options=DEFAULT_OPTIONS):
+        self.session.press(options=options)
+        await asyncio.sleep(0.1)
+        await self.session.release()
 
 
 @asynccontextmanager
-async def scene(mode="push-to-talk", **sections):
+async def scene(mode="push-to-talk", lead_s=1, **sections):
     sections = {"speak": {"cues": False}} | sections
     sections["listen"] = {"mode": mode} | sections.get("listen", {})
     this = Scene(Settings(**sections))
+    tasks = asyncio.all_tasks()
     with this.bus.subscribed(this.events.append):
-        task = asyncio.create_task(this.conversation.run())
-        await asyncio.sleep(1)
-        try:
+        async with this.sink, this.engine, this.session:
+            await asyncio.sleep(lead_s)
             yield this
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
-            this.sink.close()
-    assert task.cancelled(), task.exception()
+    await asyncio.sleep(0)
+    assert asyncio.all_tasks() <= {*tasks, asyncio.current_task()}
     assert this.chat.attentions == 0

@@ -10,8 +10,8 @@ import pytest
 from voiced.config.sections.speak import SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
-from voiced.tts.base import TTS
-from voiced.tts.streaming import StreamingTTS, TruncatedTextError
+from voiced.tts.base import TTS, TruncatedTextError
+from voiced.tts.streaming import StreamingTTS
 
 SAMPLE_RATE = 8000
 

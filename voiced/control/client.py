@@ -9,31 +9,33 @@ from contextlib import closing, suppress
 from typing import Any
 
 from voiced.control.address import LostDaemonError, NoDaemonError, connect
-from voiced.errors import UsageError, VoicedError
-from voiced.request import Request
+from voiced.errors import NotReadyError, OtherSettingsError, UsageError, VoicedError
+from voiced.request import TurnOptions
 
-__all__ = ["NoDaemonError", "decode", "follow", "purpose_fields", "request", "send"]
+__all__ = ["NoDaemonError", "decode", "follow", "option_fields", "request", "send"]
 
-Message = dict[str, Any]
+JsonLine = dict[str, Any]
 RECONNECT_INTERVAL = 0.5
+# The refusals after which a command may do the work itself.
+REFUSAL_KINDS = {"not_ready": NotReadyError, "other_settings": OtherSettingsError}
 
 
-def request(command: str, **arguments: object) -> Message:
+def request(command: str, **arguments: object) -> JsonLine:
     with closing(_exchange({"command": command, **arguments})) as answers:
         return next(answers)
 
 
-def purpose_fields(purpose: Request) -> Message:
+def option_fields(options: TurnOptions) -> JsonLine:
     return {
-        "profile": purpose.profile,
-        "dictate": purpose.dictate,
-        "no_cache": purpose.no_cache,
-        "attachment": purpose.attachment,
-        "images": [base64.b64encode(image).decode() for image in purpose.images],
+        "profile": options.profile,
+        "dictate": options.dictate,
+        "no_cache": options.no_cache,
+        "attachment": options.attachment,
+        "images": [base64.b64encode(image).decode() for image in options.images],
     }
 
 
-def follow(*only: str) -> Iterator[Message]:
+def follow(*only: str) -> Iterator[JsonLine]:
     """Events for ever, all or the named kinds, and a `Status` whenever a daemon comes or goes."""
     stopped = False
     while True:
@@ -47,18 +49,18 @@ def follow(*only: str) -> Iterator[Message]:
         time.sleep(RECONNECT_INTERVAL)
 
 
-def decode(line: bytes) -> Message:
+def decode(line: bytes) -> JsonLine:
     """One answer. The daemon's errors are raised here as they were there."""
     if not line.endswith(b"\n"):
         raise LostDaemonError
-    answer: Message = json.loads(line)
+    answer: JsonLine = json.loads(line)
     if "error" in answer:
-        usage = answer["exit_status"] == UsageError.exit_status
-        raise (UsageError if usage else VoicedError)(answer["error"])
+        usual = UsageError if answer["exit_status"] == UsageError.exit_status else VoicedError
+        raise REFUSAL_KINDS.get(answer.get("kind", ""), usual)(answer["error"])
     return answer
 
 
-def send(connection: socket.socket, message: Message) -> None:
+def send(connection: socket.socket, message: JsonLine) -> None:
     connect(connection)
     try:
         with suppress(ConnectionError):  # refused half-way: the answer says why
@@ -67,7 +69,7 @@ def send(connection: socket.socket, message: Message) -> None:
         raise LostDaemonError from None
 
 
-def _exchange(message: Message, patient: bool = False) -> Generator[Message, None, None]:
+def _exchange(message: JsonLine, patient: bool = False) -> Generator[JsonLine, None, None]:
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
         send(connection, message)
         try:

@@ -1,47 +1,56 @@
-"""What the desktop can ask of the daemon."""
+"""What the control socket and the desktop can ask of the daemon."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Sequence
 
-from voiced.events import TurnEnded
-from voiced.request import PLAIN, Request
+from voiced.config import Settings
+from voiced.request import DEFAULT_OPTIONS, TurnOptions
+from voiced.session.session import Session
+from voiced.skills.timers import Timer
 
 
-class Controls(Protocol):
-    """Called on the event loop. `at` is when the key moved, on the monotonic clock.
+class Controls(ABC):
+    """Forwards to the daemon's session, which a reload replaces. See `Session` for each method."""
 
-    Keys arrive as the desktop gives them: repeated, out of order or without their release.
-    A `purpose` is a request whose text is yet to be spoken.
-    Any call may raise VoicedError, which goes back to whoever asked.
-    """
+    @property
+    @abstractmethod
+    def session(self) -> Session: ...
 
-    def press(self, at: float, purpose: Request = PLAIN) -> None: ...
+    @property
+    @abstractmethod
+    def settings(self) -> Settings:
+        """Those that the session runs on."""
 
-    def release(self, at: float) -> None: ...
-
-    def release_unsure(self, at: float) -> None:
-        """The key may have come up at `at`, and if so no release will be reported."""
-
-    def toggle(self, at: float, purpose: Request = PLAIN) -> None: ...
-
-    def attach(self, purpose: Request) -> None:
-        """Replace the purpose of the utterance being heard. Raises if there is none."""
-
-    def confirm(self) -> None:
-        """Allow the tool call that waits. Raises if there is none; `stop` declines."""
-
-    def stop(self) -> None: ...
-
-    def reset(self) -> None: ...
-
-    def mute(self) -> None: ...
-
-    def unmute(self) -> None: ...
-
+    @abstractmethod
     def status(self) -> dict[str, object]:
         """Values fit for JSON: `state` at least, then `mode`, `backend`, `hotkey` and the like."""
 
-    def last_reply(self) -> str:
-        """Empty if there has been none."""
+    def press(self, at: float, options: TurnOptions = DEFAULT_OPTIONS) -> Awaitable[None]:
+        return self.session.press(at, options)
 
-    async def ask(self, request: Request) -> TurnEnded:
-        """Run a typed turn. Cancelled if whoever asked goes away."""
+    def release(self, at: float) -> Awaitable[None]:
+        return self.session.release(at)
+
+    def release_unsure(self, at: float) -> Awaitable[None]:
+        return self.session.release_unsure(at)
+
+    def approve(self, call_id: str | None = None) -> Awaitable[None]:
+        return self.session.approve(call_id)
+
+    def decline(self, call_id: str | None = None) -> Awaitable[None]:
+        return self.session.decline(call_id)
+
+    def stop(self) -> Awaitable[None]:
+        return self.session.stop()
+
+    def reset(self) -> Awaitable[None]:
+        return self.session.reset()
+
+    def mute(self) -> Awaitable[None]:
+        return self.session.set_muted(True)
+
+    def unmute(self) -> Awaitable[None]:
+        return self.session.set_muted(False)
+
+    def timers(self) -> Sequence[Timer]:
+        return self.session.timers

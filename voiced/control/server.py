@@ -1,51 +1,27 @@
 """The control socket: a client sends one JSON line, and gets JSON lines back."""
 
 import asyncio
-import fcntl
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Container, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self, TextIO
+from typing import Self
 
 from pydantic import ValidationError
 
+from voiced.config import overrides
 from voiced.control import address, protocol
+from voiced.control.client import REFUSAL_KINDS
 from voiced.control.controls import Controls
-from voiced.errors import UsageError, VoicedError
-from voiced.events import Bus, Event, Failure, StateChanged, Token
+from voiced.errors import OtherSettingsError, UsageError, explained
+from voiced.events import Bus, Event, Failure, TurnEnded
+from voiced.session.handle import TurnHandle
 
 MAX_REQUEST_BYTES = 16 * 2**20  # the longest texts, even as escapes, and the most images
 MAX_UNREAD_BYTES = 8 * 2**20
 REQUEST_TIMEOUT = 5.0
-
-
-@contextmanager
-def single_instance() -> Iterator[None]:
-    """Be this user's only daemon. The kernel frees the lock however the process ends."""
-    with _open_lock() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise VoicedError(
-                "A daemon is already running; end it first (`systemctl --user stop voiced` "
-                "if it is the service)."
-            ) from None
-        yield
-
-
-def _open_lock() -> TextIO:
-    folder = Path(address.folder())
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        os.close(address.open_folder())
-        return (folder / "lock").open("w")
-    except OSError as error:
-        raise VoicedError(
-            f"Cannot use {folder} ({error.strerror}); set XDG_RUNTIME_DIR to a folder of yours."
-        ) from None
 
 
 class ControlServer:
@@ -76,74 +52,104 @@ class ControlServer:
         await asyncio.gather(*self._clients, return_exceptions=True)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = asyncio.create_task(self._serve(_Client(reader, writer)))
+        client = asyncio.create_task(self._serve(_Connection(reader, writer)))
         self._clients.add(client)
         client.add_done_callback(self._clients.discard)
         client.add_done_callback(lambda _: writer.close())
 
-    async def _serve(self, client: "_Client") -> None:
+    async def _serve(self, client: "_Connection") -> None:
         try:
-            match await client.request():
-                case protocol.Ask() as request:
-                    await self._ask(request, client)
-                case protocol.Follow() as request:
-                    await self._follow(request, client)
-                case request:
-                    client.send(self._obey(request))
-        except VoicedError as error:
-            client.send({"error": str(error), "exit_status": error.exit_status})
+            command = await client.read_command()
+            if isinstance(command, protocol.SettingsCommand):
+                self._check_settings(command.settings)
+            await self._answer(command, client)
+        except Exception as unexplained:
+            error = explained(unexplained)
+            refusal: dict[str, object] = {"error": str(error), "exit_status": error.exit_status}
+            for name, kind in REFUSAL_KINDS.items():
+                if isinstance(error, kind):
+                    refusal["kind"] = name
+            client.send(refusal)
 
-    def _obey(self, message: protocol.Message) -> Mapping[str, object]:
-        controls, now = self._controls, time.monotonic()
-        match message:
-            case protocol.Press():
-                getattr(controls, message.command)(min(message.at, now), message.request())
-            case protocol.Release():
-                controls.release(min(message.at, now))
-            case protocol.Attach():
-                controls.attach(message.request())
-            case protocol.Abandon():
-                controls.stop()
-                self._bus.publish(Failure(message.reason))
-            case protocol.LastReply():
-                return {"text": controls.last_reply()}
-            case protocol.Plain():
-                return getattr(controls, message.command)() or {}
-        return {}
+    def _check_settings(self, digests: Mapping[str, str]) -> None:
+        for key, digest in digests.items():
+            if overrides.digest(self._controls.settings, key) != digest:
+                raise OtherSettingsError(
+                    f"The daemon runs on other settings for {key[:100]}; "
+                    "leave out --config, or start the daemon with that file."
+                )
 
-    async def _ask(self, message: protocol.Ask, client: "_Client") -> None:
+    async def _answer(self, command: protocol.AnyCommand, client: "_Connection") -> None:
+        session = self._controls.session
+        match command:
+            case protocol.AskCommand():
+                turn = session.ask(command.text, command.options(silent=command.silent))
+                await _stream(turn, command.only, client)
+            case protocol.SayCommand():
+                await _stream(session.say(command.text), {"StateChanged"}, client)
+            case protocol.ReserveCommand():
+                await _stream(session.reserve_speaker(), {"StateChanged"}, client)
+            case protocol.FollowCommand():
+                await self._follow(command.only, client)
+            case protocol.PlainCommand(command="status"):
+                client.send(self._controls.status())
+            case protocol.PlainCommand(command="last_reply"):
+                client.send({"text": session.last_reply})
+            case _:
+                await self._execute(command)
+                client.send({})
+
+    async def _execute(self, command: protocol.AnyCommand) -> None:
+        session = self._controls.session
+        now = time.monotonic()
+        match command:
+            case protocol.PressCommand():
+                move = session.press if command.command == "press" else session.toggle
+                await move(min(command.at, now), command.options())
+            case protocol.ReleaseCommand():
+                await session.release(min(command.at, now))
+            case protocol.AttachCommand():
+                await session.set_options(command.options())
+            case protocol.AbandonCommand():
+                await session.interrupt()
+                self._bus.publish(Failure(command.reason))
+            case protocol.DecideCommand():
+                decide = session.approve if command.command == "confirm" else session.decline
+                await decide(command.call_id)
+            case protocol.PlainCommand():
+                await getattr(self._controls, command.command)()
+
+    async def _follow(self, only: Container[str], client: "_Connection") -> None:
         def forward(event: Event) -> None:
-            if isinstance(event, Token | StateChanged):
-                client.send(event.as_json())
-
-        with self._bus.subscribed(forward):
-            turn = asyncio.create_task(self._controls.ask(message.request()))
-            departure = asyncio.create_task(client.gone())
-            departure.add_done_callback(lambda _: turn.cancel())
-            try:
-                client.send((await turn).as_json())
-            finally:
-                departure.cancel()
-
-    async def _follow(self, request: protocol.Follow, client: "_Client") -> None:
-        def forward(event: Event) -> None:
-            if not request.only or type(event).__name__ in request.only:
+            if not only or type(event).__name__ in only:
                 client.send(event.as_json())
 
         client.send({"event": "Status", **self._controls.status()})
         with self._bus.subscribed(forward):
-            await client.gone()
+            await client.wait_until_gone()
 
 
-class _Client:
+async def _stream(turn: TurnHandle, only: Container[str], client: "_Connection") -> None:
+    """Send the turn's own events. It is cancelled if the client goes away."""
+    departure = asyncio.create_task(client.wait_until_gone())
+    departure.add_done_callback(lambda _: turn.cancel())
+    try:
+        async for event in turn.events():
+            if isinstance(event, TurnEnded) or type(event).__name__ in only:
+                client.send(event.as_json())
+    finally:
+        departure.cancel()
+
+
+class _Connection:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer
 
-    async def request(self) -> protocol.Message:
+    async def read_command(self) -> protocol.AnyCommand:
         try:
             async with asyncio.timeout(REQUEST_TIMEOUT):
-                return protocol.MESSAGES.validate_json(await self._reader.readline())
+                return protocol.COMMANDS.validate_json(await self._reader.readline())
         except ValidationError as error:
             problem = error.errors()[0]
             where = "".join(f"{part}: " for part in problem["loc"])
@@ -164,7 +170,7 @@ class _Client:
         if not self._writer.is_closing():
             self._writer.write(json.dumps(message).encode() + b"\n")
 
-    async def gone(self) -> None:
+    async def wait_until_gone(self) -> None:
         with suppress(OSError):
             while await self._reader.read(4096):
                 pass

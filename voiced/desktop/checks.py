@@ -12,13 +12,13 @@ from voiced.desktop.hotkeys import bindings, portal
 from voiced.desktop.hotkeys.chord import NONE, Chord, Chords
 from voiced.errors import UsageError, VoicedError
 from voiced.findings import Finding
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 PROBE_TIMEOUT = 10.0
 
 
 async def checks(
-    settings: DesktopSettings, extra: Mapping[str, Request] = {}
+    settings: DesktopSettings, extra: Mapping[str, TurnOptions] = {}
 ) -> AsyncIterator[Finding]:
     status = {}
     try:

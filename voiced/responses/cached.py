@@ -1,42 +1,36 @@
-"""An answer that is replayed from the reply cache if it can be, and stored there if not."""
+"""An LLM response that is replayed from the reply cache if it is there, and stored if not."""
 
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
 from typing import Any
 
-from voiced.pcm import Sound
-from voiced.responses.answer import Answer, Committed, Item, Recording
-from voiced.responses.modelled import Modelled
+from voiced.responses.base import Recording, Response, TurnOutput
+from voiced.responses.llm import LLMResponse
 from voiced.responses.reply_cache import ReplyCache
 
 
-class Cached(Answer):
-    keeps_sound = True
+class CachedResponse(Response):
+    needs_audio = True
 
-    def __init__(self, fresh: Modelled, cache: ReplyCache, key: str, ttl_s: float) -> None:
-        self._fresh, self._cache, self._key, self._ttl_s = fresh, cache, key, ttl_s
-        self._found: Recording | None = None
+    def __init__(self, fresh: LLMResponse, cache: ReplyCache, key: str, ttl_s: float) -> None:
+        self.voice = fresh.voice
+        self._fresh = fresh
+        self._cache = cache
+        self._key = key
+        self._ttl_s = ttl_s
+        self._hit = False
 
-    @property
-    def has_acted(self) -> bool:
-        return self._fresh.has_acted
+    async def run(self, turn: TurnOutput) -> None:
+        if recording := await self._cache.find(self._key, self._ttl_s):
+            self._hit = True
+            turn.play(recording)
+        else:
+            await self._fresh.run(turn)
 
-    async def items(self, committed: Committed) -> AsyncGenerator[Item, None]:
-        self._found = await self._cache.find(self._key, self._ttl_s)
-        if self._found:
-            yield self._found
-            return
-        async with aclosing(self._fresh.items(committed)) as items:
-            async for item in items:
-                yield item
-
-    def finish(self, heard: str, sounds: Sequence[Sound], *, interrupted: bool) -> None:
-        self._fresh.finish(heard, sounds, interrupted=interrupted)
-        reply = self._fresh.reply
-        if self._found:
+    def finish(self, heard: Recording, *, interrupted: bool) -> None:
+        self._fresh.finish(heard, interrupted=interrupted)
+        if self._hit:
             self._cache.note_use(self._key)
-        elif sounds and not (interrupted or reply.used_tools or reply.used_clock):
-            self._cache.store(self._key, Recording(heard, sounds))
+        elif heard.sounds and self._fresh.is_cacheable and not interrupted:
+            self._cache.store(self._key, heard)
 
-    def facts(self) -> dict[str, Any]:
-        return self._fresh.facts() | {"stored": bool(self._found)}
+    def details(self) -> dict[str, Any]:
+        return self._fresh.details() | {"stored": self._hit}

@@ -18,7 +18,7 @@ from voiced import paths
 from voiced.database import transact
 from voiced.errors import VoicedError
 from voiced.pcm import Sound, as_pcm16
-from voiced.responses.answer import Recording
+from voiced.responses.base import Recording
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +74,10 @@ class ReplyCache:
         row = key, self._clock(), self._clock(), recording.text, json.dumps(layout), pcm
         self._submit("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *row)
         self._submit(_EVICT, self._limit_bytes)
+
+    def close(self) -> None:
+        """What has been submitted is still written."""
+        self._thread.shutdown(wait=False)
 
     def _submit(self, statement: str, *values: object) -> Future[list[Any]]:
         def attempt() -> list[Any]:

@@ -1,212 +1,204 @@
-"""The daemon: an assistant on the sound card, with the desktop's ways to control it."""
+"""The daemon: one session on the sound card, with the desktop's ways to control it."""
 
 import asyncio
 import logging
 import signal
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from voiced.audio.device.sound_card import SoundCard
 from voiced.config import Settings
+from voiced.control.controls import Controls
 from voiced.control.server import ControlServer
 from voiced.desktop import hotkeys, media, notifications
+from voiced.desktop.dictation import Dictation
 from voiced.desktop.environment import is_service
 from voiced.desktop.hotkeys import terminal
-from voiced.errors import VoicedError
+from voiced.engine import Engine
+from voiced.errors import VoicedError, explained
 from voiced.events import Bus, Event, Failure, StateChanged, TurnEnded
+from voiced.llm.context.prompt import check_context_files
 from voiced.metrics.log import log_turns
 from voiced.metrics.statistics import Statistics
-from voiced.request import PLAIN, Request
-from voiced.service import chores, memory, systemd
-from voiced.service.assembly import Assistant, assemble
-from voiced.session.conversation import Conversation
+from voiced.request import QUESTIONS
+from voiced.service import memory, systemd
+from voiced.service.hangup import ControllingTerminal
+from voiced.session.session import Session
 
 log = logging.getLogger(__name__)
 
+FIRST_RETRY_S = 2.0
+LONGEST_RETRY_S = 60.0
 
-class Daemon:
-    """Implements `desktop.controls.Controls`. SIGHUP reads the settings again."""
 
-    def __init__(self, load: Callable[[], Settings]) -> None:
+class Daemon(Controls):
+    """SIGHUP reads the settings again, and replaces the engine and the session."""
+
+    def __init__(self, load: Callable[[], Settings], tty: ControllingTerminal) -> None:
         self._load = load
-        self._settings = load()
-        self._working: Settings | None = None  # the last ones that got as far as being ready
+        self._tty = tty
         self._bus = Bus()
-        self._assistant: Assistant | None = None
-        self._card: SoundCard | None = None
+        self._dictation = Dictation(self._bus)
         self._hotkey = ""
-        self._muted = False
-        self._reloading = asyncio.Event()
+        self._wanted = load()  # the settings to start with next
+        self._working: Settings | None = None  # the last ones that got as far as being ready
+        self._reload_requested = asyncio.Event()
+        self._prepare(muted=False)
+
+    @property
+    def session(self) -> Session:
+        return self._session
+
+    @property
+    def settings(self) -> Settings:
+        return self._engine.settings
+
+    def status(self) -> dict[str, object]:
+        card = self._card
+        return {
+            "state": self._session.state,
+            "mode": self.settings.listen.mode,
+            "backend": self._session.llm_description,
+            "hotkey": self._hotkey,
+            "tasks": len(asyncio.all_tasks()),
+            "microphone": card.input.name if card.input else card.input_fault,
+            "muted": self._session.muted,
+        }
 
     async def run(self) -> None:
-        """Until SIGTERM or SIGINT."""
-        loop, bus, task = asyncio.get_running_loop(), self._bus, asyncio.current_task()
+        """Until SIGTERM or SIGINT, or until the terminal that it was started in closes."""
+        loop = asyncio.get_running_loop()
+        bus = self._bus
+        task = asyncio.current_task()
         assert task
         for ending in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(ending, task.cancel)
-        loop.add_signal_handler(signal.SIGHUP, self._reload)
+        loop.add_signal_handler(signal.SIGHUP, self._on_sighup, task)
         with (
             suppress(asyncio.CancelledError),
-            bus.subscribed(log_turns(lambda: self._settings.log.transcripts)),
-            bus.subscribed(self._follow_state),
+            bus.subscribed(log_turns(lambda: self.settings.log.transcripts)),
             Statistics() as statistics,
             bus.subscribed(statistics.observe),
         ):
             try:
-                async with ControlServer(self, bus):
-                    await _together(systemd.report(bus, self._is_alive), self._serve_for_ever())
+                async with self._dictation, ControlServer(self, bus):
+                    await _together(
+                        systemd.report(bus, lambda: self._card.alive),
+                        self._serve_for_ever(),
+                        until=self._tty.wait_until_closed(),
+                    )
             finally:
                 systemd.stopping()
 
-    def press(self, at: float, purpose: Request = PLAIN) -> None:
-        self._conversation.press(at, purpose)
-        self._set_microphone()  # a hold during a confirmation changes no state
-
-    def release(self, at: float) -> None:
-        self._conversation.release(at)
-
-    def release_unsure(self, at: float) -> None:
-        self._conversation.release(at)
-
-    def toggle(self, at: float, purpose: Request = PLAIN) -> None:
-        self._conversation.toggle(at, purpose)
-
-    def attach(self, purpose: Request) -> None:
-        self._conversation.attach(purpose)
-
-    def confirm(self) -> None:
-        self._conversation.confirm()
-
-    def stop(self) -> None:
-        self._conversation.stop()
-
-    def reset(self) -> None:
-        self._conversation.stop()
-        self._ready.answering.host.new_conversation()
-
-    def last_reply(self) -> str:
-        return self._ready.answering.host.last_reply()
-
-    def mute(self) -> None:
-        self._set_muted(True)
-
-    def unmute(self) -> None:
-        self._set_muted(False)
-
-    def status(self) -> dict[str, object]:
-        assistant, card = self._assistant, self._card
-        return {
-            "state": assistant.conversation.state if assistant else "starting",
-            "mode": self._settings.listen.mode,
-            "backend": assistant.answering.responder.chat.description if assistant else "",
-            "hotkey": self._hotkey,
-            "tasks": len(asyncio.all_tasks()),
-            "microphone": (card.input.name if card.input else card.input_fault) if card else "",
-        }
-
-    async def ask(self, request: Request) -> TurnEnded:
-        return await self._conversation.ask(request)
-
-    @property
-    def _conversation(self) -> Conversation:
-        return self._ready.conversation
-
-    @property
-    def _ready(self) -> Assistant:
-        if not self._assistant:
-            raise VoicedError("The daemon is still loading its models; try again in a moment.")
-        return self._assistant
-
-    async def _serve_for_ever(self) -> None:
-        while True:
-            self._reloading.clear()
-            self._bus.publish(StateChanged("starting"))
-            settings = self._settings
-            try:
-                await self._serve(settings)
-            except VoicedError as error:
-                if self._working is None or self._working is settings:
-                    raise
-                self._keep_old_settings(error)
-                self._settings = self._working
-            finally:
-                self._card = None
-
-    async def _serve(self, settings: Settings) -> None:
-        bus, hands_free = self._bus, settings.listen.mode != "push-to-talk"
-        self._card = card = SoundCard(
-            settings.audio, bus, cancel_echo=hands_free, wait=is_service()
+    def _prepare(self, *, muted: bool) -> None:
+        """Make the next engine and session. They load nothing yet, but can be muted already."""
+        settings = self._wanted
+        self._engine = Engine(settings, bus=self._bus)
+        self._card = SoundCard(
+            settings.audio,
+            self._bus,
+            cancel_echo=settings.listen.mode != "push-to-talk",
+            wait=is_service() or self._is_going_back(),
         )
-        self._set_microphone()
-        notices = [notifications.notify_failures(bus)] if settings.desktop.notifications else []
-        await _together(*notices, self._converse(settings, card))
+        self._session = Session(
+            self._engine,
+            audio_in=self._card,
+            audio_out=self._card,
+            muted=muted,
+            persistent=True,
+            dictate=self._dictation.type,
+            media=media.control,
+        )
 
-    async def _converse(self, settings: Settings, card: SoundCard) -> None:
-        bus = self._bus
-        async with card, assemble(settings, bus, card, card, resident=True) as assistant:
-            self._assistant, self._working = assistant, settings
-            assistant.conversation.set_muted(self._muted)
+    def _is_going_back(self) -> bool:
+        """Whether the settings have worked before, so that a missing device is worth a wait."""
+        return self._wanted == self._working
+
+    async def _serve_for_ever(self) -> NoReturn:
+        """Only the very first start can fail for good."""
+        retry_s = FIRST_RETRY_S
+        while True:
+            self._bus.publish(StateChanged("starting"))
+            try:
+                await self._serve()
+                retry_s = FIRST_RETRY_S
+            except Exception as error:
+                if self._working is None:
+                    raise
+                if self.settings != self._working:
+                    self._keep_old_settings(error)
+                    if not self._reload_requested.is_set():
+                        self._wanted = self._working
+                else:
+                    await self._wait_to_retry(error, retry_s)
+                    retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+            self._reload_requested.clear()
+            self._prepare(muted=self._session.muted)
+
+    async def _wait_to_retry(self, error: Exception, retry_s: float) -> None:
+        if retry_s == FIRST_RETRY_S:
+            self._bus.publish(Failure(f"{explained(error)} voiced keeps trying to start."))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(retry_s):
+                await self._reload_requested.wait()
+
+    async def _serve(self) -> None:
+        """Run one session, until a reload is requested."""
+        notifying = self.settings.desktop.notifications
+        notices = [notifications.notify_failures(self._bus)] if notifying else []
+        with self._session.bus.subscribed(self._relay):
+            await _together(*notices, until=self._converse())
+
+    async def _converse(self) -> None:
+        settings = self.settings
+        async with self._card, self._engine, self._session as session:
+            self._working = settings
+            memory.collect_after_loading()
             log.info("Ready, in %s mode", settings.listen.mode)
             keys = hotkeys.extra_keys(settings)
-            try:
-                await _together(
-                    assistant.conversation.run(),
-                    hotkeys.listen(settings.desktop, self, bus, self._describe_hotkey, keys),
-                    terminal.space_bar(self),
-                    chores.ring_timers(assistant, bus),
-                    chores.rehearse(assistant, settings, bus),
-                    memory.tidy_between_turns(assistant.conversation, bus),
-                    media.duck_during_turns(bus, settings.tools.duck),
-                    self._reloading.wait(),
-                )
-            finally:
-                self._assistant = None
+            await _together(
+                hotkeys.listen(settings.desktop, self, self._bus, self._describe_hotkey, keys),
+                terminal.space_bar(session),
+                memory.collect_between_turns(session),
+                media.duck_during_turns(self._bus, settings.tools.duck),
+                until=self._reload_requested.wait(),
+            )
 
-    def _reload(self) -> None:
+    def _relay(self, event: Event) -> None:
+        """The log, the statistics and `follow` count a turn only if it answered a question."""
+        if not isinstance(event, TurnEnded) or event.source in QUESTIONS:
+            self._bus.publish(event)
+
+    def _on_sighup(self, task: asyncio.Task[None]) -> None:
+        if self._tty.has_closed():
+            task.cancel()
+            return
         systemd.reloading()
         try:
-            self._settings = self._load()
-            self._reloading.set()
-        except VoicedError as error:
+            settings = self._load()
+            check_context_files(settings.llm)
+        except Exception as error:
             self._keep_old_settings(error)
-            if self._assistant:
-                self._bus.publish(StateChanged(self._assistant.conversation.state))
+            self._bus.publish(StateChanged(self._session.state))  # tells systemd that it is over
+        else:
+            self._wanted = settings
+            self._reload_requested.set()
 
-    def _keep_old_settings(self, error: VoicedError) -> None:
-        self._bus.publish(Failure(f"The old settings stay in force. {error}"))
-
-    def _set_muted(self, muted: bool) -> None:
-        self._muted = muted
-        if self._assistant:
-            self._assistant.conversation.set_muted(muted)
-        self._set_microphone()
-
-    def _follow_state(self, event: Event) -> None:
-        if isinstance(event, StateChanged):
-            self._set_microphone()
-
-    def _set_microphone(self) -> None:
-        if not self._card:
-            return
-        hearing = bool(self._assistant and self._assistant.conversation.is_hearing)
-        needed = hearing or self._settings.listen.mode != "push-to-talk"
-        self._card.set_open(False if self._muted else True if needed else None)
+    def _keep_old_settings(self, error: Exception) -> None:
+        self._bus.publish(Failure(f"The old settings stay in force. {explained(error)}"))
 
     def _describe_hotkey(self, description: str) -> None:
         self._hotkey = description
 
-    def _is_alive(self) -> bool:
-        return bool(self._card and self._card.alive)
 
-
-async def _together(*work: Coroutine[Any, Any, object]) -> None:
-    """Run all of it until the last one returns or any one fails."""
+async def _together(*work: Coroutine[Any, Any, object], until: Coroutine[Any, Any, object]) -> None:
+    """Run all of it until `until` returns or any of it fails."""
     try:
         async with asyncio.TaskGroup() as group:
-            *others, last = map(group.create_task, work)
-            await last
-            for other in others:
-                other.cancel()
+            tasks = [group.create_task(each) for each in work]
+            await group.create_task(until)
+            for task in tasks:
+                task.cancel()
     except* VoicedError as errors:
         raise errors.exceptions[0] from None

@@ -5,30 +5,29 @@ import ctypes
 import gc
 from typing import NoReturn
 
-from voiced.events import Bus
-from voiced.session.conversation import Conversation
+from voiced.session.session import Session
 
-LULL_S = 2.0
+IDLE_S = 2.0
 
 
-def tidy_after_loading() -> None:
+def collect_after_loading() -> None:
     """Also spares every later collection a walk through all that was imported."""
     gc.unfreeze()
-    _tidy()
+    _collect()
     gc.freeze()
 
 
-async def tidy_between_turns(conversation: Conversation, bus: Bus) -> NoReturn:
+async def collect_between_turns(session: Session) -> NoReturn:
     """A resampler is in a reference cycle, so only a collection ends its threads."""
     while True:
-        await bus.until(lambda: conversation.is_busy)
-        await bus.until(lambda: not conversation.is_busy)
-        await asyncio.sleep(LULL_S)
-        if not conversation.is_busy:
-            _tidy()
+        await session.bus.until(lambda: session.is_busy)
+        await session.bus.until(lambda: not session.is_busy)
+        await asyncio.sleep(IDLE_S)
+        if not session.is_busy:
+            _collect()
 
 
-def _tidy() -> None:
+def _collect() -> None:
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc's own
         trim(0)

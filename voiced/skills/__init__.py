@@ -1,0 +1,1 @@
+"""The built-in commands, which are answered with no language model."""

@@ -19,7 +19,7 @@ class TimerCommand:
         self._wording = Wording(command.language)
         self._now = timers.clock()
 
-    async def carry_out(self) -> str:
+    async def execute(self) -> str:
         verb, _, noun = self._command.intent.partition("_")
         if verb == "set":
             return await self._set()

@@ -1,0 +1,1 @@
+"""Tools that the LLM may call: declared commands, MCP servers and Python functions."""

@@ -17,7 +17,7 @@ MAX_ARGUMENTS = 100_000  # characters of JSON
 MAX_READ_BACK = 2000  # characters, or about two minutes of speech
 
 
-class Call:
+class PreparedCall:
     """Making one has no effect. Its errors are worded for the model, which can try again."""
 
     def __init__(self, tool: Tool, arguments: Json, timeout: float, max_output: int) -> None:

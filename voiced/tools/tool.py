@@ -21,12 +21,12 @@ _INHERITED = re.compile(
 
 @dataclass(frozen=True)
 class Tool:
-    source: str  # the name of the declared command, or of the server
+    source: str  # the name of the declared command, the server or the function
     name: str
     description: str
     parameters: Json  # a JSON schema
     trusted: bool
-    bind: Callable[[Json], tuple[Json, Run]]  # from valid arguments to all of them, and the deed
+    bind: Callable[[Json], tuple[Json, Run]]  # from valid arguments to all of them, and the call
 
 
 def revealed(secrets: Mapping[str, SecretStr]) -> dict[str, str]:

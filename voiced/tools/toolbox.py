@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +15,7 @@ from voiced.tools.commands import declared
 from voiced.tools.tool import Json, Tool
 
 if TYPE_CHECKING:  # their libraries take long to load, and most users have no tools
-    from voiced.tools.calls import Call
+    from voiced.tools.calls import PreparedCall
     from voiced.tools.servers import Server
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,13 @@ class Toolbox:
     async def __aexit__(self, *_: object) -> None:
         await asyncio.gather(*(server.aclose() for server in self._servers))
 
+    def with_tools(self, tools: Iterable[Tool]) -> "Toolbox":
+        """A copy with further tools, for one session. It shares this one's servers."""
+        extended = Toolbox(self._settings)
+        for tool in (*self._tools.values(), *tools):
+            extended._add(tool)
+        return extended
+
     @property
     def problems(self) -> list[str]:
         """A sentence for the user about each server that was down at the start."""
@@ -55,19 +62,24 @@ class Toolbox:
         )
         return [_canonical({"type": "function", "function": function}) for function in functions]
 
-    def prepare(self, name: str, arguments: Json, names: Sequence[str] | None = None) -> "Call":
+    def prepare(
+        self, name: str, arguments: Json, names: Sequence[str] | None = None
+    ) -> "PreparedCall":
         """Checks a call without running it. Give the `names` that `schemas` was given."""
         tools = self._chosen(names)
         if name not in tools:
             known = f"choose from {', '.join(tools)}" if tools else "answer without one"
             raise VoicedError(f"There is no tool named {name[:_MAX_NAME]!r}; {known}.")
-        from voiced.tools.calls import Call
+        from voiced.tools.calls import PreparedCall
 
-        return Call(tools[name], arguments, self._settings.timeout_s, self._settings.max_output)
+        return PreparedCall(
+            tools[name], arguments, self._settings.timeout_s, self._settings.max_output
+        )
 
     def _chosen(self, names: Sequence[str] | None) -> dict[str, Tool]:
+        sources = {*self._settings.servers, *(tool.source for tool in self._tools.values())}
         for name in names or ():
-            if name not in self._settings.commands and name not in self._settings.servers:
+            if name not in sources:
                 raise UsageError(f"There is no tool {name}; add it to tools.commands or servers.")
         tools = sorted(self._tools.items())
         return {name: tool for name, tool in tools if names is None or tool.source in names}

@@ -13,14 +13,12 @@ import numpy as np
 from voiced.config.sections.speak import SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.pcm import Sound
-from voiced.tts.base import TTS, TruncatedTextError
+from voiced.tts.base import TTS
 from voiced.tts.chunker import Chunker
 from voiced.tts.normalize.normalizer import rules_for
 from voiced.tts.pipeline import ReplyPipeline
 from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.voices import VoiceRegistry
-
-__all__ = ["StreamingTTS", "TruncatedTextError"]
 
 
 class StreamingTTS:

@@ -1,22 +1,27 @@
-"""`voiced ask`: a typed turn, in the daemon if one runs."""
+"""`voiced ask`: a typed turn, in the daemon if one runs on the settings that were given."""
 
 import argparse
+import asyncio
 import sys
+from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from voiced.cli import consent, purpose
+from voiced.cli import approval, options, turns
 from voiced.cli.output import add_json_option, emit
 from voiced.cli.running import run_to_end
 from voiced.cli.typed_text import read_piped, read_text
-from voiced.control import client, typed_turn
+from voiced.control import client, remote_turn
 from voiced.desktop import clipboard
-from voiced.errors import UsageError
-from voiced.events import Bus, Event, Token, TurnEnded
-from voiced.request import Request
+from voiced.errors import OtherSettingsError, UsageError, VoicedError
+from voiced.events import ApprovalEnded, ApprovalRequested, Token, TurnEnded
+from voiced.request import TurnOptions
 from voiced.text import printable
 
 MAX_IMAGES = 4
+
+_ANSWER_SETTINGS = ("llm", "profiles", "tools", "reply_cache", "speed")
+_EVENTS = ["Token", "ApprovalRequested", "ApprovalEnded"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,63 +36,112 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="attach standard input, however long it takes; or never",
     )
-    purpose.add_arguments(parser)
+    options.add_arguments(parser)
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    request = _request(args)
-    run_to_end(_answer(request, args))
-
-
-def _request(args: argparse.Namespace) -> Request:
     text = read_text(args.text).strip()
     if not text:
         raise UsageError("There is no question; give some text.")
+    run_to_end(turns.failing_on_signals(_answer(text, _turn_options(args), args)))
+
+
+def _turn_options(args: argparse.Namespace) -> TurnOptions:
     if len(args.image) + args.screenshot > MAX_IMAGES:
         raise UsageError(f"There are over {MAX_IMAGES} images; ask about fewer at a time.")
     if args.copy:
         clipboard.check()
-    request = replace(purpose.chosen(args), text=text, silent=args.silent)
+    chosen = replace(options.from_arguments(args), silent=args.silent)
     if args.image:
         from voiced.desktop import images
 
-        request = replace(request, images=tuple(map(images.read, args.image)))
+        chosen = replace(chosen, images=tuple(map(images.read, args.image)))
     if args.text != ["-"] and args.stdin is not False:
-        request = replace(request, attachment=read_piped(patient=bool(args.stdin)))
-    return request
+        chosen = replace(chosen, attachment=read_piped(patient=bool(args.stdin)))
+    return chosen
 
 
-async def _answer(request: Request, args: argparse.Namespace) -> None:
-    turn = await _ask(await purpose.with_desktop(request, args), args)
-    emit(args, asdict(turn), "")
-    if args.copy and turn.reply:
-        await clipboard.copy(turn.reply)
+async def _answer(text: str, chosen: TurnOptions, args: argparse.Namespace) -> None:
+    chosen = await options.with_desktop(chosen, args)
+    try:
+        report = await _ask_daemon(text, chosen, args)
+    except (client.NoDaemonError, OtherSettingsError):
+        report = await _ask_here(text, chosen, args)
+    emit(args, asdict(report), "")
+    if report.truncated:
+        raise VoicedError("The reply was cut short at its length limit; raise llm.max_tokens.")
+    turns.require_whole(report)
+    if args.copy and report.reply:
+        await clipboard.copy(report.reply)
 
 
-async def _ask(request: Request, args: argparse.Namespace) -> TurnEnded:
-    unseen: list[str] = []  # nobody should allow a call without having it in front of them
+async def _ask_daemon(text: str, chosen: TurnOptions, args: argparse.Namespace) -> TurnEnded:
+    used = _ANSWER_SETTINGS if chosen.silent else (*_ANSWER_SETTINGS, *turns.SPEECH_SETTINGS)
+    async with remote_turn.start(
+        "ask",
+        text=text,
+        silent=chosen.silent,
+        only=_EVENTS,
+        settings=options.given_settings(args.config, used),
+        **client.option_fields(chosen),
+    ) as turn:
+        # With no terminal, the call can still be approved by `voiced confirm` or a notification.
+        return await _follow(turn, args, asks_approval=approval.can_ask())
 
-    def show(event: Event) -> None:
-        if not isinstance(event, Token):
-            return
-        if not args.json:
-            print(printable(event.text), end="", flush=True)
-        if args.json or not sys.stdout.isatty():
-            unseen.append(event.text)
 
-    async def confirm() -> bool:
-        read_back = "".join(unseen)
-        unseen.clear()
-        return await consent.ask(read_back)
+async def _ask_here(text: str, chosen: TurnOptions, args: argparse.Namespace) -> TurnEnded:
+    from voiced.config import load
+    from voiced.desktop import media
+    from voiced.engine import Engine
+    from voiced.session.session import Session
 
-    bus = Bus()
-    with bus.subscribed(show):
-        try:
-            return await typed_turn.ask(request, bus, confirm if consent.can_ask() else None)
-        except client.NoDaemonError:
-            pass
-        from voiced.config import load
-        from voiced.service.typed import ask
+    async with AsyncExitStack() as stack:
+        engine = await stack.enter_async_context(Engine(load(args.config), keep_alive=False))
+        session = Session(
+            engine,
+            audio_in=None,
+            audio_out=None if chosen.silent else "default",
+            first_profile=chosen.profile,
+            media=media.control,
+        )
+        await stack.enter_async_context(session)
+        if not chosen.silent:
+            await stack.enter_async_context(turns.speaker_reserved(session.stop))
+        report = await _follow(session.ask(text, chosen), args, asks_approval=True)
+        if session.timers:
+            raise VoicedError(
+                "That timer cannot ring, because no daemon runs on these settings; "
+                "start `voiced run`."
+            )
+        return report
 
-        return await ask(request, load(args.config), bus, confirm)
+
+async def _follow(
+    turn: turns.AnyTurn, args: argparse.Namespace, *, asks_approval: bool
+) -> TurnEnded:
+    """Print the reply as it comes, and put its tool calls to the terminal."""
+    prints_to_terminal = sys.stdout.isatty() and not args.json
+    prompt: asyncio.Task[None] | None = None
+    try:
+        async for event in turn.events():
+            match event:
+                case Token(text) if not args.json:
+                    print(printable(text), end="", flush=True)
+                case ApprovalRequested(call_id, read_back) if asks_approval:
+                    unseen = "" if prints_to_terminal else read_back
+                    prompt = asyncio.create_task(_decide(turn, call_id, unseen))
+                case ApprovalEnded() if prompt:
+                    prompt.cancel()
+                    await asyncio.wait([prompt])
+    finally:
+        if prompt:
+            prompt.cancel()
+    assert isinstance(event, TurnEnded)
+    return event
+
+
+async def _decide(turn: turns.AnyTurn, call_id: str, read_back: str) -> None:
+    decide = turn.approve if await approval.ask(read_back) else turn.decline
+    with suppress(VoicedError):  # the key was quicker, and the turn's own events tell the rest
+        await decide(call_id)

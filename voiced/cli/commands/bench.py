@@ -21,7 +21,7 @@ from voiced.errors import UsageError
 from voiced.pcm import RATE, Samples
 
 if TYPE_CHECKING:
-    from voiced.service.bench import Result
+    from voiced.cli.benchmark import Result
 
 TECHNIQUES = [name for name, field in SpeedSettings.model_fields.items() if field.default is True]
 QUESTIONS = ("capital", "weather", "order", "names", "wake")
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read(file: Path, settings: Settings) -> Samples:
-    from voiced.service.bench import question
+    from voiced.cli.benchmark import question
 
     samples, limit_s = np.zeros(0, np.float32), settings.listen.max_utterance_s
     for block in files.blocks(file):
@@ -93,7 +93,7 @@ def _warn_of_daemon() -> None:
 async def _bench(
     args: argparse.Namespace, settings: Settings, questions: list[Samples], long: Samples | None
 ) -> None:
-    from voiced.service.bench import measure
+    from voiced.cli.benchmark import measure
 
     async def one_run(settings: Settings, base: "Result | None" = None) -> "Result":
         print(f"Measuring {args.turns} turns at the pace of speech...", file=sys.stderr)

@@ -1,36 +1,41 @@
-"""`voiced press` and `voiced toggle` with options. Without any, `control` sends them."""
+"""`voiced press` and `voiced toggle` with options. Without any, `cli.control` sends them."""
 
 import argparse
 from dataclasses import replace
 
-from voiced.cli import control, purpose
+from voiced.cli import control, options
 from voiced.control import client
 from voiced.errors import UsageError, VoicedError
-from voiced.request import Request
+from voiced.request import TurnOptions
+
+_SETTINGS = ("listen", "llm", "speak", "audio", "speed", "tools", "profiles", "reply_cache")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dictate", action="store_true", help="type what is said, do not answer")
-    purpose.add_arguments(parser)
+    options.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     attaching = args.selection or args.screenshot
     if args.dictate and attaching:
         raise UsageError("Dictation asks nothing; leave out --selection and --screenshot.")
-    request = replace(purpose.chosen(args), dictate=args.dictate)
-    client.request(args.command, at=control.started_at(), **client.purpose_fields(request))
-    # The same key also ends an utterance or confirms a call, and then nothing is to be fetched.
+    chosen = replace(options.from_arguments(args), dictate=args.dictate)
+    at = control.started_at()
+    # Only the daemon can listen, so a file that it does not run on is refused.
+    settings = options.given_settings(args.config, _SETTINGS) if args.config else {}
+    client.request(args.command, at=at, settings=settings, **client.option_fields(chosen))
+    # The same key also ends an utterance or approves a call, and then nothing is to be fetched.
     if attaching and client.request("status")["state"] == "listening":
-        _attach(request, args)
+        _attach(chosen, args)
 
 
-def _attach(request: Request, args: argparse.Namespace) -> None:
+def _attach(chosen: TurnOptions, args: argparse.Namespace) -> None:
     import asyncio  # slow to import, so only once the daemon is listening
 
     try:
-        request = asyncio.run(purpose.with_desktop(request, args))
-        client.request("attach", **client.purpose_fields(request))
+        chosen = asyncio.run(options.with_desktop(chosen, args))
+        client.request("attach", **client.option_fields(chosen))
     except VoicedError as error:  # an answer without the attachment would be made up
         client.request("abandon", reason=str(error))
         raise

@@ -45,7 +45,7 @@ def _check(file: Path, out: Path | None, settings: Settings) -> None:
 
 
 async def _replay(args: argparse.Namespace, settings: Settings) -> None:
-    from voiced.service.replay import replaying
+    from voiced.cli.replayer import replaying
 
     async with replaying(settings, args.out) as replay:
         for file in args.files:

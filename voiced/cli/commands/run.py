@@ -1,10 +1,12 @@
 """`voiced run`: the daemon, in the foreground."""
 
 import argparse
+from collections.abc import Callable
 
 from voiced.cli.running import run_to_end
-from voiced.config import load
-from voiced.control.server import single_instance
+from voiced.config import Settings, load
+from voiced.control.lock import single_instance
+from voiced.service.hangup import ControllingTerminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    tty = ControllingTerminal()
     with single_instance():
-        from voiced.service.daemon import Daemon  # slow to import, so after any refusal
+        run_to_end(_serve(lambda: load(args.config), tty), verbose=args.verbose)
 
-        run_to_end(Daemon(lambda: load(args.config)).run(), verbose=args.verbose)
+
+async def _serve(load_settings: Callable[[], Settings], tty: ControllingTerminal) -> None:
+    from voiced.service.daemon import Daemon  # slow to import, so after any refusal
+
+    await Daemon(load_settings, tty).run()

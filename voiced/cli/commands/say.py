@@ -1,20 +1,19 @@
 """`voiced say`: speak a text, or show how it would be spoken."""
 
 import argparse
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from voiced.cli import options, turns
 from voiced.cli.output import add_json_option, emit
+from voiced.cli.running import run_to_end
 from voiced.cli.typed_text import read_text
 from voiced.config import Settings, load
-from voiced.errors import UsageError
+from voiced.control import remote_turn
+from voiced.control.address import NoDaemonError
+from voiced.errors import NotReadyError, OtherSettingsError, UsageError
+from voiced.events import TurnEnded
 from voiced.tts.chunker import split_text
-
-if TYPE_CHECKING:
-    from voiced.session.narrator import Narrator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,48 +32,35 @@ def run(args: argparse.Namespace) -> None:
         for chunk in split_text(text, settings.speak, settings.listen.languages):
             emit(args, {"text": chunk.text, "language": chunk.language}, chunk.text)
         return
-    length_s = asyncio.run(_speak(text, settings, args.out))
+    report = run_to_end(turns.failing_on_signals(_say(text, settings, args)))
+    turns.require_whole(report)
     if args.json:
-        emit(args, {"file": args.out and str(args.out), "audio_ms": round(1000 * length_s)}, "")
+        emit(args, {"file": args.out and str(args.out), "audio_ms": report.audio_ms}, "")
 
 
-async def _speak(text: str, settings: Settings, out: Path | None) -> float:
-    from voiced.session.narrator import Narrator
-
-    async def tokens() -> AsyncIterator[str]:
-        yield text
-
-    narrator = Narrator(settings.speak, settings.speed, settings.listen.languages)
-    return await (_record(narrator, tokens(), out) if out else _play(narrator, tokens(), settings))
-
-
-async def _play(narrator: "Narrator", tokens: AsyncIterator[str], settings: Settings) -> float:
-    from voiced.audio.device.sound_card import SoundCard
-    from voiced.events import Bus
-
-    async with SoundCard(settings.audio, Bus(), listen=False) as card, narrator:
-        playback = card.play()
-        async with aclosing(narrator.speak(tokens, lambda: playback.played_s)) as sounds:
-            async for sound in sounds:
-                playback.write(sound)
-        await playback.drain()
-        return playback.played_s
+async def _say(text: str, settings: Settings, args: argparse.Namespace) -> TurnEnded:
+    """Through the daemon if possible, so that its key stops it and its echo canceller knows it."""
+    if not args.out:
+        given = options.given_settings(args.config, turns.SPEECH_SETTINGS)
+        with suppress(NoDaemonError, NotReadyError, OtherSettingsError):
+            async with remote_turn.start("say", text=text, settings=given) as turn:
+                return await turns.outcome(turn)
+    return await _say_here(text, settings.changed(speak={"cues": False}), args.out)
 
 
-async def _record(narrator: "Narrator", tokens: AsyncIterator[str], out: Path) -> float:
-    from voiced.audio.convert import Resampler
-    from voiced.audio.files import WavWriter
-    from voiced.audio.replay import OUT_RATE
+async def _say_here(text: str, settings: Settings, out: Path | None) -> TurnEnded:
+    from voiced.audio.replay import ReplayOutput
+    from voiced.engine import Engine
+    from voiced.session.session import Session
 
-    length_s = 0.0
-    async with narrator, aclosing(narrator.speak(tokens, lambda: length_s)) as sounds:
-        with WavWriter(out, OUT_RATE) as file:
-            resample = Resampler(OUT_RATE, OUT_RATE)
-            async for sound in sounds:
-                if sound.rate != resample.from_rate:  # another voice
-                    file.write(resample.flush())
-                    resample = Resampler(sound.rate, OUT_RATE)
-                file.write(resample(sound.samples))
-                length_s += len(sound.samples) / sound.rate
-            file.write(resample.flush())
-    return length_s
+    async with AsyncExitStack() as stack:
+        engine = await stack.enter_async_context(Engine(settings))
+        file = None
+        if out:
+            await engine.tts(profiles=False)  # a voice that fails must not cost an existing file
+            file = await stack.enter_async_context(ReplayOutput(out, realtime=False))
+        session = Session(engine, audio_in=None, audio_out=file or "default", answers=False)
+        await stack.enter_async_context(session)
+        if not out:
+            await stack.enter_async_context(turns.speaker_reserved(session.stop))
+        return await session.say(text)

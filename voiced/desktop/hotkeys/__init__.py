@@ -19,7 +19,7 @@ from voiced.desktop.hotkeys import devices, portal, x11
 from voiced.desktop.hotkeys.chord import NONE, Chord, Chords, Listener
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
-from voiced.request import PLAIN, Request
+from voiced.request import DEFAULT_OPTIONS, TurnOptions
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ async def listen(
     controls: Controls,
     bus: Bus,
     describe: Callable[[str], None] = lambda _: None,
-    extra: Mapping[str, Request] = {},
+    extra: Mapping[str, TurnOptions] = {},
 ) -> None:
     """Passes the key on until cancelled, or until no try can succeed. Never raises.
 
@@ -65,20 +65,22 @@ async def listen(
         await asyncio.sleep(relay.next_retry())
 
 
-def extra_keys(settings: Settings) -> dict[str, Request]:
+def extra_keys(settings: Settings) -> dict[str, TurnOptions]:
     """The hotkeys besides the main one, and what each is for."""
-    keys = {each.hotkey: Request(profile=name) for name, each in settings.profiles.items()}
-    keys[settings.desktop.dictate_hotkey] = Request(dictate=True)
-    return {key: purpose for key, purpose in keys.items() if key.lower() != NONE}
+    keys = {each.hotkey: TurnOptions(profile=name) for name, each in settings.profiles.items()}
+    keys[settings.desktop.dictate_hotkey] = TurnOptions(dictate=True)
+    return {key: options for key, options in keys.items() if key.lower() != NONE}
 
 
-def all_chords(settings: DesktopSettings, extra: Mapping[str, Request]) -> Chords:
+def all_chords(settings: DesktopSettings, extra: Mapping[str, TurnOptions]) -> Chords:
     return dict(_parsed(settings, extra))
 
 
-def _parsed(settings: DesktopSettings, extra: Mapping[str, Request]) -> list[tuple[Chord, Request]]:
-    wanted = [(settings.hotkey, PLAIN), *extra.items()]
-    return [(Chord.parse(text), purpose) for text, purpose in wanted if text.lower() != NONE]
+def _parsed(
+    settings: DesktopSettings, extra: Mapping[str, TurnOptions]
+) -> list[tuple[Chord, TurnOptions]]:
+    wanted = [(settings.hotkey, DEFAULT_OPTIONS), *extra.items()]
+    return [(Chord.parse(text), options) for text, options in wanted if text.lower() != NONE]
 
 
 def _refuse_duplicates(chords: list[Chord]) -> None:

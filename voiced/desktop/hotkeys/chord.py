@@ -7,7 +7,7 @@ from typing import Protocol, Self
 from Xlib import XK
 
 from voiced.errors import UsageError
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 NONE = "none"  # as a setting, no key; in a description, "none: why" is a key that does not work
 
@@ -60,7 +60,7 @@ class Chord:
         return known[self.key]
 
 
-Chords = Mapping[Chord, Request]
+Chords = Mapping[Chord, TurnOptions]
 
 
 def listed(chords: Chords) -> str:

@@ -10,7 +10,7 @@ from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop.hotkeys.chord import Chord, Listener
 from voiced.desktop.hotkeys.holds import Holds
 from voiced.errors import VoicedError
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 _DEFAULT = ("talk", Chord.parse(DesktopSettings().hotkey))
 
@@ -23,10 +23,10 @@ class Shortcut:
     toggle_arguments: tuple[str, ...]  # of the `voiced` command that stands in for the key
 
     @classmethod
-    def of(cls, chord: Chord, purpose: Request) -> Self:
-        if purpose.dictate:
+    def of(cls, chord: Chord, options: TurnOptions) -> Self:
+        if options.dictate:
             return cls("dictate", "Hold to dictate", chord, ("toggle", "--dictate"))
-        if profile := purpose.profile:
+        if profile := options.profile:
             arguments = ("toggle", f"--profile={profile}")
             return cls(f"talk-{profile}", f"Hold to talk to {profile}", chord, arguments)
         return cls("talk", "Hold to talk", chord, ("toggle",))

@@ -9,8 +9,7 @@ import termios
 import tty
 from contextlib import suppress
 
-from voiced.control.controls import Controls
-from voiced.errors import VoicedError
+from voiced.session.session import Session
 
 log = logging.getLogger(__name__)
 
@@ -22,57 +21,52 @@ NEXT_REPEAT_WITHIN = 0.15
 class SpaceBar:
     """A terminal reports no release. So a tap toggles, and a hold ends when its repeats do."""
 
-    def __init__(self, controls: Controls) -> None:
-        self._controls = controls
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._last = -math.inf
-        self._patience = 0.0
+        self._repeat_within = 0.0
         self._hold: asyncio.TimerHandle | None = None
         self._tap: asyncio.TimerHandle | None = None
 
     def typed(self) -> None:
         loop = asyncio.get_running_loop()
         now = loop.time()
-        gap, self._last = now - self._last, now
-        if gap > self._patience:
-            self._patience = FIRST_REPEAT_WITHIN
-            if self._controls.status()["state"] == "confirming":  # only a tap allows a call
-                self._tap = loop.call_later(FIRST_REPEAT_WITHIN, self._confirm)
+        gap = now - self._last
+        self._last = now
+        if gap > self._repeat_within:
+            self._repeat_within = FIRST_REPEAT_WITHIN
+            if self._session.awaits_tap:  # only a tap allows a call
+                self._tap = loop.call_later(FIRST_REPEAT_WITHIN, self._approve)
             else:
-                self._toggle(now)
+                self._session.toggle(now)
             return
         if self._tap:
             self._tap.cancel()
             self._tap = None
-            self._controls.stop()
-            self._toggle(now)
+            self._session.interrupt()
+            self._session.toggle(now)
         if self._hold:
             self._hold.cancel()
-        if self._patience == NEXT_REPEAT_WITHIN:
+        if self._repeat_within == NEXT_REPEAT_WITHIN:
             self._hold = loop.call_later(NEXT_REPEAT_WITHIN, self._let_go)
-        self._patience = NEXT_REPEAT_WITHIN
+        self._repeat_within = NEXT_REPEAT_WITHIN
 
-    def _confirm(self) -> None:
+    def _approve(self) -> None:
         self._tap = None
-        with suppress(VoicedError):  # the call has given up waiting
-            self._controls.confirm()
+        if self._session.awaits_tap:  # it may have timed out
+            self._session.toggle()
 
     def _let_go(self) -> None:
-        if self._controls.status()["state"] == "listening":
-            self._toggle(self._last)
-
-    def _toggle(self, at: float) -> None:
-        try:
-            self._controls.toggle(at)
-        except VoicedError as error:
-            log.warning("%s", error)
+        if self._session.state == "listening":
+            self._session.toggle(self._last)
 
 
-async def space_bar(controls: Controls) -> None:
+async def space_bar(session: Session) -> None:
     """Runs until cancelled; returns at once unless standard input is a foreground terminal."""
     if not _in_foreground():
         return
     loop = asyncio.get_running_loop()
-    bar = SpaceBar(controls)
+    bar = SpaceBar(session)
     original = termios.tcgetattr(STDIN)
 
     def read() -> None:

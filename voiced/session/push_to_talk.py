@@ -1,4 +1,4 @@
-"""Makes sense of a key that repeats, bounces, or whose release arrives before its press."""
+"""Turns a key's events into gestures. It may repeat, bounce, or be released before its press."""
 
 import math
 from enum import Enum, auto
@@ -12,18 +12,21 @@ class Gesture(Enum):
     NONE = auto()
     DOWN = auto()
     UP = auto()
+    MAYBE_UP = auto()  # the desktop can no longer tell whether the key is held
     TAP = auto()  # down and up again at once
 
 
-class Key:
+class PushToTalk:
     def __init__(self) -> None:
         self._down_at: float | None = None
+        self._unsure = False
         self._stray_release_at = -math.inf
         self._toggled_at = -math.inf
 
     def press(self, at: float) -> Gesture:
-        if self._down_at is not None:
+        if self._down_at is not None and not self._unsure:
             return Gesture.NONE
+        self.reset()
         if at < self._stray_release_at + OVERTAKE_S:
             self._stray_release_at = -math.inf
             return Gesture.TAP
@@ -31,16 +34,27 @@ class Key:
         return Gesture.DOWN
 
     def release(self, at: float) -> Gesture:
-        down_at, self._down_at = self._down_at, None
+        down_at = self._down_at
+        self.reset()
         if down_at is None:
             self._stray_release_at = at
             return Gesture.NONE
         return Gesture.TAP if at - down_at < TAP_S else Gesture.UP
 
-    def is_new_toggle(self, at: float) -> bool:
-        last, self._toggled_at = self._toggled_at, at
-        return at - last > TOGGLE_REPEAT_S
+    def release_unsure(self, at: float) -> Gesture:
+        """Either a release or a new press may follow."""
+        if self._down_at is None or self._unsure:
+            return Gesture.NONE
+        self._unsure = True
+        return Gesture.TAP if at - self._down_at < TAP_S else Gesture.MAYBE_UP
 
-    def forget(self) -> None:
-        """Listening ended some other way, so the next press counts even if a release was lost."""
+    def is_new_toggle(self, at: float) -> bool:
+        """False for the autorepeat of a key that is bound to `toggle`."""
+        previous = self._toggled_at
+        self._toggled_at = at
+        return at - previous > TOGGLE_REPEAT_S
+
+    def reset(self) -> None:
+        """Take the key for up, so that the next press counts even if a release was lost."""
         self._down_at = None
+        self._unsure = False

@@ -8,20 +8,14 @@ import pytest
 from tests.support.scene import REPLY, scene
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Transcript, TurnEnded
-from voiced.request import Request
+from voiced.request import TurnOptions
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 
 
-async def tap(s):
-    s.conversation.press(s.now)
-    await sleep(0.1)
-    s.conversation.release(s.now)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
-async def test_a_guess_or_a_cancelled_turn_never_runs_a_tool(seed):
+async def test_a_speculative_or_a_cancelled_turn_never_runs_a_tool(seed):
     chance = random.Random(seed)
     keyed = seed % 2
     async with scene("push-to-talk" if keyed else "open") as s:
@@ -31,15 +25,15 @@ async def test_a_guess_or_a_cancelled_turn_never_runs_a_tool(seed):
             lambda event: isinstance(event, Transcript) and commits.append(s.now)
         ):
             if keyed:
-                s.conversation.press(s.now)
+                s.session.press(s.now)
             for _ in range(chance.randint(1, 3)):
                 await s.say("lights on. now.", then=chance.uniform(0.12, 2 if keyed else 0.2))
             assert s.chat.asked
             assert not s.toolbox.runs
             if keyed and chance.random() < 0.7:
-                s.conversation.release(s.now)
+                s.session.release(s.now)
             await sleep(chance.choice([0, 0.01, 0.05, 0.2]))
-            s.conversation.stop()
+            s.session.stop()
             stopped_at = s.now
             await sleep(5)
     assert len(s.toolbox.runs) <= len(commits) <= 1
@@ -52,13 +46,13 @@ async def test_an_untrusted_call_is_read_back_and_runs_once_allowed(how):
         s.chat.wishes = ["lights"]
         await s.hold_and_say("lights on.", then=0.1)
         with pytest.raises(VoicedError, match="No tool call"):
-            s.conversation.confirm()  # not before it has been heard
+            await s.session.approve()  # not before it has been heard
         await sleep(3)
         assert (s.state, s.toolbox.runs) == ("confirming", [])
         if how == "tap":
-            await tap(s)
+            await s.tap()
         else:
-            s.conversation.toggle(s.now) if how == "toggle" else s.conversation.confirm()
+            s.session.toggle(s.now) if how == "toggle" else s.session.approve()
         await sleep(4)
         assert s.state == "idle"
     assert [call.result for call in s.chat.calls] == ["It is on."]
@@ -77,7 +71,7 @@ async def test_nothing_else_allows_it(how):
         elif how == "hold":
             await s.hold_and_say("yes.")
         elif how == "stop":
-            s.conversation.stop()
+            s.session.stop()
         await sleep(25)
         assert s.state == "idle"
     assert not s.toolbox.runs
@@ -111,50 +105,51 @@ async def test_a_turn_that_has_acted_is_not_asked_again_when_the_user_goes_on():
 
 async def test_a_built_in_command_acts_once_on_the_whole_utterance_with_no_model():
     async with scene() as s:
-        s.conversation.press(s.now)
-        await s.say("timer one.", then=1)
-        await s.hold_and_say("hour.", then=2)
-    assert s.deeds == ["timer one. hour."]
-    assert s.seen(TurnEnded)[0].reply == "Done."
+        s.session.press(s.now)
+        await s.say("set a timer for one hour.", then=1)
+        assert not s.session.timers
+        await s.hold_and_say("and a half.", then=2)
+    assert [timer.seconds for timer in s.session.timers] == [5400]
+    assert "1 hour and 30 minutes" in s.seen(TurnEnded)[0].reply
     assert not s.chat.asked
 
 
 async def test_dictation_types_and_neither_asks_nor_speaks():
     async with scene() as s:
-        s.conversation.press(s.now, Request(dictate=True))
+        s.session.press(s.now, TurnOptions(dictate=True))
         await s.say("stop.", then=0.2)
-        s.conversation.release(s.now)
+        s.session.release(s.now)
         await sleep(2)
         assert s.state == "idle"
-    assert (s.deeds, s.chat.asked, s.sink.played_s) == (["stop."], [], 0)
+    assert (s.dictated, s.chat.asked, s.sink.played_s) == (["stop."], [], 0)
 
 
 async def test_a_profile_is_chosen_by_prefix_or_by_key():
     async with scene(profiles={"shell": {}, "code": {"prefixes": ["hey coder"]}}) as s:
         for text in ("Shell, list files.", "hey coder, why?", "shells are nice."):
             await s.hold_and_say(text, then=4)
-        s.conversation.press(s.now, Request(profile="code"))
+        s.session.press(s.now, TurnOptions(profile="code"))
         await s.hold_and_say("shell scripts?", then=4)
         with pytest.raises(UsageError, match="shell, code"):
-            s.conversation.press(s.now, Request(profile="cod"))
+            await s.session.press(s.now, TurnOptions(profile="cod"))
     assert s.chat.profiles == ["shell", "code", None, "code"]
     asked = ["list files.", "why?", "shells are nice.", "shell scripts?"]
     assert [text for text, *_ in s.chat.history] == asked
 
 
-async def test_an_attachment_that_arrives_after_the_guess_is_still_sent():
+async def test_an_attachment_that_arrives_after_speculation_began_is_still_sent():
     async with scene() as s:
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         await s.say("explain.", then=0.5)
-        s.conversation.attach(Request(attachment="x = 1"))
-        s.conversation.release(s.now)
+        s.session.set_options(TurnOptions(attachment="x = 1"))
+        s.session.release(s.now)
         await sleep(4)
     assert s.chat.history[0][0] == "x = 1\n\nexplain."
 
 
-async def test_no_guess_goes_to_a_profile_on_a_metered_model():
+async def test_no_speculation_goes_to_a_profile_on_a_metered_model():
     async with scene(profiles={"cloud": {}}) as s:
-        s.conversation.press(s.now)
+        s.session.press(s.now)
         await s.say("cloud, turn it on.", then=2)
         await s.hold_and_say("no off.", then=4)
     assert s.chat.asked == ["turn it on. no off."]
@@ -162,7 +157,7 @@ async def test_no_guess_goes_to_a_profile_on_a_metered_model():
 
 async def test_dictation_does_not_stand_in_for_the_wake_word():
     async with scene("wake") as s:
-        s.conversation.press(s.now, Request(dictate=True))
+        s.session.press(s.now, TurnOptions(dictate=True))
         await s.hold_and_say("dear sir.", then=1)
         await s.say("not for you.", then=3)
-    assert (s.deeds, s.chat.asked) == (["dear sir."], [])
+    assert (s.dictated, s.chat.asked) == (["dear sir."], [])

@@ -8,6 +8,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from voiced.cli.replayer import Replayer, replaying
 from voiced.config import Settings
 from voiced.config.sections.tools import ToolsSettings
 from voiced.errors import VoicedError
@@ -15,7 +16,6 @@ from voiced.events import TurnEnded
 from voiced.metrics.stages import STAGES
 from voiced.metrics.summary import Percentiles, percentiles
 from voiced.pcm import FRAME_SAMPLES, RATE, Samples, level_db, normalised
-from voiced.service.replay import Replay, replaying
 
 KEY_UP_S = 0.15  # after the last word, as people let go
 REPLY_TOKENS = 16
@@ -82,7 +82,7 @@ async def measure(
     )
 
 
-async def _ask(replay: Replay, clips: Sequence[Samples]) -> list[TurnEnded]:
+async def _ask(replay: Replayer, clips: Sequence[Samples]) -> list[TurnEnded]:
     """The answers that were heard. Of several to one clip, the last is to its end."""
     heard = []
     for clip in clips:

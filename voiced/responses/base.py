@@ -1,0 +1,53 @@
+"""A response produces a turn's content, and the turn delivers it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from voiced.pcm import Sound
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A reply's text with its audio."""
+
+    text: str
+    sounds: Sequence[Sound]
+
+
+class TurnOutput(Protocol):
+    """What a response can do with its turn. Nothing is heard or seen while that is speculative."""
+
+    is_silent: bool
+
+    async def write(self, text: str | AsyncGenerator[str, None]) -> None:
+        """Show and speak more of the reply. A generator may raise TruncatedTextError."""
+
+    async def announce(self, text: str) -> None:
+        """Show and speak words of voiced's own, which are no part of the reply or the history."""
+
+    def play(self, recording: Recording) -> None: ...
+
+    async def before_acting(self) -> None:
+        """Await this before any side effect. It returns once the turn is committed."""
+
+    async def request_approval(self, read_back: str) -> bool:
+        """Wait for the user to approve the tool call that has just been announced."""
+
+
+class Response(ABC):
+    voice: str | None = None  # a profile's; None for the usual one
+    is_repeatable = True  # whether its text becomes the session's last reply
+    needs_audio = False  # whether `finish` wants the reply's sounds
+    is_played_elsewhere = False  # whether another process plays it, unknown to the echo canceller
+
+    @abstractmethod
+    async def run(self, turn: TurnOutput) -> None: ...
+
+    def finish(self, heard: Recording, *, interrupted: bool) -> None:  # noqa: B027
+        """Called when a committed turn ends, with as much of the reply as was delivered."""
+
+    def details(self) -> dict[str, Any]:
+        """Further fields for the turn's `TurnEnded`."""
+        return {}

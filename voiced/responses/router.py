@@ -1,0 +1,161 @@
+"""Chooses what answers a question: dictation, a skill, the reply cache or the LLM."""
+
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from voiced import words
+from voiced.config import Settings
+from voiced.config.sections.profiles import DEFAULT, Profile
+from voiced.errors import UsageError, VoicedError
+from voiced.llm.chat import Chat
+from voiced.llm.completion import Completion
+from voiced.pcm import Prosody
+from voiced.request import Request, TurnOptions
+from voiced.responses.base import Response
+from voiced.responses.cached import CachedResponse
+from voiced.responses.llm import LLMResponse
+from voiced.responses.reply_cache import ReplyCache, key_for
+from voiced.responses.simple import Dictate, DictationResponse, SkillResponse
+from voiced.skills.skills import META_INTENTS, Skills
+from voiced.text import after_phrase
+from voiced.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from voiced.skills.intents import Intents
+
+# To a bare "yes", the model would not know what was agreed to.
+_GO_ON = {"en": "Go on from where you stopped.", "zh": "请从你停下的地方接着说。"}
+
+
+class Router:
+    """Routing has no side effects, so it is safe for a speculative turn."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        chat: Chat,
+        toolbox: Toolbox,
+        cache: ReplyCache,
+        intents: "Intents | None",
+        skills: Skills,
+        dictate: Dictate | None,
+    ) -> None:
+        self._settings = settings
+        self._chat = chat
+        self._toolbox = toolbox
+        self._cache = cache
+        self._intents = intents
+        self._skills = skills
+        self._dictate = dictate
+
+    @property
+    def llm_description(self) -> str:
+        return self._chat.description
+
+    @property
+    def stored_reply(self) -> tuple[str, float]:
+        """The history's last reply, and its time on the wall clock."""
+        return self._chat.last_reply, self._chat.last_active
+
+    def validate(self, options: TurnOptions) -> None:
+        profiles = self._settings.profiles
+        if options.profile and options.profile not in (*profiles, DEFAULT):
+            known = ", ".join(profiles) or "none; add a [profiles.NAME] section"
+            raise UsageError(f"There is no profile {options.profile!r}; there are: {known}.")
+        if options.dictate and not self._dictate:
+            raise VoicedError("This session cannot type; dictate through the daemon.")
+
+    def route(self, request: Request, prosody: Prosody, truncated: Request | None) -> Response:
+        """`truncated` is the previous question, if its reply ended with an offer to go on."""
+        if request.options.dictate and self._dictate:
+            return DictationResponse(self._dictate, request.text, request.language)
+        request = self._with_spoken_profile(request)
+        if truncated and words.is_go_on(request.text):
+            request = self._continuation(request, truncated)
+        elif response := self._skill_response(request):
+            return response
+        options = request.options
+        completion = self._chat.complete(
+            _message(request), profile=options.profile, images=options.images
+        )
+        response = self._llm_response(completion, request)
+        if not self._profile(request).cache or request.has_attachment or options.no_cache:
+            return response
+        return self._cached(response, request, self._chat.fingerprint(options.profile), prosody)
+
+    def route_standalone(self, request: Request, prosody: Prosody) -> Response:
+        """The response as at the start of a conversation. Only the reply cache keeps it."""
+        profile = request.options.profile
+        completion = self._chat.complete(request.text, profile=profile, standalone=True)
+        fingerprint = self._chat.fingerprint(profile, standalone=True)
+        return self._cached(self._llm_response(completion, request), request, fingerprint, prosody)
+
+    def is_metered(self, request: Request) -> bool:
+        return self._chat.is_metered(self._with_spoken_profile(request).options.profile)
+
+    def prefill(self, partial_request: Request) -> None:
+        """Have the LLM prefill the start of a question that is still being spoken."""
+        if not (partial_request.options.dictate or partial_request.options.images):
+            request = self._with_spoken_profile(partial_request)
+            self._chat.prefill(_message(request), request.options.profile)
+
+    def in_turn(self, options: TurnOptions) -> AbstractContextManager[None]:
+        """Hold this through a turn: a cold LLM loads, and its background work waits."""
+        return self._chat.in_turn(options.profile)
+
+    def clear_history(self) -> None:
+        self._chat.reset()
+
+    def _skill_response(self, request: Request) -> Response | None:
+        if request.has_attachment or not self._intents:
+            return None
+        if not (command := self._intents.match(request.text)):
+            return None
+        execute = partial(self._skills.execute, command)
+        return SkillResponse(execute, is_repeatable=command.intent not in META_INTENTS)
+
+    def _llm_response(self, completion: Completion, request: Request) -> LLMResponse:
+        profile = self._profile(request)
+        prepare_call = partial(self._toolbox.prepare, names=profile.tools)
+        language = self._language(request)
+        return LLMResponse(completion, request, language, prepare_call, profile.voice)
+
+    def _cached(
+        self, response: LLMResponse, request: Request, fingerprint: str, prosody: Prosody
+    ) -> Response:
+        profile = self._profile(request)
+        # The keys in replies.sqlite hold the volume and rate once for each configured voice.
+        voices = {None, *(each.voice for each in self._settings.profiles.values())}
+        prosodies = [(prosody.volume, prosody.rate)] * len(voices)
+        key = key_for(request.text, fingerprint, (profile.voice, self._settings.speak, prosodies))
+        return CachedResponse(response, self._cache, key, profile.cache_ttl_hours * 3600)
+
+    def _continuation(self, request: Request, truncated: Request) -> Request:
+        """In the language of the "yes", which a typed one shows only by its script."""
+        text = _GO_ON["en" if request.text.isascii() else "zh"]
+        profile = request.options.profile or self._with_spoken_profile(truncated).options.profile
+        return replace(request, text=text, options=replace(request.options, profile=profile))
+
+    def _with_spoken_profile(self, request: Request) -> Request:
+        """A spoken prefix chooses the profile, unless a key or an option has."""
+        if request.options.profile or request.source != "speech":
+            return request
+        for name, profile in self._settings.profiles.items():
+            for prefix in profile.spoken_as(name):
+                if rest := after_phrase(prefix, request.text):
+                    options = replace(request.options, profile=name)
+                    return replace(request, text=rest, options=options)
+        return request
+
+    def _profile(self, request: Request) -> Profile:
+        return self._settings.profiles.get(request.options.profile or DEFAULT) or Profile()
+
+    def _language(self, request: Request) -> str:
+        return request.language or self._settings.listen.languages[0]
+
+
+def _message(request: Request) -> str:
+    attachment = request.options.attachment
+    return f"{attachment.strip()}\n\n{request.text}" if attachment else request.text

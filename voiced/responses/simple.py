@@ -1,0 +1,57 @@
+"""The responses that need no language model."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from voiced.audio import cues
+from voiced.request import Request
+from voiced.responses.base import Recording, Response, TurnOutput
+
+# Takes the text and its language, and types it into the focused window.
+Dictate = Callable[[str, str | None], Awaitable[None]]
+
+
+class SkillResponse(Response):
+    """Runs a built-in command, and says what it returns."""
+
+    def __init__(self, execute: Callable[[], Awaitable[str]], *, is_repeatable: bool) -> None:
+        self._execute = execute
+        self.is_repeatable = is_repeatable
+
+    async def run(self, turn: TurnOutput) -> None:
+        await turn.before_acting()
+        await turn.write(await self._execute())
+
+
+class DictationResponse(Response):
+    def __init__(self, dictate: Dictate, text: str, language: str | None) -> None:
+        self._dictate = dictate
+        self._text = text
+        self._language = language
+
+    async def run(self, turn: TurnOutput) -> None:
+        await turn.before_acting()
+        await self._dictate(self._text, self._language)
+
+
+class Announcement(Response):
+    """Says the request's text as it is. A timer's alarm comes first."""
+
+    is_repeatable = False
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+
+    async def run(self, turn: TurnOutput) -> None:
+        if self._request.source == "timer":
+            turn.play(Recording("", [cues.ALARM]))
+        await turn.write(self._request.text)
+
+
+class SpeakerReservation(Response):
+    """Stands for what another process is saying, until it is cancelled."""
+
+    is_played_elsewhere = True
+
+    async def run(self, turn: TurnOutput) -> None:
+        await asyncio.Event().wait()

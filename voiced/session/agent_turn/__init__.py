@@ -1,0 +1,1 @@
+"""voiced's side of a turn: from a response to the speaker."""

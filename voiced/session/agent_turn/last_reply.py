@@ -1,0 +1,43 @@
+"""What "repeat that", `voiced copy` and a "yes" to "Shall I go on?" refer to."""
+
+import time
+
+from voiced.events import TurnEnded
+from voiced.request import Request
+from voiced.session.agent_turn.turn import AgentTurn
+
+
+class LastReply:
+    """It starts from the stored history's, and expires when the history does."""
+
+    def __init__(self, lifetime_s: float) -> None:
+        self._lifetime_s = lifetime_s
+        self._text = ""
+        self._at = 0.0  # on the wall clock, which runs through suspends and restarts
+        self._truncated: Request | None = None
+
+    @property
+    def text(self) -> str:
+        return "" if self._has_expired() else self._text
+
+    @property
+    def truncated(self) -> Request | None:
+        """The question, if the reply stopped at the token limit."""
+        return None if self._has_expired() else self._truncated
+
+    def restore(self, text: str, at: float) -> None:
+        self._text = text
+        self._at = at
+
+    def update(self, turn: AgentTurn, report: TurnEnded) -> None:
+        if turn.response.is_repeatable and (text := turn.reply.strip()):
+            self._text = text
+            self._at = time.time()
+            self._truncated = turn.request if report.truncated else None
+
+    def clear(self) -> None:
+        self._text = ""
+        self._truncated = None
+
+    def _has_expired(self) -> bool:
+        return 0 < self._lifetime_s < time.time() - self._at

@@ -1,0 +1,253 @@
+"""The user's half of a session: starts a user turn, and carries it through to an agent turn."""
+
+import asyncio
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from voiced import words
+from voiced.audio import cues
+from voiced.config import Settings
+from voiced.errors import VoicedError
+from voiced.pcm import Frame
+from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
+from voiced.session.agent_turn.scheduler import TurnScheduler
+from voiced.session.agent_turn.turn import AgentTurn
+from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone
+from voiced.session.push_to_talk import Gesture, PushToTalk
+from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
+from voiced.session.user_turn.monitor import WAKE_PRE_ROLL_FRAMES, InputMonitor
+from voiced.session.user_turn.turn import BargeIn, UserTurn
+from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
+from voiced.stt.base import STT
+from voiced.turn_detection.base import TurnDetector
+
+if TYPE_CHECKING:
+    from voiced.responses.router import Router
+
+_OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone
+_KEY_PRE_ROLL_FRAMES = PRE_ROLL_FRAMES // 2
+
+
+class Listener:
+    def __init__(
+        self,
+        settings: Settings,
+        monitor: InputMonitor,
+        stt: STT,
+        turn_detector: TurnDetector,
+        router: "Router",
+        turns: TurnScheduler,
+        inbox: Inbox,
+    ) -> None:
+        self._settings = settings
+        self._monitor = monitor
+        self._stt = stt
+        self._turn_detector = turn_detector
+        self._router = router
+        self._turns = turns
+        self._inbox = inbox
+        self._now = asyncio.get_running_loop().time
+        self._key = PushToTalk()
+        self._user: UserTurn | None = None
+        self._speculative: AgentTurn | None = None
+        self._awake_until = -math.inf  # in wake mode
+
+    @property
+    def is_listening(self) -> bool:
+        return self._user is not None
+
+    @property
+    def is_key_released(self) -> bool:
+        return bool(self._user and self._user.endpointer.key is KeyState.RELEASED)
+
+    @property
+    def options(self) -> TurnOptions:
+        return self._user.options if self._user else DEFAULT_OPTIONS
+
+    def on_frame(self, frame: Frame) -> None:
+        if self._turns.is_played_elsewhere:
+            self._monitor.discard_until(frame.at + _OWN_VOICE_S)
+            return
+        user = self._user
+        awake = self._is_awake(frame.at)
+        vad = self._monitor.process(frame, run_vad=awake or bool(user))
+        woken = self._monitor.ends_wake_word(frame)
+        if user:
+            user.add(frame, vad)
+            if woken and user.endpointer.key is not KeyState.HELD:
+                user.note_wake_word()
+        elif woken and not awake:
+            self._start(WAKE_PRE_ROLL_FRAMES).note_wake_word()
+            self._turns.cue(cues.LISTENING)
+        elif vad.speech and vad.probability > SPEECH_PROBABILITY:
+            self._start(PRE_ROLL_FRAMES).add(frame, vad)
+
+    def on_key(self, key: KeyMoved) -> None:
+        gesture = self._gesture(key)
+        user = self._user
+        if self._turns.awaits_tap and gesture in (Gesture.DOWN, Gesture.TAP):
+            self._on_key_during_approval(gesture, key)
+        elif gesture is Gesture.DOWN and user and self._is_tapped_dictation(user):
+            user.endpointer.set_key(KeyState.RELEASED, key.at)
+            self._key.reset()
+        elif gesture is Gesture.DOWN or (gesture is Gesture.TAP and not user):
+            self.interrupt_reply()
+            if not user:
+                user = self._start(_KEY_PRE_ROLL_FRAMES)
+                self._turns.cue(cues.LISTENING)
+            user.set_options(key.options)
+            held = gesture is Gesture.DOWN
+            user.endpointer.set_key(KeyState.HELD if held else KeyState.UNUSED, key.at)
+        elif user and gesture is Gesture.TAP:
+            user.endpointer.set_key(KeyState.UNUSED, key.at)
+        elif user and gesture in (Gesture.UP, Gesture.MAYBE_UP):
+            self.interrupt_reply()
+            sure = gesture is Gesture.UP
+            user.endpointer.set_key(KeyState.RELEASED if sure else KeyState.MAYBE_RELEASED, key.at)
+
+    def on_recognition(self, message: RecognitionDone) -> None:
+        if self._user:
+            self._user.accept(message.task)
+
+    def set_options(self, options: TurnOptions) -> None:
+        if not self._user:
+            raise VoicedError("The attachment came after the question had ended; ask again.")
+        self._user.set_options(options)
+
+    def advance(self) -> None:
+        """Act on what has been recognised so far."""
+        if not (user := self._user):
+            return
+        user.advance()
+        if turn := self._turns.foreground:
+            self._barge_in(user, turn)
+        request = user.request()
+        if self._speculative and user.has_outgrown(self._speculative.request, request):
+            self._drop_speculative()
+        if request and not self._turns.foreground:
+            self._prepare_answer(user, request)
+        if user.is_over:
+            self._finish(user)
+
+    def stop_listening(self) -> None:
+        """Drop the utterance, if there is one."""
+        if self._user:
+            self._user.cancel()
+            self._monitor.discard_until(self._user.utterance.last_frame_at)
+        self._user = None
+        self._drop_speculative()
+        self._key.reset()
+
+    def interrupt_reply(self) -> None:
+        for turn in self._turns.interrupt():
+            self.on_reply_ended(turn)
+
+    def on_reply_ended(self, turn: AgentTurn) -> None:
+        listen = self._settings.listen
+        follows_up = turn.request.source in ("speech", "timer") and _is_spoken(turn)
+        self._awake_until = self._now() + listen.follow_up_s if follows_up else -math.inf
+        if turn.has_sounded and listen.mode == "push-to-talk":  # where no echo canceller runs
+            self._monitor.discard_until(self._now() + _OWN_VOICE_S)
+
+    def require_wake_word(self) -> None:
+        self._awake_until = -math.inf
+
+    def _is_awake(self, at: float) -> bool:
+        """Whether speech alone starts a turn."""
+        mode = self._settings.listen.mode
+        if mode != "wake":
+            return mode == "open"
+        turn = self._turns.foreground
+        return at < self._awake_until or bool(turn and _is_spoken(turn))
+
+    def _gesture(self, key: KeyMoved) -> Gesture:
+        if key.action == "press":
+            return self._key.press(key.at)
+        if key.action == "release":
+            return self._key.release(key.at)
+        if key.action == "release_unsure":
+            return self._key.release_unsure(key.at)
+        if not self._key.is_new_toggle(key.at):
+            return Gesture.NONE
+        if self._turns.awaits_tap:
+            return Gesture.TAP
+        turn = self._turns.foreground
+        user_has_the_turn = self.is_listening and (not turn or turn.is_paused)
+        return Gesture.UP if user_has_the_turn and not self.is_key_released else Gesture.DOWN
+
+    def _on_key_during_approval(self, gesture: Gesture, key: KeyMoved) -> None:
+        """A tap approves the call, but a hold is a new question, so a press decides nothing."""
+        user = self._user
+        if gesture is Gesture.DOWN:
+            user = user or self._start(_KEY_PRE_ROLL_FRAMES)
+            user.set_options(key.options)
+            user.endpointer.set_key(KeyState.HELD, key.at)
+        elif key.action == "release_unsure" and user and user.utterance.speech_frames:
+            user.endpointer.set_key(KeyState.MAYBE_RELEASED, key.at)  # they talk, so it is no tap
+        else:
+            self._turns.approve_by_tap()
+            self.stop_listening()
+
+    def _is_tapped_dictation(self, user: UserTurn) -> bool:
+        return user.options.dictate and user.endpointer.key is KeyState.UNUSED
+
+    def _start(self, pre_roll_frames: int) -> UserTurn:
+        self._user = UserTurn(
+            self._monitor.pre_roll(pre_roll_frames),
+            self._stt,
+            self._turn_detector,
+            self._settings,
+            self._monitor.wake_phrase,
+            self._inbox,
+        )
+        return self._user
+
+    def _barge_in(self, user: UserTurn, turn: AgentTurn) -> None:
+        match user.barge_in(turn):
+            case BargeIn.PAUSE:
+                turn.pause()
+            case BargeIn.CONTINUE:
+                user.continue_question(turn.request)
+                self._turns.retract(turn)
+                self.on_reply_ended(turn)
+            case BargeIn.INTERRUPT:
+                self.interrupt_reply()
+
+    def _prepare_answer(self, user: UserTurn, request: Request) -> None:
+        """Start the agent turn as early as is worthwhile. Until then, prefill the words so far."""
+        if self._speculative:
+            return
+        may_speculate = self._settings.speed.speculate and user.is_worth_speculating()
+        if user.is_over or (may_speculate and not self._router.is_metered(request)):
+            self._speculative = self._turns.speculate(request, user.stage_marks)
+            user.note_prefilled()
+        elif user.is_worth_prefilling():
+            self._router.prefill(replace(request, text=words.without_last_word(request.text)))
+            user.note_prefilled()
+
+    def _finish(self, user: UserTurn) -> None:
+        if self._speculative:
+            self._turns.commit(self._speculative, user.endpointer.waiting_since)
+            self._speculative = None
+        if user.endpointer.is_too_long:
+            limit_s = self._settings.listen.max_utterance_s
+            self._turns.report(
+                VoicedError(
+                    f"That went on for over {limit_s:g} seconds, and only its start was heard; "
+                    "say less at a time, or raise listen.max_utterance_s."
+                )
+            )
+        if user.has_wake_word:  # if there was no request, it is still to come
+            self._awake_until = self._now() + NO_SPEECH_S
+        self.stop_listening()
+
+    def _drop_speculative(self) -> None:
+        if self._speculative:
+            self._speculative.discard()
+        self._speculative = None
+
+
+def _is_spoken(turn: AgentTurn) -> bool:
+    """Whether it speaks to the room, so that an answer from there needs no wake word."""
+    return not (turn.is_silent or turn.request.options.dictate)

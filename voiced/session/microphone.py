@@ -1,0 +1,37 @@
+"""Whether a session is muted, and what that and its state ask of its audio input."""
+
+from voiced.audio.base import AudioInput
+
+
+class MicrophoneControl:
+    """The one place that knows whether the session is muted."""
+
+    def __init__(self, audio_in: AudioInput | None, *, hands_free: bool, muted: bool) -> None:
+        self.muted = muted
+        self._input = audio_in
+        self._hands_free = hands_free
+        self._listening = False
+        self._low_latency = False
+        self._open_or_close()
+
+    def set_muted(self, muted: bool) -> None:
+        self.muted = muted
+        self._open_or_close()
+
+    def update(self, *, listening: bool, low_latency: bool) -> None:
+        if listening != self._listening:
+            self._listening = listening
+            self._open_or_close()
+        if low_latency != self._low_latency and self._input:
+            self._low_latency = low_latency
+            self._input.set_low_latency(low_latency)
+
+    def _open_or_close(self) -> None:
+        if not self._input:
+            return
+        if self.muted:
+            self._input.set_open(False)
+        elif self._listening or self._hands_free:
+            self._input.set_open(True)
+        else:
+            self._input.set_open(None)  # as audio.microphone says

@@ -1,0 +1,307 @@
+"""One conversation on an engine. Its methods only post messages; `StateMachine` acts on them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from voiced.audio.base import AudioInput, AudioOutput
+from voiced.engine import Engine
+from voiced.errors import UsageError, VoicedError, explained
+from voiced.events import AT_REST, Bus, Failure, State
+from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
+from voiced.responses.base import Response
+from voiced.responses.simple import Announcement, Dictate, SpeakerReservation
+from voiced.session import inbox as messages
+from voiced.session.agent_turn.last_reply import LastReply
+from voiced.session.agent_turn.scheduler import TurnScheduler
+from voiced.session.agent_turn.speech_output import SpeechOutput
+from voiced.session.handle import TurnEvents, TurnFeed, TurnHandle
+from voiced.session.inbox import Inbox
+from voiced.session.listener import Listener
+from voiced.session.microphone import MicrophoneControl
+from voiced.session.precache import precache
+from voiced.session.state_machine import StateMachine
+from voiced.session.user_turn.monitor import InputMonitor
+from voiced.skills.timers import Timer, Timers
+from voiced.tools.functions import function_tool
+from voiced.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from voiced.audio.device.sound_card import SoundCard
+    from voiced.responses.router import Router
+    from voiced.skills.skills import MediaControl
+
+RING_RETRY_S = 30
+
+
+class Session:
+    """Audio in and out, a history, timers and turns. Enter it with `async with` to start it.
+
+    A method that returns an awaitable takes effect in the order of the calls, awaited or not.
+    Awaiting it raises the VoicedError, if the session refused. docs/python.md has the arguments.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        *,
+        audio_in: AudioInput | Literal["default"] | None = "default",
+        audio_out: AudioOutput | Literal["default"] | None = "default",
+        tools: Iterable[Tool | Callable[..., object]] = (),
+        muted: bool = False,
+        persistent: bool = False,
+        answers: bool = True,
+        first_profile: str | None = None,
+        dictate: Dictate | None = None,
+        media: "MediaControl | None" = None,
+        bus: Bus | None = None,
+    ) -> None:
+        if audio_in and not answers:
+            raise UsageError("A session that does not answer cannot listen; pass audio_in=None.")
+        self.bus = bus or Bus()
+        self._engine = engine
+        self._settings = engine.settings
+        self._tools = [each if isinstance(each, Tool) else function_tool(each) for each in tools]
+        self._persistent = persistent
+        self._answers = answers
+        self._first_profile = first_profile
+        self._dictate = dictate
+        self._media = media
+        hands_free = self._settings.listen.mode != "push-to-talk"
+        self._card: SoundCard | None = None
+        if "default" in (audio_in, audio_out):
+            self._card = self._sound_card(listen=audio_in == "default", cancel_echo=hands_free)
+        self._audio_in = self._card if audio_in == "default" else audio_in
+        self._audio_out = self._card if audio_out == "default" else audio_out
+        self._microphone = MicrophoneControl(self._audio_in, hands_free=hands_free, muted=muted)
+        self._inbox = Inbox()
+        self._feed = TurnFeed()
+        self._timers = Timers(stored=persistent)
+        self._router: Router | None = None
+        self._machine: StateMachine | None = None
+
+    async def __aenter__(self) -> Self:
+        """Opens the devices, and loads and warms whichever models the engine still lacks."""
+        if self._machine:
+            raise VoicedError("A session starts only once; make a new one.")
+        async with AsyncExitStack() as stack:
+            stack.callback(self._feed.close)
+            if self._card:
+                await stack.enter_async_context(self._card)
+            self._machine = machine = await self._assemble(stack)
+            self._inbox.open()
+            stack.push_async_callback(self._inbox.close)
+            self._start(stack, machine.run())
+            self._start(stack, self._timers.run(self._ring))
+            if self._audio_in:
+                self._start(stack, self._read_audio(self._audio_in))
+            if self._persistent and self._router and self._audio_out:
+                work = precache(
+                    self._settings, self._router, machine.speech, self.bus, lambda: self.is_busy
+                )
+                self._start(stack, work)
+            await self.bus.until(lambda: self.state != "starting")
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    @property
+    def state(self) -> State:
+        return self._machine.state if self._machine and self._inbox.is_open else "starting"
+
+    @property
+    def is_busy(self) -> bool:
+        return self.state not in AT_REST
+
+    @property
+    def muted(self) -> bool:
+        return self._microphone.muted
+
+    @property
+    def awaits_tap(self) -> bool:
+        """Whether a tap of the key would approve a tool call."""
+        return bool(self._machine and self._machine.turns.awaits_tap)
+
+    @property
+    def last_reply(self) -> str:
+        return self._machine.last_reply.text if self._machine else ""
+
+    @property
+    def llm_description(self) -> str:
+        return self._router.llm_description if self._router else ""
+
+    @property
+    def timers(self) -> Sequence[Timer]:
+        return self._timers.all
+
+    def turns(self) -> AsyncIterator[TurnHandle]:
+        """Each turn from now on, as it starts, until the session ends."""
+        return self._feed.read()
+
+    def ask(self, text: str, options: TurnOptions = DEFAULT_OPTIONS) -> TurnHandle:
+        """Queue a typed question."""
+        return self._submit(Request("text", text, options=options))
+
+    def say(self, text: str) -> TurnHandle:
+        """Queue a text to be spoken as it is."""
+        request = Request("announcement", text)
+        return self._submit(request, Announcement(request))
+
+    def reserve_speaker(self) -> TurnHandle:
+        """Queue a turn for another program's audio. Only the key is heard until it ends."""
+        return self._submit(Request("announcement", ""), SpeakerReservation())
+
+    def press(
+        self, at: float | None = None, options: TurnOptions = DEFAULT_OPTIONS
+    ) -> Awaitable[None]:
+        """The push-to-talk key went down. `at` is on the monotonic clock, and defaults to now."""
+        return self._inbox.call(messages.KeyMoved("press", _or_now(at), options))
+
+    def release(self, at: float | None = None) -> Awaitable[None]:
+        return self._inbox.call(messages.KeyMoved("release", _or_now(at)))
+
+    def release_unsure(self, at: float) -> Awaitable[None]:
+        """The key may have come up at `at`, and if so, no release will be reported."""
+        return self._inbox.call(messages.KeyMoved("release_unsure", at))
+
+    def toggle(
+        self, at: float | None = None, options: TurnOptions = DEFAULT_OPTIONS
+    ) -> Awaitable[None]:
+        """Start listening, or stop and answer."""
+        return self._inbox.call(messages.KeyMoved("toggle", _or_now(at), options))
+
+    def set_options(self, options: TurnOptions) -> Awaitable[None]:
+        """Replace the options of the utterance being heard."""
+        return self._inbox.call(messages.SetOptions(options))
+
+    def approve(self, call_id: str | None = None) -> Awaitable[None]:
+        """Allow a tool call. The id may be left out while only one is waiting."""
+        return self._inbox.call(messages.Decide(call_id, approved=True))
+
+    def decline(self, call_id: str | None = None) -> Awaitable[None]:
+        return self._inbox.call(messages.Decide(call_id, approved=False))
+
+    def interrupt(self) -> Awaitable[None]:
+        """Stop listening and speaking. Silent and queued turns go on."""
+        return self._inbox.call(messages.Interrupt())
+
+    def stop(self) -> Awaitable[None]:
+        """End every turn, queued ones too."""
+        return self._inbox.call(messages.Stop())
+
+    def reset(self) -> Awaitable[None]:
+        """Stop, and start a new conversation."""
+        self._inbox.post(messages.Stop())
+        return self.clear_history()
+
+    def clear_history(self) -> Awaitable[None]:
+        return self._inbox.call(messages.ClearHistory())
+
+    def adjust_voice(self, *, volume: float = 1, rate: float = 1) -> Awaitable[bool]:
+        """Multiply the volume and the rate. False if they were at their limits."""
+        return self._inbox.call(messages.AdjustVoice(volume, rate))
+
+    def set_muted(self, muted: bool) -> Awaitable[None]:
+        if self._inbox.is_open:
+            return self._inbox.call(messages.SetMuted(muted))
+        # No task owns the state yet, and the microphone must not wait for the models to load.
+        self._microphone.set_muted(muted)
+        done = asyncio.get_running_loop().create_future()
+        done.set_result(None)
+        return done
+
+    def _submit(self, request: Request, response: Response | None = None) -> TurnHandle:
+        if not self._audio_out:
+            request = replace(request, options=replace(request.options, silent=True))
+        events = TurnEvents()
+
+        def end_if_refused(outcome: asyncio.Future[Any]) -> None:
+            if error := outcome.exception():
+                events.end(explained(error))
+
+        outcome = self._inbox.call(messages.Submit(request, events, response))
+        outcome.add_done_callback(end_if_refused)
+        return TurnHandle(request.source, events, self._inbox)
+
+    async def _read_audio(self, audio_in: AudioInput) -> None:
+        async for frame in audio_in.frames():
+            self._inbox.post(frame)
+
+    async def _ring(self, text: str, language: str) -> None:
+        """Returns once the announcement has been heard, since only then is the timer removed."""
+        request = Request("timer", text, language)
+        while True:
+            with suppress(VoicedError):  # the scheduler has reported it
+                await self._submit(request, Announcement(request))
+                return
+            await asyncio.sleep(RING_RETRY_S)
+
+    def _start(self, stack: AsyncExitStack, work: Coroutine[Any, Any, object]) -> None:
+        def report(task: asyncio.Task[object]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self.bus.publish(Failure(str(explained(error))))
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(report)
+        stack.push_async_callback(asyncio.wait, [task])
+        stack.callback(task.cancel)
+
+    def _sound_card(self, *, listen: bool, cancel_echo: bool) -> "SoundCard":
+        from voiced.audio.device.sound_card import SoundCard
+
+        return SoundCard(self._settings.audio, self.bus, listen=listen, cancel_echo=cancel_echo)
+
+    async def _assemble(self, stack: AsyncExitStack) -> StateMachine:
+        engine = self._engine
+        settings = self._settings
+        monitor = None
+        if self._audio_in:  # first, since a wrong wake word need not wait for the models
+            monitor = InputMonitor(engine.new_vad(), engine.new_wake_word(), self.bus)
+        last_reply = LastReply(60 * settings.llm.forget_after_minutes)
+        if self._answers:
+            self._router = await self._open_router(stack)
+            last_reply.restore(*self._router.stored_reply)
+        router = self._router
+        voices = await engine.tts(profiles=self._answers) if self._audio_out else {}
+        speech = SpeechOutput(settings.speak, voices, self._audio_out)
+        turns = TurnScheduler(
+            router, speech, last_reply, settings.tools.confirm_s, self._feed, self.bus, self._inbox
+        )
+        listener = None
+        if monitor and router:
+            stt = await engine.stt()
+            listener = Listener(
+                settings, monitor, stt, engine.turn_detector, router, turns, self._inbox
+            )
+        return StateMachine(
+            self._inbox, self.bus, self._microphone, listener, turns, router, speech, last_reply
+        )
+
+    async def _open_router(self, stack: AsyncExitStack) -> "Router":
+        from voiced.responses.reply_cache import ReplyCache
+        from voiced.responses.router import Router
+        from voiced.skills.skills import Skills
+
+        engine = self._engine
+        settings = self._settings
+        toolbox = (await engine.toolbox()).with_tools(self._tools)
+        opening = (await engine.llm()).chat(
+            profiles=settings.profiles,
+            schemas=toolbox.schemas,
+            max_rounds=settings.tools.max_rounds,
+            persistent=self._persistent,
+            first=self._first_profile,
+        )
+        cache = ReplyCache(round(settings.reply_cache.max_mb * 1e6))
+        stack.callback(cache.close)
+        skills = Skills(self._timers, self, self._media)
+        chat = await stack.enter_async_context(opening)
+        return Router(settings, chat, toolbox, cache, engine.intents, skills, self._dictate)
+
+
+def _or_now(at: float | None) -> float:
+    return asyncio.get_running_loop().time() if at is None else at

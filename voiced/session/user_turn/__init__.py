@@ -1,0 +1,1 @@
+"""The user's side of a turn: from audio frames to a request."""

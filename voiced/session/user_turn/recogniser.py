@@ -1,0 +1,182 @@
+"""Transcribes an utterance while it is spoken: one STT pass at each pause, however short."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from voiced import words
+from voiced.config.sections.speed import SpeedSettings
+from voiced.pcm import Samples
+from voiced.session.inbox import Inbox, RecognitionDone
+from voiced.session.user_turn.utterance import Utterance
+from voiced.stt.base import EMPTY, STT, Transcription
+from voiced.turn_detection.base import TurnDetector
+from voiced.turn_detection.silence import FINISHED
+
+PAUSE_S = 0.035  # after a vowel: what is left of a word hardly changes how it is recognised
+SECOND_PASS_S = 0.2  # with this much silence in view, Whisper tells an end from a break
+
+# In frames of speech.
+_BLIP = 3
+_SYLLABLE = 7  # fewer new frames of vowel are likelier an echo of the last than a new word
+_FINAL_CONSONANT = 20
+_BETWEEN_PASSES = 100  # when there is no pause
+_RELIABLE = 60
+
+_RELIABLE_WORDS = 3
+# It is noise if both the VAD's probability and the STT's confidence stay below these.
+_SURELY_SPEECH = 0.85
+_SURELY_WORDS = -0.8
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """One run of the STT, and how much of the utterance there was when it started."""
+
+    speech_frames: int = 0
+    vowel_frames: int = 0
+    started_at: float = 0.0
+    interim: bool = False
+
+
+@dataclass(frozen=True)
+class _PassResult:
+    transcription: Transcription
+    end_probability: float
+
+
+class StreamingRecogniser:
+    """`keyed`, wherever it is passed, says that the key will end the utterance, not silence."""
+
+    def __init__(
+        self,
+        utterance: Utterance,
+        stt: STT,
+        turn_detector: TurnDetector,
+        speed: SpeedSettings,
+        inbox: Inbox,
+    ) -> None:
+        self.transcription = EMPTY
+        self.end_probability = 0.0
+        self._utterance = utterance
+        self._stream = stt.stream()
+        self._is_cancellable = stt.cancellable
+        self._turn_detector = turn_detector
+        self._speed = speed
+        self._inbox = inbox
+        self._task: asyncio.Task[_PassResult | None] | None = None
+        self._started = _Pass()
+        self._finished = _Pass()
+        self._finished_at = 0.0
+
+    def advance(self, *, keyed: bool, closed: bool) -> None:
+        """Start whatever work is due. `closed` says that no more audio will come."""
+        utterance = self._utterance
+        if self._is_pass_due(keyed=keyed, closed=closed):
+            self.cancel()
+            self._started = _Pass(
+                utterance.speech_frames,
+                utterance.vowel_frames,
+                started_at=asyncio.get_running_loop().time(),
+                interim=not closed and utterance.silence_s < SECOND_PASS_S,
+            )
+            work = self._transcribe(utterance.samples(), self._started.interim, keyed)
+            self._watch(asyncio.create_task(work))
+        elif self._is_settling_due():
+            self._watch(asyncio.create_task(self._stream.settle(utterance.samples())))
+
+    def accept(self, task: asyncio.Task[Any]) -> None:
+        """Take up the result of finished work, or raise its error."""
+        if task is not self._task:
+            return
+        self._task = None
+        if not (result := task.result()):
+            return
+        self.transcription = result.transcription
+        if self._is_second_pass_on_one_pause():
+            self.end_probability = (self.end_probability + result.end_probability) / 2
+        else:
+            self.end_probability = result.end_probability
+        self._finished = self._started
+        self._finished_at = asyncio.get_running_loop().time()
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._task = None
+
+    def is_current(self, *, keyed: bool) -> bool:
+        """Whether the transcription covers all speech so far, and needs no further pass."""
+        new_speech = self._utterance.speech_frames - self._finished.speech_frames
+        new_vowel = self._utterance.vowel_frames - self._finished.vowel_frames
+        if self.transcription.inconclusive:
+            return False
+        if self.transcription.text and self.end_probability >= FINISHED:
+            only_consonant = new_vowel <= _BLIP and new_speech <= _FINAL_CONSONANT
+            return not new_speech or (only_consonant and self.transcription.last_word_stable)
+        needs_second_pass = self._finished.interim and not keyed and self._speed.judge_end
+        return not new_speech and not needs_second_pass
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether words have certainly been spoken that the transcription lacks."""
+        return self._utterance.vowel_frames - self._finished.vowel_frames >= _SYLLABLE
+
+    @property
+    def word_count(self) -> int:
+        return len(words.words(self.transcription.text))
+
+    @property
+    def is_reliable(self) -> bool:
+        """Whether there is enough of it to trust: half a cough is often recognised as a word."""
+        return self._finished.speech_frames > _RELIABLE and self.word_count >= _RELIABLE_WORDS
+
+    @property
+    def stage_marks(self) -> dict[str, float]:
+        return {"pause": self._finished.started_at, "transcribe": self._finished_at}
+
+    def _is_pass_due(self, *, keyed: bool, closed: bool) -> bool:
+        utterance = self._utterance
+        speed = self._speed
+        new_speech = utterance.speech_frames - self._started.speech_frames
+        outdated = utterance.vowel_frames - self._started.vowel_frames >= _SYLLABLE
+        if self.is_current(keyed=keyed) or (self._task and not outdated):
+            return False
+        if closed:
+            return True
+        if not (speed.speculate and self._is_cancellable):
+            paused = utterance.silence_s >= SECOND_PASS_S and (speed.speculate or not keyed)
+        elif outdated:
+            paused = utterance.since_vowel_s >= PAUSE_S
+        else:
+            paused = utterance.silence_s >= (PAUSE_S if new_speech else SECOND_PASS_S)
+        wants_interims = self._is_cancellable and (speed.prefill or speed.settle)
+        return paused or (wants_interims and new_speech >= _BETWEEN_PASSES and not self._task)
+
+    def _is_settling_due(self) -> bool:
+        """Only in mid-speech, since nobody should have to wait for it."""
+        if self._task or not (self._speed.settle and self._is_cancellable and self.is_behind):
+            return False
+        return self._stream.needs_settling(self._utterance.length_s)
+
+    def _is_second_pass_on_one_pause(self) -> bool:
+        """Their average judges better than either, unless the first saw only half a word."""
+        new_vowel = self._started.vowel_frames - self._finished.vowel_frames
+        same_pause = self._finished.interim and not self._started.interim and new_vowel <= _BLIP
+        return same_pause and self.word_count > 1
+
+    def _watch(self, task: asyncio.Task[_PassResult | None]) -> None:
+        self._task = task
+        self._inbox.post_when_done(task, RecognitionDone(task))
+
+    async def _transcribe(self, samples: Samples, interim: bool, keyed: bool) -> _PassResult:
+        transcription = await self._stream.transcribe(samples, interim=interim)
+        if not keyed and self._is_noise(transcription):  # whoever holds the key means it
+            transcription = EMPTY
+        probability = await self._turn_detector.end_probability(transcription, samples)
+        return _PassResult(transcription, probability)
+
+    def _is_noise(self, transcription: Transcription) -> bool:
+        unsure = self._utterance.peak_probability < _SURELY_SPEECH
+        unsure = unsure and transcription.confidence < _SURELY_WORDS
+        return unsure or words.is_exclamation(transcription.text)

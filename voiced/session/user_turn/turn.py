@@ -1,0 +1,161 @@
+"""One utterance, and what it asks for."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
+from enum import Enum, auto
+from typing import Any
+
+from voiced import words
+from voiced.config import Settings
+from voiced.pcm import Frame
+from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
+from voiced.session.agent_turn.turn import AgentTurn
+from voiced.session.inbox import Inbox
+from voiced.session.user_turn.endpointer import MID_PHRASE, Endpointer, KeyState
+from voiced.session.user_turn.recogniser import StreamingRecogniser
+from voiced.session.user_turn.utterance import Utterance
+from voiced.stt.base import STT
+from voiced.turn_detection.base import TurnDetector
+from voiced.vad.base import VADResult
+
+BARGE_IN = 0.8  # the VAD's probability from which to pause a reply; a sneeze or a clock gets close
+CONTINUATION_S = 0.7  # speech this early in a reply continues the question
+
+# Below this end-of-turn probability speculation waits, since a wrong guess occupies the LLM.
+_LIKELY_END = 0.25
+_UNLIKELY_END_WAIT_S = 0.11
+_PREFILL_WORDS = 4
+_WAKE_WORD_FRAMES = 100
+_WAKE_TAIL_FRAMES = 20
+
+
+class BargeIn(Enum):
+    """What speech over a reply means for that reply."""
+
+    NONE = auto()
+    PAUSE = auto()  # until the words are known
+    CONTINUE = auto()  # the question was not over: answer both parts as one
+    INTERRUPT = auto()
+
+
+class UserTurn:
+    """Joins the utterance, its recogniser and its endpointer. It judges; the listener acts."""
+
+    def __init__(
+        self,
+        pre_roll: Iterable[Frame],
+        stt: STT,
+        turn_detector: TurnDetector,
+        settings: Settings,
+        wake_phrase: str | None,
+        inbox: Inbox,
+    ) -> None:
+        self.options = DEFAULT_OPTIONS
+        self.utterance = Utterance(pre_roll)
+        self._recogniser = StreamingRecogniser(
+            self.utterance, stt, turn_detector, settings.speed, inbox
+        )
+        self.endpointer = Endpointer(self.utterance, self._recogniser, settings)
+        self._wake_phrase = wake_phrase
+        self._wake_word_end: int | None = None  # in frames of speech
+        self._earlier_text = ""  # of the question that this utterance continues
+        self._words_prefilled = 0
+
+    def add(self, frame: Frame, vad: VADResult) -> None:
+        if not self.endpointer.is_closed:
+            self.utterance.add(frame, vad)
+
+    def advance(self) -> None:
+        endpointer = self.endpointer
+        endpointer.advance(dictating=self.options.dictate)
+        self._recogniser.advance(keyed=endpointer.is_keyed, closed=endpointer.is_closed)
+
+    def accept(self, recognition: asyncio.Task[Any]) -> None:
+        self._recogniser.accept(recognition)
+
+    def cancel(self) -> None:
+        self._recogniser.cancel()
+
+    def set_options(self, options: TurnOptions) -> None:
+        self.options = options
+
+    def continue_question(self, earlier: Request) -> None:
+        self._earlier_text = earlier.text.rstrip(".。")
+        self.options = earlier.options
+
+    def note_wake_word(self) -> None:
+        """The wake word has just ended. Later in an utterance, it is a word like any other."""
+        if self.utterance.speech_frames < _WAKE_WORD_FRAMES:
+            self._wake_word_end = self.utterance.speech_frames
+
+    @property
+    def has_wake_word(self) -> bool:
+        return self._wake_word_end is not None
+
+    @property
+    def is_over(self) -> bool:
+        return self.endpointer.is_over(dictating=self.options.dictate)
+
+    @property
+    def stage_marks(self) -> dict[str, float]:
+        return self._recogniser.stage_marks
+
+    def request(self) -> Request | None:
+        """What is asked so far; None if there are no words, or they only say "stop"."""
+        said = self._said()
+        text = f"{self._earlier_text} {said}".strip()
+        if not text or (words.is_stop(said) and not self.options.dictate):
+            return None
+        return Request(
+            "speech", text, self._recogniser.transcription.language or None, self.options
+        )
+
+    def barge_in(self, turn: AgentTurn) -> BargeIn:
+        said = self._said()
+        # The VAD doubts a distant voice in which the STT still finds words.
+        is_speech = self.utterance.peak_probability > BARGE_IN or len(words.words(said)) > 1
+        if turn.has_sounded and not (is_speech or turn.is_paused):
+            return BargeIn.NONE
+        is_certain = self._recogniser.is_reliable or self.is_over
+        if not said or words.is_backchannel(said) or not is_certain:
+            return BargeIn.PAUSE
+        can_be_asked_again = turn.request.source == "speech" and not turn.has_acted
+        if can_be_asked_again and turn.played_s < CONTINUATION_S and not words.is_stop(said):
+            return BargeIn.CONTINUE
+        return BargeIn.INTERRUPT
+
+    def is_worth_speculating(self) -> bool:
+        if not self._recogniser.is_current(keyed=self.endpointer.is_keyed):
+            return False
+        return (
+            self._recogniser.end_probability > _LIKELY_END
+            or self.utterance.silence_s > _UNLIKELY_END_WAIT_S
+            or self.endpointer.key is KeyState.RELEASED
+        )
+
+    def has_outgrown(self, speculated: Request, request: Request | None) -> bool:
+        """Whether a speculative turn is for the wrong request. Punctuation makes no difference."""
+        if self._recogniser.is_behind or not request:
+            return True
+        same_words = words.are_same(speculated.text, request.text)
+        return not (same_words and replace(speculated, text=request.text) == request)
+
+    def is_worth_prefilling(self) -> bool:
+        """A prefill during the last word delays the answer, so it is best done in mid-phrase."""
+        recogniser = self._recogniser
+        enough = _PREFILL_WORDS if recogniser.end_probability < MID_PHRASE else 3 * _PREFILL_WORDS
+        return recogniser.is_behind and recogniser.word_count >= self._words_prefilled + enough
+
+    def note_prefilled(self) -> None:
+        self._words_prefilled = self._recogniser.word_count
+
+    def _said(self) -> str:
+        """The transcription without the wake word."""
+        text = self._recogniser.transcription.text.strip()
+        end = self._wake_word_end
+        if end is not None and self.utterance.speech_frames - end < _WAKE_TAIL_FRAMES:
+            return ""
+        if self._wake_phrase:
+            return words.without_leading(self._wake_phrase, text, expected=self.has_wake_word)
+        return text

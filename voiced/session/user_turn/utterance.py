@@ -1,0 +1,65 @@
+"""The audio of one utterance while it is being spoken, with what the VAD made of it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from voiced.pcm import FRAME_S, Frame, Samples
+from voiced.vad.base import VADResult
+
+PRE_ROLL_FRAMES = 60  # Silero can be this late in noise; the first syllable must not be lost
+SPEECH_PROBABILITY = 0.5  # the VAD's, from which a sound counts as speech
+_TAIL_FRAMES = 30
+_ONSET_FRAMES = 12  # by then the VAD has decided whether a sound is speech
+
+
+class Utterance:
+    """Times are on the event loop's clock."""
+
+    def __init__(self, pre_roll: Iterable[Frame]) -> None:
+        self.speech_frames = 0
+        self.vowel_frames = 0
+        self.peak_probability = 0.0  # the VAD's
+        self.speech_end = 0.0
+        self.vowel_end = 0.0
+        self.last_frame_at = 0.0
+        self._frames = [frame.samples for frame in pre_roll]
+        self._pre_roll_length = len(self._frames)
+        self._length = 0  # in frames, up to the last one of speech
+        self._loud_frames = 0  # in a row, up to now
+
+    def add(self, frame: Frame, vad: VADResult) -> None:
+        self._frames.append(frame.samples)
+        self.last_frame_at = frame.at
+        self.peak_probability = max(self.peak_probability, vad.probability)
+        self._loud_frames = self._loud_frames + 1 if vad.loud else 0
+        if not (vad.speech and self.peak_probability > SPEECH_PROBABILITY):
+            return
+        if not self.speech_frames and len(self._frames) > self._pre_roll_length + _TAIL_FRAMES:
+            del self._frames[:-PRE_ROLL_FRAMES]  # the wait for the first word
+        self.speech_frames += 1
+        self.speech_end = frame.at
+        self._length = len(self._frames)
+        if vad.vowel or not self.vowel_frames:
+            self.vowel_frames += 1
+            self.vowel_end = frame.at
+
+    @property
+    def silence_s(self) -> float:
+        return self.last_frame_at - self.speech_end
+
+    @property
+    def since_vowel_s(self) -> float:
+        return self.last_frame_at - self.vowel_end
+
+    @property
+    def length_s(self) -> float:
+        return self._length * FRAME_S
+
+    @property
+    def may_be_resuming(self) -> bool:
+        """Whether a sound has just begun that may yet prove to be speech."""
+        return 0 < self._loud_frames < _ONSET_FRAMES
+
+    def samples(self) -> Samples:
+        return np.concatenate(self._frames[: self._length + _TAIL_FRAMES])

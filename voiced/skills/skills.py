@@ -1,0 +1,64 @@
+"""Carries out the built-in commands."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from typing import Literal, Protocol
+
+from voiced.skills.grammar import Command
+from voiced.skills.timer_commands import TimerCommand
+from voiced.skills.timers import Timers
+from voiced.skills.wording import Wording
+
+# Returns False if there is no player.
+MediaControl = Callable[[Literal["pause", "resume", "next"]], Awaitable[bool]]
+
+_VOLUME = {"louder": 1.4, "quieter": 1 / 1.4}  # 3 dB
+_RATE = {"faster": 1.15, "slower": 1 / 1.15}
+
+# Commands about the conversation itself. "Repeat that" skips their replies.
+META_INTENTS = frozenset({"repeat", "new_conversation", *_VOLUME, *_RATE})
+
+
+class SkillContext(Protocol):
+    """The parts of a session that skills act on."""
+
+    @property
+    def last_reply(self) -> str: ...
+
+    def adjust_voice(self, *, volume: float = 1, rate: float = 1) -> Awaitable[bool]:
+        """Multiplies the volume and the rate. False if that changed nothing."""
+
+    def clear_history(self) -> Awaitable[None]: ...
+
+
+class Skills:
+    def __init__(self, timers: Timers, session: SkillContext, media: MediaControl | None) -> None:
+        self._timers = timers
+        self._session = session
+        self._media = media
+
+    async def execute(self, command: Command) -> str:
+        """Does what the command says, and returns the reply."""
+        wording = Wording(command.language)
+        now = datetime.fromtimestamp(self._timers.clock())
+        match intent := command.intent:
+            case "time":
+                return wording.say("time", time=f"{now:%H:%M}")
+            case "date":
+                return wording.date(now)
+            case "repeat":
+                return self._session.last_reply or wording.say("nothing_said")
+            case "louder" | "quieter":
+                changed = await self._session.adjust_voice(volume=_VOLUME[intent])
+                return wording.say(intent if changed else f"{intent}_limit")
+            case "faster" | "slower":
+                changed = await self._session.adjust_voice(rate=_RATE[intent])
+                return wording.say(intent if changed else f"{intent}_limit")
+            case "new_conversation":
+                await self._session.clear_history()
+                return wording.say(intent)
+            case "pause" | "resume" | "next":
+                obeyed = self._media and await self._media(intent)
+                return wording.say(intent if obeyed else "no_player")
+            case _:
+                return await TimerCommand(self._timers, command).execute()
