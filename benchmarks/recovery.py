@@ -67,7 +67,7 @@ def main():
             env |= {"VOICED_LLM__MODEL": ollama.model}
             parts["ollama"] = lambda _: (ollama.kill(), ollama.start())
         else:
-            parts["child"] = lambda daemon: daemon.child("llm.child")[0].kill()
+            parts["child"] = lambda daemon: daemon.child("embedded_process")[0].kill()
         tries = run(parts, env, room, args)
     print(json.dumps({"answered": sum(each["answered"] for each in tries), "tries": tries}))
 
