@@ -1,7 +1,6 @@
 """A desktop for tests: Xvfb, a private D-Bus session, and stand-ins for the services on it."""
 
 import asyncio
-import json
 import os
 import shutil
 import subprocess
@@ -340,30 +339,3 @@ class KdePortal(Portal):
     def _of(self, sender, table):
         own = {name: key for (app, name), key in table.items() if app == self.apps[sender]}
         return Variant("a(sa{sv})", self._listing(own))
-
-
-class NotificationServer(StandIn):
-    NAME = "org.freedesktop.Notifications"
-
-    def __init__(self, capabilities=("body", "body-markup")):
-        self.METHODS = {
-            f"{self.NAME}.GetCapabilities": ("", "as", "describe"),
-            f"{self.NAME}.Notify": ("susssasa{sv}i", "u", "show"),
-        }
-        self.capabilities = list(capabilities)
-        self.shown, self.calls = {}, 0
-
-    def describe(self, sender):
-        return [self.capabilities]
-
-    def show(self, sender, app, replaces, icon, summary, body, *_):
-        self.calls += 1
-        self.shown[replaces or self.calls] = body
-        return [replaces or self.calls]
-
-
-def export_to_user_manager(systemctl, **variables):
-    """Makes the stand-in `systemctl` show this as the environment of the current login."""
-    draft = systemctl.with_suffix(".draft")
-    draft.write_text(json.dumps({"PATH": os.environ["PATH"], **variables}))
-    draft.replace(systemctl.with_suffix(".answer"))

@@ -64,3 +64,18 @@ class Remote:
         properties = "org.freedesktop.DBus.Properties"
         (variant,) = await self.call("Get", "ss", interface, name, interface=properties)
         return variant.value
+
+
+async def owner_of(connection: MessageBus, service: str) -> str:
+    """The unique name of the process that provides the service. This does not start it."""
+    (owner,) = await _bus_daemon(connection).call("GetNameOwner", "s", service)
+    return str(owner)
+
+
+async def add_match(connection: MessageBus, rule: str) -> None:
+    """Subscribes to the signals that the rule describes."""
+    await _bus_daemon(connection).call("AddMatch", "s", f"type='signal',{rule}")
+
+
+def _bus_daemon(connection: MessageBus) -> Remote:
+    return Remote(connection, "org.freedesktop.DBus", "/org/freedesktop/DBus")

@@ -10,12 +10,19 @@ from voiced import paths
 from voiced.desktop.environment import APP_ID
 from voiced.errors import UsageError, VoicedError
 
+ICON = Path(__file__).with_name("icon.svg")
+
 
 def file() -> Path:
     return user_data_path() / "applications" / f"{APP_ID}.desktop"
 
 
+def icon_file() -> Path:
+    return user_data_path() / "icons/hicolor/scalable/apps" / f"{APP_ID}.svg"
+
+
 def install(program: Path) -> None:
+    write(icon_file(), ICON.read_text())
     template = (paths.bundled("systemd") / file().name).read_text()
     line = f"Exec={exec_value(program, 'watch')}"
     write(file(), re.sub(r"(?m)^Exec=.*", lambda _: line, template))

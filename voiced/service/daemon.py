@@ -11,7 +11,7 @@ from voiced.audio.device.sound_card import SoundCard
 from voiced.config import Settings
 from voiced.control.controls import Controls
 from voiced.control.server import ControlServer
-from voiced.desktop import hotkeys, media, notifications
+from voiced.desktop import hotkeys, media, notifications, tray
 from voiced.desktop.dictation import Dictation
 from voiced.desktop.environment import is_service
 from voiced.desktop.hotkeys import terminal
@@ -145,10 +145,14 @@ class Daemon(Controls):
 
     async def _serve(self) -> None:
         """Run one session, until a reload is requested."""
-        notifying = self.settings.desktop.notifications
-        notices = [notifications.notify_failures(self._bus)] if notifying else []
+        desktop = self.settings.desktop
+        observers: list[Coroutine[Any, Any, object]] = []
+        if desktop.notifications:
+            observers.append(notifications.show(desktop, self, self._bus))
+        if desktop.tray:
+            observers.append(tray.show(self, self._bus))
         with self._session.bus.subscribed(self._relay):
-            await _together(*notices, until=self._converse())
+            await _together(*observers, until=self._converse())
 
     async def _converse(self) -> None:
         settings = self.settings

@@ -35,7 +35,7 @@ def enable() -> None:
 
 def uninstall() -> bool:
     """Whether there was anything to remove. Models, settings and history stay."""
-    files = [file for file in (unit_file(), entry.file()) if file.exists()]
+    files = [file for file in (unit_file(), entry.file(), entry.icon_file()) if file.exists()]
     managed = unit_file() in files and has_manager()
     if managed:
         systemctl("disable", "--now", UNIT)

@@ -32,4 +32,7 @@ class DesktopSettings(Section):
     """With evdev, part of the input device's name; empty for any device that has the key."""
 
     notifications: bool = True
-    """Show failures as desktop notifications."""
+    """Show desktop notifications: failures, tool calls to allow, and at first the key to hold."""
+
+    tray: bool = True
+    """Show the state in the desktop's tray, with a menu."""

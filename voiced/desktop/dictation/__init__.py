@@ -61,8 +61,7 @@ class Dictation:
             raise
 
     async def _type(self, text: str) -> None:
-        if environment.is_service():
-            await environment.adopt_current()
+        await environment.adopt_current()
         recent = _now() - self._last_typed_at < CONTINUES_FOR
         spaced = formatting.separator(self._last_typed if recent else "", text) + text
         if programs.on_wayland():

@@ -1,0 +1,15 @@
+"""How to talk to voiced, for the tray's tooltip and the first notification."""
+
+import re
+
+from voiced.desktop.hotkeys import NONE
+
+
+def key_advice(hotkey: str) -> str:
+    """From the hotkey as `status` describes it. Empty unless every key works."""
+    if hotkey in ("", NONE) or f"{NONE}: " in hotkey:
+        return ""
+    key = re.split(r", | \(", hotkey)[0]
+    if "tap to start" in hotkey:  # the desktop's own shortcut reports no release
+        return f"Tap {key} and talk."
+    return f"Hold {key} and talk."
