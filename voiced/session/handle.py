@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Generator
 from itertools import count
 from typing import Any
+from weakref import WeakSet
 
 from voiced.errors import VoicedError
 from voiced.events import Event, TurnEnded
@@ -84,7 +85,7 @@ class TurnFeed:
     """Hands each turn that starts to everyone who is iterating over the feed."""
 
     def __init__(self) -> None:
-        self._readers: set[asyncio.Queue[TurnHandle | None]] = set()
+        self._readers: WeakSet[asyncio.Queue[TurnHandle | None]] = WeakSet()
         self._closed = False
 
     def add(self, handle: TurnHandle) -> None:
@@ -96,13 +97,15 @@ class TurnFeed:
         for reader in self._readers:
             reader.put_nowait(None)
 
-    async def read(self) -> AsyncIterator[TurnHandle]:
-        if self._closed:
-            return
+    def read(self) -> AsyncIterator[TurnHandle]:
+        """The turns from this call on, however late the iteration begins."""
         reader: asyncio.Queue[TurnHandle | None] = asyncio.Queue()
         self._readers.add(reader)
-        try:
-            while handle := await reader.get():
-                yield handle
-        finally:
-            self._readers.discard(reader)
+        if self._closed:
+            reader.put_nowait(None)
+        return _until_none(reader)
+
+
+async def _until_none(reader: asyncio.Queue[TurnHandle | None]) -> AsyncIterator[TurnHandle]:
+    while handle := await reader.get():
+        yield handle
