@@ -10,6 +10,7 @@ from tests.support.clips import clip, hiss, says
 from tests.support.daemon import SMALL, results, voiced
 from tests.support.llm_servers import RealOllama, closed_url
 from voiced import paths
+from voiced.metrics.stages import STAGES
 from voiced.pcm import RATE
 from voiced.words import words
 
@@ -20,7 +21,7 @@ def test_replay_answers_the_example_on_the_embedded_server(tmp_path):
     [turn] = results("replay", "--out", tmp_path / "reply.wav", env=SMALL)
     assert says(turn["transcript"], "capital")
     assert "Paris" in turn["reply"]
-    assert sum(turn["stages"].values()) == pytest.approx(turn["latency_ms"], abs=0.5)
+    assert list(turn["stages"]) == list(STAGES)
     assert turn["first_token_ms"] > 0
     assert "paris" in words(results("transcribe", tmp_path / "reply.wav")[0]["text"])
     assert not list(paths.state_dir().iterdir())

@@ -176,6 +176,7 @@ class ScriptedServer:
         self.gate = asyncio.Event()
         self.gate.set()
         self._connections = set()
+        self._answer = lambda body: Answer()
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(
@@ -193,6 +194,10 @@ class ScriptedServer:
     @property
     def open_connections(self):
         return sum(not connection.done() for connection in self._connections)
+
+    def answer_with(self, answer):
+        """`answer` makes the Answer to a request's body, once `answers` have run out."""
+        self._answer = answer
 
     def evict(self):
         self.loaded, self.cached = False, ""
@@ -235,7 +240,7 @@ class ScriptedServer:
             answer = Answer(("Hm",))
         else:
             self.questions.append(body)
-            answer = self.answers.popleft() if self.answers else Answer()
+            answer = self.answers.popleft() if self.answers else self._answer(body)
         prompt = rendered(body)
         if len(prompt) // 4 > self.context:
             answer = Answer(status=400, error="the input length exceeds the context length")
