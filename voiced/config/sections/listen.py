@@ -30,7 +30,7 @@ class ListenSettings(Section):
     patience: float = Field(default=1, ge=0.5, le=10)
     """Multiplies every wait for the end of a turn; raise it if you are cut off."""
     max_utterance_s: float = Field(default=120, ge=1, le=600)
-    """The longest utterance, in seconds; a longer one is refused."""
+    """The longest utterance, in seconds; of a longer one, only the start is answered."""
 
     @property
     def languages(self) -> list[str]:
