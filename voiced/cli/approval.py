@@ -22,7 +22,8 @@ async def ask(read_back: str) -> bool:
     """No, if there is no terminal to ask on."""
     if not can_ask():
         return False
-    loop, answered = asyncio.get_running_loop(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    answered = asyncio.Event()
     with FileIO(_TERMINAL, "r+") as terminal:
         termios.tcflush(terminal, termios.TCIFLUSH)  # what was typed ahead is no answer
         terminal.write(f"{printable(read_back)}\nAllow this? [y/N] ".encode())

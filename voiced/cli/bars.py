@@ -11,7 +11,8 @@ from rich.text import Text
 from voiced.metrics.summary import Percentiles
 from voiced.text import printable
 
-_NARROWEST, _WIDEST = 56, 88  # any narrower, and figures would lose digits
+_NARROWEST = 56  # any narrower, and figures would lose digits
+_WIDEST = 88
 _LABEL_WIDTH = 14
 
 

@@ -22,7 +22,8 @@ REPLY_TOKENS = 16
 _HEARD_S = 0.5  # of each reply
 _BREATH_S = 0.5  # between a reply and the next question
 _TURNS_FOR_A_LONG_ONE = 10
-_BELOW_LOUDEST_DB, _ABOVE_ROOM_DB = 40, 10
+_BELOW_LOUDEST_DB = 40
+_ABOVE_ROOM_DB = 10
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def question(recording: Samples) -> Samples:
     samples = normalised(recording)
     starts = range(0, max(len(samples), 1), FRAME_SAMPLES)
     levels = np.array([level_db(samples[start : start + FRAME_SAMPLES]) for start in starts])
-    loudest, room = levels.max(), np.percentile(levels, 2)
+    loudest = levels.max()
+    room = np.percentile(levels, 2)
     quiet = min(max(loudest - _BELOW_LOUDEST_DB, room + _ABOVE_ROOM_DB), loudest - _ABOVE_ROOM_DB)
     length = starts[np.flatnonzero(levels > quiet)[-1]] + FRAME_SAMPLES + round(KEY_UP_S * RATE)
     return np.pad(samples, (0, max(length - len(samples), 0)))[:length]

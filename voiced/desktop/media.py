@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-PATIENCE = 1.0  # seconds, for one player or for the bus
+TIMEOUT_S = 1.0  # for one player or for the bus
 FIRST_RETRY = 1.0
 LONGEST_RETRY = 60.0
 
@@ -40,7 +40,7 @@ async def control(action: Literal["pause", "resume", "next"]) -> bool:
         return True
 
     with suppress(DBusError, TimeoutError):
-        async with asyncio.timeout(4 * PATIENCE), session_bus() as connection:
+        async with asyncio.timeout(4 * TIMEOUT_S), session_bus() as connection:
             states = await _each(await _players(connection), _state)
             playing = [player for player in states if states[player] == "Playing"]
             paused = [player for player in states if states[player] == "Paused"]
@@ -56,12 +56,15 @@ async def control(action: Literal["pause", "resume", "next"]) -> bool:
 
 async def duck_during_turns(bus: Bus, factor: float) -> NoReturn:
     """Runs until cancelled. Even with a factor of 1 it turns up what a crash left turned down."""
-    volumes, changed, in_turn = _Volumes(), asyncio.Event(), False
+    volumes = _Volumes()
+    changed = asyncio.Event()
+    in_turn = False
 
     def follow(event: Event) -> None:
         nonlocal in_turn
         if isinstance(event, StateChanged) and factor < 1:
-            was, in_turn = in_turn, event.state not in AT_REST
+            was = in_turn
+            in_turn = event.state not in AT_REST
             if in_turn != was:
                 changed.set()
 
@@ -72,7 +75,9 @@ async def duck_during_turns(bus: Bus, factor: float) -> NoReturn:
                 changed.clear()
                 await (volumes.lower(factor) if in_turn else volumes.restore())
                 try:
-                    async with asyncio.timeout(retry if volumes.owed and not in_turn else None):
+                    async with asyncio.timeout(
+                        retry if volumes.to_restore and not in_turn else None
+                    ):
                         await changed.wait()
                     retry = FIRST_RETRY
                 except TimeoutError:
@@ -81,78 +86,83 @@ async def duck_during_turns(bus: Bus, factor: float) -> NoReturn:
         await volumes.restore()
 
 
-class _Debt(BaseModel):
+class _DuckedVolume(BaseModel):
     original: FiniteFloat
     lowered: FiniteFloat
 
 
-class _Stored(BaseModel):
+class _StoredVolumes(BaseModel):
     version: Literal[1]
-    players: dict[str, _Debt]
+    players: dict[str, _DuckedVolume]
 
 
 class _Volumes:
     """A player is written down before it is turned down, and stays so until it has answered."""
 
     def __init__(self) -> None:
-        self._file = StateFile(paths.state_dir, "ducked.json", _Stored)
+        self._file = StateFile(paths.state_dir, "ducked.json", _StoredVolumes)
         stored = self._file.load()
-        self.owed = stored.players if stored else {}
+        self.to_restore = stored.players if stored else {}
 
     async def lower(self, factor: float) -> None:
         with suppress(DBusError):
             async with session_bus() as connection:
                 # All are read before any is set, as one player can appear under two names.
                 volumes = await _each(await self._present(connection), _volume_if_playing)
-                debts = {
-                    player: _Debt(original=volume, lowered=round(volume * factor, 2))
+                to_duck = {
+                    player: _DuckedVolume(original=volume, lowered=round(volume * factor, 2))
                     for player, volume in volumes.items()
                     if volume > _SAME_VOLUME and not self._is_lowered(player, volume)
                 }
-                self.owed |= {player.service: debt for player, debt in debts.items()}
-                if debts and await self._store():
-                    await _each(debts, self._turn_down)
+                self.to_restore |= {player.service: ducked for player, ducked in to_duck.items()}
+                if to_duck and await self._store():
+                    await _each(to_duck, self._turn_down)
 
     async def restore(self) -> None:
-        if not self.owed:
+        if not self.to_restore:
             return
         with suppress(DBusError):
             async with session_bus() as connection:
-                players = [p for p in await self._present(connection) if p.service in self.owed]
+                players = [
+                    p for p in await self._present(connection) if p.service in self.to_restore
+                ]
                 if await _each(players, self._turn_up):
                     await self._store()
 
     async def _turn_down(self, player: Remote) -> None:
-        debt = self.owed[player.service]
-        await _set_volume(player, debt.lowered)
+        ducked = self.to_restore[player.service]
+        await _set_volume(player, ducked.lowered)
         taken = await _volume(player)
-        if abs(taken - debt.lowered) >= _SAME_VOLUME and taken < debt.original:  # coarse steps
-            self.owed[player.service] = _Debt(original=debt.original, lowered=taken)
+        if abs(taken - ducked.lowered) >= _SAME_VOLUME and taken < ducked.original:  # coarse steps
+            self.to_restore[player.service] = _DuckedVolume(original=ducked.original, lowered=taken)
             await self._store()
 
     async def _turn_up(self, player: Remote) -> None:
-        original, volume = self.owed[player.service].original, await _volume(player)
+        original = self.to_restore[player.service].original
+        volume = await _volume(player)
         # At its old volume it may have yet to obey. Any other volume is the user's choice.
         if self._is_lowered(player, volume) or abs(volume - original) < _SAME_VOLUME:
             await _set_volume(player, original)
-        del self.owed[player.service]
+        del self.to_restore[player.service]
 
     def _is_lowered(self, player: Remote, volume: float) -> bool:
-        debt = self.owed.get(player.service)
-        return debt is not None and abs(volume - debt.lowered) < _SAME_VOLUME
+        ducked = self.to_restore.get(player.service)
+        return ducked is not None and abs(volume - ducked.lowered) < _SAME_VOLUME
 
     async def _present(self, connection: MessageBus) -> list[Remote]:
         """A player that quit while turned down may come back so, with another instance number."""
         players = await _players(connection)
         names = {player.service for player in players}
-        for gone in self.owed.keys() - names:
-            heirs = (name for name in names - self.owed.keys() if _program(name) == _program(gone))
-            if heir := next(heirs, None):
-                self.owed[heir] = self.owed.pop(gone)
+        for gone in self.to_restore.keys() - names:
+            successors = (
+                name for name in names - self.to_restore.keys() if _program(name) == _program(gone)
+            )
+            if successor := next(successors, None):
+                self.to_restore[successor] = self.to_restore.pop(gone)
         return players
 
     async def _store(self) -> bool:
-        content = _Stored(version=1, players=self.owed) if self.owed else None
+        content = _StoredVolumes(version=1, players=self.to_restore) if self.to_restore else None
         if failure := await self._file.save(content):
             log.warning("Players are not turned down while volumes cannot be stored: %s", failure)
         return not failure
@@ -177,7 +187,7 @@ async def _each(
 
     async def attempt(player: Remote) -> None:
         with suppress(DBusError, TimeoutError, ValueError):
-            async with asyncio.timeout(PATIENCE):
+            async with asyncio.timeout(TIMEOUT_S):
                 answers[player] = await ask(player)
 
     players = list(players)

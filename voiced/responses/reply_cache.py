@@ -50,7 +50,8 @@ class ReplyCache:
     """Works on a thread of its own. Any failure only means that the model is asked."""
 
     def __init__(self, limit_bytes: int, clock: Callable[[], float] = time.time) -> None:
-        self._limit_bytes, self._clock = limit_bytes, clock
+        self._limit_bytes = limit_bytes
+        self._clock = clock
         self._thread = ThreadPoolExecutor(1, "reply-cache")
 
     async def find(self, key: str, ttl_s: float) -> Recording | None:
@@ -59,7 +60,8 @@ class ReplyCache:
         if not rows:
             return None
         [(text, layout, pcm)] = rows
-        samples, sounds = np.frombuffer(pcm, np.int16) * np.float32(1 / 32767), []
+        samples = np.frombuffer(pcm, np.int16) * np.float32(1 / 32767)
+        sounds = []
         for length, rate, text_end in json.loads(layout):
             piece, samples = np.split(samples, [length])
             sounds.append(Sound(piece.astype(np.float32), rate, text_end))

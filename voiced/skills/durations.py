@@ -27,8 +27,11 @@ class Durations:
             word: int(unit) for unit, words in notation["units"].items() for word in words
         }
         in_words = re.sub(r"<(\w+)>", lambda name: any_of(groups[name[1]]), notation["number"])
-        number, fraction = f"(?:{_DIGITS}|{in_words})", any_of(self._fractions)
-        start, joint, end = notation["start"], notation["joint"], notation["end"]
+        number = f"(?:{_DIGITS}|{in_words})"
+        fraction = any_of(self._fractions)
+        start = notation["start"]
+        joint = notation["joint"]
+        end = notation["end"]
         unit = f"{notation['before_unit']}(?P<unit>{any_of(self._units)}){end}"
         part = (
             f"(?:(?P<fraction>{fraction})|(?P<whole>{number})(?:{joint}(?P<more>{fraction}))?){unit}"
@@ -46,13 +49,16 @@ class Durations:
     def find(self, text: str) -> Iterator[Duration]:
         end = 0
         while part := self._first.search(text, end):
-            start, seconds = part.start(), 0.0
+            start = part.start()
+            seconds = 0.0
             while part:
-                unit, end = self._units[part["unit"]], part.end()
+                unit = self._units[part["unit"]]
+                end = part.end()
                 seconds += self._amount(part) * unit
                 part = self._further.match(text, end)
             if unit in _NEXT_SMALLER and (rest := self._without_unit.match(text, end)):
-                seconds, end = seconds + self._value(rest[1]) * _NEXT_SMALLER[unit], rest.end()
+                seconds = seconds + self._value(rest[1]) * _NEXT_SMALLER[unit]
+                end = rest.end()
             yield Duration(start, end, seconds)
 
     def _amount(self, part: re.Match[str]) -> float:
@@ -66,7 +72,8 @@ class Durations:
         for word in self._number_word.findall(number):
             value = self._numbers[word]
             if value in (10, 100):
-                total, pending = total + (pending or 1) * value, 0
+                total = total + (pending or 1) * value
+                pending = 0
             else:
                 pending += value
         return total + pending

@@ -34,7 +34,8 @@ class Grammar:
         self._space: str = data["space"]
         self._script = re.compile(data["script"])
         self._politeness = re.compile(f"^(?:{data['before']})+|(?:{data['after']})+$")
-        self._name, self._not_in_name = re.compile(data["name"]), re.compile(data["not_in_name"])
+        self._name = re.compile(data["name"])
+        self._not_in_name = re.compile(data["not_in_name"])
         self._durations = Durations(data["durations"])
         self._intents = Intents.from_dict(
             {

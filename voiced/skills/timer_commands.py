@@ -15,7 +15,8 @@ class TimerCommand:
     """One command, such as `cancel_timer`; in the plural it is meant for every timer."""
 
     def __init__(self, timers: Timers, command: Command) -> None:
-        self._timers, self._command = timers, command
+        self._timers = timers
+        self._command = command
         self._wording = Wording(command.language)
         self._now = timers.clock()
 
@@ -40,18 +41,18 @@ class TimerCommand:
         return await (self._cancel(meant) if verb == "cancel" else self._hold(meant, verb))
 
     def _meant(self) -> list[Timer]:
-        name, seconds, timers = self._command.name, self._command.seconds, self._timers.all
+        name = self._command.name
+        seconds = self._command.seconds
+        timers = self._timers.all
         if name:
             closest = difflib.get_close_matches(name, [t.name for t in timers], 1, _ALIKE)
             return [timer for timer in timers if timer.name in closest]
         return [timer for timer in timers if seconds is None or timer.seconds == round(seconds)]
 
     async def _set(self) -> str:
-        name, seconds, say = (
-            self._command.name,
-            round(self._command.seconds or 0),
-            self._wording.say,
-        )
+        name = self._command.name
+        seconds = round(self._command.seconds or 0)
+        say = self._wording.say
         if not 1 <= seconds <= MAX_SECONDS:
             return say("bad_length", length=self._wording.length(MAX_SECONDS))
         others = [timer for timer in self._timers.all if not name or timer.name != name]

@@ -31,14 +31,13 @@ class Wording:
         return self._space.join(filter(None, sentences))
 
     def date(self, day: date) -> str:
-        weekday, month = (
-            self._words["weekdays"][day.weekday()],
-            self._words["months"][day.month - 1],
-        )
+        weekday = self._words["weekdays"][day.weekday()]
+        month = self._words["months"][day.month - 1]
         return self.say("date", weekday=weekday, month=month, day=day.day, year=day.year)
 
     def length(self, seconds: float) -> str:
-        parts, rest = [], max(round(seconds), 1)
+        parts = []
+        rest = max(round(seconds), 1)
         for unit, one, many in zip(_UNITS, self._words["one"], self._words["many"], strict=True):
             count, rest = divmod(rest, unit)
             if count:

@@ -21,8 +21,10 @@ class PreparedCall:
     """Making one has no effect. Its errors are worded for the model, which can try again."""
 
     def __init__(self, tool: Tool, arguments: Json, timeout: float, max_output: int) -> None:
-        self.name, self.trusted = tool.name, tool.trusted
-        self._timeout, self._max_output = timeout, max_output
+        self.name = tool.name
+        self.trusted = tool.trusted
+        self._timeout = timeout
+        self._max_output = max_output
         try:
             arguments, self._run = tool.bind(_checked(arguments, tool.parameters))
             self.read_back = read_back(tool.name, arguments)

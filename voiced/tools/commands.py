@@ -81,7 +81,8 @@ class _Output(asyncio.SubprocessProtocol):
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self.printed = self.errors = b""
-        self.exited, self.closed = asyncio.Event(), asyncio.Event()
+        self.exited = asyncio.Event()
+        self.closed = asyncio.Event()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = transport

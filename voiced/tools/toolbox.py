@@ -16,7 +16,7 @@ from voiced.tools.tool import Json, Tool
 
 if TYPE_CHECKING:  # their libraries take long to load, and most users have no tools
     from voiced.tools.calls import PreparedCall
-    from voiced.tools.servers import Server
+    from voiced.tools.mcp_server import MCPServer
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class Toolbox:
     def __init__(self, settings: ToolsSettings) -> None:
         self._settings = settings
         self._tools: dict[str, Tool] = {}
-        self._servers: list[Server] = []
+        self._servers: list[MCPServer] = []
 
     async def __aenter__(self) -> Self:
         settings = self._settings
@@ -86,13 +86,13 @@ class Toolbox:
 
     async def _start_servers(self) -> None:
         try:
-            module = await asyncio.to_thread(import_module, "voiced.tools.servers")
+            module = await asyncio.to_thread(import_module, "voiced.tools.mcp_server")
         except ImportError as error:
             raise UsageError(
                 "tools.servers needs the MCP library; install voiced with its extra, voiced[mcp]."
             ) from error
         self._servers = [
-            module.Server(name, server, self._settings.timeout_s)
+            module.MCPServer(name, server, self._settings.timeout_s)
             for name, server in sorted(self._settings.servers.items())
         ]
         try:

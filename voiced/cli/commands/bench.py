@@ -67,7 +67,8 @@ def run(args: argparse.Namespace) -> None:
 def _read(file: Path, settings: Settings) -> Samples:
     from voiced.cli.benchmark import question
 
-    samples, limit_s = np.zeros(0, np.float32), settings.listen.max_utterance_s
+    samples = np.zeros(0, np.float32)
+    limit_s = settings.listen.max_utterance_s
     for block in files.blocks(file):
         samples = np.concatenate([samples, block])
         if len(samples) > limit_s * RATE:

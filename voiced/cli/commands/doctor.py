@@ -67,7 +67,8 @@ async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:
     from voiced.tools.toolbox import Toolbox
 
     async with Toolbox(settings) as toolbox:
-        problems, offered = toolbox.problems, len(toolbox.schemas())
+        problems = toolbox.problems
+        offered = len(toolbox.schemas())
     for name, command in settings.commands.items():
         program = command.run[0]
         path = (await child_environment(command.env)).get("PATH", os.defpath)

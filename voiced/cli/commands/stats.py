@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     first_day = date.today() - timedelta(args.days - 1)
     summary = summarise(datetime.combine(first_day, time()).timestamp())
-    count = f"{summary.turns:,} turn{'s' * (summary.turns != 1)} since {first_day}"
+    noun = "turn" if summary.turns == 1 else "turns"
+    count = f"{summary.turns:,} {noun} since {first_day}"
     text = count if summary.turns else f"No turns since {first_day}; the daemon records them."
     emit(args, {"since": str(first_day), **asdict(summary)}, text)
     if summary.turns and not args.json:

@@ -13,7 +13,7 @@ from voiced.llm.providers.backend import ContextFullError
 TURNS_TO_RETRY = 25  # a busy machine can trip a circuit breaker that a sound server would not
 
 
-class Holds:
+class HoldCounter:
     """True while any `with holds.hold():` block is open. The blocks may overlap."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class ChatCache:
         self.windows = windows
         self.current = windows[0]
         self.prefillers = {window: Prefiller(window) for window in windows}
-        self.turns = Holds()
+        self.turns = HoldCounter()
         self._compactors = {window: Compactor(window) for window in windows}
         self._interim: tuple[ContextWindow, Exchange] | None = None
         self._changes = 0

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
-from voiced.llm.cache.chat_cache import ChatCache, Holds
+from voiced.llm.cache.chat_cache import ChatCache, HoldCounter
 from voiced.llm.cache.keep_alive import KeepAlivePolicy
 from voiced.llm.cache.prefill import Prefiller
 from voiced.llm.client import ModelClient
@@ -36,8 +36,8 @@ class BackgroundScheduler:
         self._keep_alive = keep_alive
         self._policy = KeepAlivePolicy(client.settings)
         self._chats: list[ChatCache] = []  # the most recently used first
-        self._pauses = Holds()
-        self._turns_elsewhere = Holds()  # on the pool's other models
+        self._pauses = HoldCounter()
+        self._turns_elsewhere = HoldCounter()  # on the pool's other models
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._summarising: asyncio.Task[None] | None = None

@@ -22,7 +22,7 @@ from voiced.vad.base import VADResult
 BARGE_IN = 0.8  # the VAD's probability from which to pause a reply; a sneeze or a clock gets close
 CONTINUATION_S = 0.7  # speech this early in a reply continues the question
 
-# Below this end-of-turn probability speculation waits, since a wrong guess occupies the LLM.
+# Below this end-of-turn probability speculation waits, since a wrong one occupies the LLM.
 _LIKELY_END = 0.25
 _UNLIKELY_END_WAIT_S = 0.11
 _PREFILL_WORDS = 4

@@ -15,7 +15,7 @@ from voiced import paths
 from voiced.config.sections.tools import ServerSettings
 from voiced.errors import VoicedError
 from voiced.statefile import StateFile
-from voiced.tools.link import Link, cause
+from voiced.tools.mcp_connection import MCPConnection, cause
 from voiced.tools.tool import Json, Run, Tool, child_environment
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 MAX_TOOLS = 500
 
 
-class _Offer(BaseModel):
+class _ToolSchema(BaseModel):
     name: str
     description: str
     parameters: Json
@@ -31,13 +31,15 @@ class _Offer(BaseModel):
 
 class _Listing(BaseModel):
     version: Literal[1]
-    tools: list[_Offer]
+    tools: list[_ToolSchema]
 
 
-class Server:
+class MCPServer:
     def __init__(self, name: str, settings: ServerSettings, timeout: float) -> None:
-        self._name, self._settings, self._timeout = name, settings, timeout
-        self._link: Link | None = None
+        self._name = name
+        self._settings = settings
+        self._timeout = timeout
+        self._connection: MCPConnection | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._connecting = asyncio.Lock()
         self.problem = ""
@@ -69,7 +71,7 @@ class Server:
         if self._tasks:
             await asyncio.wait(self._tasks)
 
-    def _tool(self, offer: _Offer) -> Tool:
+    def _tool(self, offer: _ToolSchema) -> Tool:
         def bind(arguments: Json) -> tuple[Json, Run]:
             return arguments, partial(self._call, offer.name, arguments)
 
@@ -92,36 +94,36 @@ class Server:
         return _text(result)
 
     async def _client(self) -> Client:
-        """A call is never sent twice, so a harmless request first finds out if the link is dead."""
+        """A call is never sent twice, so a harmless request first tests the connection."""
         async with self._connecting:
             environment = await child_environment(self._settings.env) if self._settings.run else {}
-            if self._link and self._link.environment != environment:
+            if self._connection and self._connection.environment != environment:
                 self._drop()  # it was started before this login, and would lack its display
-            if self._link:
+            if self._connection:
                 with suppress(Exception):
                     async with asyncio.timeout(self._timeout / 4):
-                        client = await self._link.client()
+                        client = await self._connection.client()
                         await client.list_tools()
                         return client
                 self._drop()
-            self._link = Link(self._settings, environment)
-            self._tasks.add(self._link.task)
-            self._link.task.add_done_callback(self._tasks.discard)
-            return await self._link.client()
+            self._connection = MCPConnection(self._settings, environment)
+            self._tasks.add(self._connection.task)
+            self._connection.task.add_done_callback(self._tasks.discard)
+            return await self._connection.client()
 
     def _drop(self) -> None:
-        if self._link:
-            self._link.close()
-        self._link = None
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
 
 async def _list(client: Client) -> _Listing:
-    offers: dict[str, _Offer] = {}
+    offers: dict[str, _ToolSchema] = {}
     cursor = None
     while True:
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
-            offers[tool.name] = _Offer(
+            offers[tool.name] = _ToolSchema(
                 name=tool.name, description=tool.description or "", parameters=tool.input_schema
             )
         if len(offers) > MAX_TOOLS:

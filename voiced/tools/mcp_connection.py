@@ -27,7 +27,7 @@ def cause(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-class Link:
+class MCPConnection:
     """Has a task of its own, as the SDK's contexts must be left by the task that entered them."""
 
     def __init__(self, settings: ServerSettings, environment: dict[str, str]) -> None:

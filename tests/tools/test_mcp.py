@@ -122,7 +122,7 @@ async def test_a_silent_server_is_given_up_and_ended():
 
 
 async def test_a_missing_library_is_explained(monkeypatch):
-    monkeypatch.delitem(sys.modules, "voiced.tools.servers", raising=False)
+    monkeypatch.delitem(sys.modules, "voiced.tools.mcp_server", raising=False)
     monkeypatch.setitem(sys.modules, "mcp", None)
     with pytest.raises(UsageError, match=r"voiced\[mcp\]"):
         await toolbox(run=COMMAND).__aenter__()
