@@ -267,8 +267,8 @@ class KGlobalAccel(StandIn):
         methods = {
             "allMainComponents": ("", "aas", "components"),
             "allActionsForComponent": ("as", "aas", "actions_of"),
-            "shortcut": ("as", "ai", "keys_of"),
-            "defaultShortcut": ("as", "ai", "wishes_of"),
+            "shortcutKeys": ("as", "a(ai)", "keys_of"),
+            "defaultShortcutKeys": ("as", "a(ai)", "wishes_of"),
             "action": ("i", "as", "owner_of"),
             "doRegister": ("as", "", "load_desktop_file"),
             "unregister": ("ss", "b", "unregister"),
@@ -314,7 +314,7 @@ class KGlobalAccel(StandIn):
         return [known]
 
     def _numbers(self, key):
-        return [[] if key is None else [self._codes.index(key)]]
+        return [[] if key is None else [[[self._codes.index(key), 0, 0, 0]]]]
 
 
 class KdePortal(Portal):

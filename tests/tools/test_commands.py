@@ -184,7 +184,7 @@ async def test_schemas_do_not_depend_on_the_order_of_the_configuration():
 def test_without_tools_no_library_is_loaded():
     program = """
 import asyncio, sys
-from voiced.config.tools import ToolsSettings
+from voiced.config.sections.tools import ToolsSettings
 from voiced.tools.toolbox import Toolbox
 async def main():
     async with Toolbox(ToolsSettings()) as tools:

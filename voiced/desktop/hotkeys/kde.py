@@ -51,7 +51,7 @@ class Kde(Desktop):
                     misfiled.append(action)
         stale = list(misfiled)
         for action in ours:
-            lost_its_key = misfiled and not await self._keys("shortcut", action)
+            lost_its_key = misfiled and not await self._keys("shortcutKeys", action)
             if action[1] not in wanted or lost_its_key:
                 stale.append(action)
         for component, name, *_ in stale:
@@ -60,25 +60,25 @@ class Kde(Desktop):
     async def key_in_force(self, shortcut: Shortcut, trigger: str) -> str:
         """The portal reports the proposed key even where kglobalaccel has refused it."""
         action = [APP_ID, self.portal_id(shortcut), "", ""]
-        if await self._keys("shortcut", action):
+        if await self._keys("shortcutKeys", action):
             return trigger or "as set in the desktop"
         await self._check_free(shortcut, action)
         raise VoicedError(f'KDE has no key for "{shortcut.description}"; set one in {_SETTINGS}.')
 
     async def check_free(self, shortcut: Shortcut) -> None:
         action = [APP_ID, self.portal_id(shortcut), "", ""]
-        if not await self._keys("shortcut", action):
+        if not await self._keys("shortcutKeys", action):
             await self._check_free(shortcut, action)
 
     async def custom_shortcuts(self) -> dict[str, str]:
         titles = {}
         for file in _custom_files():
             action = [file.name, _LAUNCH, "", ""]
-            keys = await self._keys("shortcut", action)
+            keys = await self._keys("shortcutKeys", action)
             proposed = re.search(r"(?m)^X-KDE-Shortcuts=(.*)", file.read_text(errors="replace"))
             if not keys:
                 titles[file.stem] = ""
-            elif proposed and keys == await self._keys("defaultShortcut", action):
+            elif proposed and keys == await self._keys("defaultShortcutKeys", action):
                 titles[file.stem] = proposed[1]
             else:
                 titles[file.stem] = "as set in the desktop"
@@ -99,7 +99,7 @@ class Kde(Desktop):
         await self._call("doRegister", "as", [file.name, "load", shortcut.custom_title, ""])
         await self._call("unregister", "ss", file.name, "load")
         action = [file.name, _LAUNCH, "", ""]
-        if not await self._keys("shortcut", action):
+        if not await self._keys("shortcutKeys", action):
             await self._check_free(shortcut, action)
             raise VoicedError(f"KDE did not take {shortcut.chord.title}; set it in {_SETTINGS}.")
 
@@ -109,7 +109,7 @@ class Kde(Desktop):
             file.unlink()
 
     async def _check_free(self, shortcut: Shortcut, action: _Action) -> None:
-        for key in await self._keys("defaultShortcut", action):
+        for key in await self._keys("defaultShortcutKeys", action):
             owner = await self._call("action", "i", key)
             if owner and not _is_misfiled(owner):
                 raise VoicedError(
@@ -118,8 +118,9 @@ class Kde(Desktop):
                 )
 
     async def _keys(self, method: str, action: _Action) -> list[int]:
-        """Qt's key codes, in which 0 is no key."""
-        return [key for key in await self._call(method, "as", action) if key]
+        """Qt's code for the first key of each key sequence that is not empty."""
+        sequences = await self._call(method, "as", action)
+        return [keys[0] for (keys,) in sequences if keys and keys[0]]
 
     async def _call(self, method: str, signature: str = "", *body: object) -> Any:
         service = Remote(self._connection, "org.kde.kglobalaccel", "/kglobalaccel")
