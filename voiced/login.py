@@ -49,12 +49,26 @@ def _merged_path(own: str, login: str) -> str:
     return os.pathsep.join([*only_own, *folders])
 
 
+async def graphical_session_is_up() -> bool:
+    """Whether systemd has started the desktop, and is not stopping it."""
+    shown = await _systemctl("show", "--property=ActiveState,Job", "graphical-session.target")
+    return set(shown.split()) == {"ActiveState=active", "Job="}
+
+
 async def _manager_environment() -> dict[str, str]:
-    """Empty if there is no user manager to ask."""
-    command = ["systemctl", "--user", "show-environment", "--output=json"]
     try:
-        process = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=DEVNULL)
-        printed, _ = await process.communicate()
-        return dict(json.loads(printed))
-    except (OSError, ValueError):
+        return dict(json.loads(await _systemctl("show-environment", "--output=json")))
+    except ValueError:
         return {}
+
+
+async def _systemctl(*arguments: str) -> str:
+    """What it printed, which is nothing if there is no user manager to ask."""
+    try:
+        process = await asyncio.create_subprocess_exec(
+            "systemctl", "--user", *arguments, stdout=PIPE, stderr=DEVNULL
+        )
+    except OSError:
+        return ""
+    printed, _ = await process.communicate()
+    return printed.decode(errors="replace")

@@ -1,5 +1,6 @@
 """The key on GNOME: a stand-in portal, and the real `gsettings` on a private file."""
 
+import os
 import subprocess
 
 import pytest
@@ -92,6 +93,18 @@ async def test_a_lost_release_is_reported_by_the_users_repeat_delay(portal, hotk
     await until(lambda: "release_unsure" in controls.calls)
     portal.key("Deactivated")
     await until(lambda: controls.calls == ["press", "release_unsure", "release"])
+
+
+async def test_the_service_calls_no_portal_during_a_logout(
+    bus_address, hotkey, systemctl, monkeypatch
+):
+    monkeypatch.setenv("SYSTEMD_EXEC_PID", str(os.getpid()))
+    answer = systemctl.with_suffix(".answer")
+    answer.write_text("ActiveState=active\nJob=71\n")
+    key = hotkey()
+    await key.says("no graphical session")
+    answer.write_text("ActiveState=active\nJob=\n")
+    await key.says("portal is not available")
 
 
 async def test_the_screenshot_is_asked_for_without_a_name(portal, tmp_path):

@@ -3,7 +3,6 @@
 import os
 
 from voiced import login
-from voiced.login import is_service as is_service
 
 APP_ID = "local.voiced.Voiced"  # the desktop entry's name, by which the portal knows voiced
 

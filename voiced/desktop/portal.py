@@ -41,6 +41,13 @@ async def connected(name: str, *, anonymous: bool = False) -> AsyncIterator["Por
         raise PortalUnavailableError(f"The {name} portal is not available ({error}).") from None
 
 
+async def is_running(connection: MessageBus) -> bool:
+    """Unlike any call to the portal, this does not start it."""
+    bus = Remote(connection, _BUS, "/org/freedesktop/DBus")
+    (running,) = await bus.call("NameHasOwner", "s", _PORTAL)
+    return bool(running)
+
+
 class PortalUnavailableError(VoicedError):
     """The desktop lacks this portal, or it does not answer."""
 

@@ -13,12 +13,12 @@ from voiced.control.controls import Controls
 from voiced.control.server import ControlServer
 from voiced.desktop import hotkeys, media, notifications, tray
 from voiced.desktop.dictation import Dictation
-from voiced.desktop.environment import is_service
 from voiced.desktop.hotkeys import terminal
 from voiced.engine import Engine
 from voiced.errors import VoicedError, explained
 from voiced.events import Bus, Event, Failure, StateChanged, TurnEnded
 from voiced.llm.context.prompt import check_context_files
+from voiced.login import is_service
 from voiced.metrics.log import log_turns
 from voiced.metrics.statistics import Statistics
 from voiced.request import QUESTIONS

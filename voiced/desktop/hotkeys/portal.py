@@ -2,18 +2,19 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from dbus_fast import DBusError, Variant
 from dbus_fast.aio import MessageBus
 
+from voiced import login
 from voiced.desktop import environment
 from voiced.desktop.dbus import session_bus
 from voiced.desktop.hotkeys.chord import NONE, Chords, Listener
 from voiced.desktop.hotkeys.gnome import Gnome
 from voiced.desktop.hotkeys.kde import Kde
 from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
-from voiced.desktop.portal import Portal, PortalUnavailableError, connected
+from voiced.desktop.portal import Portal, PortalUnavailableError, connected, is_running
 from voiced.errors import UsageError, VoicedError
 
 CUSTOM_RECHECK = 60.0  # seconds between looks at the custom shortcuts
@@ -27,6 +28,7 @@ _Listing = list[tuple[str, dict[str, Variant]]]
 
 async def hear(chords: Chords, listener: Listener) -> None:
     shortcuts = shortcuts_for(chords)
+    await _require_live_desktop()
     async with current_desktop() as desktop:
         if custom := await _describe_custom(desktop, shortcuts):
             listener.ready(custom)  # the desktop runs `voiced toggle`, so there is nothing to hear
@@ -79,6 +81,18 @@ async def require_portal(desktop: Desktop) -> None:
             f"{str(error).removesuffix('.')}; "
             f"run `voiced service install`, which offers to set a shortcut in {desktop.name}."
         ) from None
+
+
+async def _require_live_desktop() -> None:
+    """A portal that is started during a log-out stays, and is useless to all at the next login."""
+    if not login.is_service() or _DESKTOPS.keys().isdisjoint(environment.desktop_names()):
+        return  # other desktops may never tell systemd that they are up
+    if not await login.graphical_session_is_up():
+        with suppress(DBusError):
+            async with session_bus() as connection:
+                if await is_running(connection):
+                    return
+        raise VoicedError("There is no graphical session.")
 
 
 def _desktop_on(connection: MessageBus) -> Desktop:
