@@ -1,6 +1,7 @@
 """A desktop for tests: Xvfb, a private D-Bus session, and stand-ins for the services on it."""
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
@@ -79,6 +80,13 @@ def sway():
         options = {"user": user, "group": 65534} if user else {}
         with _server("sway", "--config", config, env=environment, **options) as name:
             yield f"{folder}/{name}"
+
+
+def export_to_user_manager(systemctl, **variables):
+    """Makes the stand-in `systemctl` show this as the environment of the current login."""
+    draft = systemctl.with_suffix(".draft")
+    draft.write_text(json.dumps({"PATH": os.environ["PATH"], **variables}))
+    draft.replace(systemctl.with_suffix(".answer"))
 
 
 async def xdotool(display, *arguments):
