@@ -1,7 +1,9 @@
-"""Writes a small file whole or not at all."""
+"""Writes a small file whole or not at all, and removes it with what is left of it."""
 
 import os
+import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -20,3 +22,24 @@ def write(file: Path, data: bytes, *, keep_mode: bool = False) -> None:
         Path(draft).replace(target)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def remove(file: Path) -> None:
+    """Remove what `write` wrote, behind a link too, and the drafts of writes that were killed."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISREG(file.stat().st_mode):
+            file.resolve().unlink()
+    for draft in drafts(file):
+        draft.unlink(missing_ok=True)
+
+
+def drafts(file: Path) -> list[Path]:
+    return [each for each in namesakes(file.resolve()) if each.suffix == ".part"]
+
+
+def namesakes(file: Path) -> list[Path]:
+    """The files whose names start with this one's. Unlike a glob, fails on an unreadable folder."""
+    try:
+        return [each for each in file.parent.iterdir() if each.name.startswith(file.name)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -7,13 +7,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from voiced import paths
+from voiced import atomic, paths
 from voiced.errors import VoicedError
 
 log = logging.getLogger(__name__)
 
 # Python's own complaint about text that is no UTF-8 has no name.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", None)
+_COMPANIONS = ("-journal", "-wal", "-shm", paths.DAMAGED)
 
 Result = TypeVar("Result")
 
@@ -34,6 +35,20 @@ def transact(
             return _transact(file, version, schema, work)
     except (sqlite3.Error, OSError) as error:
         raise VoicedError(f"Cannot use {file} ({error}); check the disk.") from None
+
+
+def erase(file: Path) -> None:
+    """Remove the database with its journal and its damaged copies, or fail."""
+    try:
+        # Behind a link, the journal lies beside the target and a damaged copy beside the link.
+        for each in {*atomic.namesakes(file), *atomic.namesakes(file.resolve())}:
+            if each.name.removeprefix(file.name).startswith(_COMPANIONS):
+                atomic.remove(each)
+        atomic.remove(file)
+    except OSError as error:
+        raise VoicedError(
+            f"Cannot erase {error.filename} ({error.strerror}); check its folder's permissions."
+        ) from None
 
 
 def _transact(

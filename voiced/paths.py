@@ -7,6 +7,8 @@ from pathlib import Path
 
 from platformdirs import PlatformDirs
 
+DAMAGED = ".damaged-"
+
 _DIRS = PlatformDirs("voiced")
 
 
@@ -19,11 +21,12 @@ def cache_dir() -> Path:
     return _DIRS.user_cache_path
 
 
-def state_dir() -> Path:
+def state_dir(*, create: bool = True) -> Path:
     """Conversation and statistics, for their owner alone."""
     folder = _DIRS.user_state_path
-    with suppress(OSError):  # whoever then uses the folder says why that fails
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if create:
+        with suppress(OSError):  # whoever then uses the folder says why that fails
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 
@@ -41,4 +44,4 @@ def executable() -> Path:
 
 def set_aside(file: Path) -> Path:
     """Move a damaged file out of the way, under a name that no other has."""
-    return file.rename(file.with_name(f"{file.name}.damaged-{time.time_ns()}"))
+    return file.rename(file.with_name(f"{file.name}{DAMAGED}{time.time_ns()}"))

@@ -8,7 +8,12 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 def printable(text: str) -> str:
     """The text without characters that would steer a terminal; tabs and newlines stay."""
-    return _CONTROLS.sub("", text)
+    return _CONTROLS.sub("", encodable(text))
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot carry. Stray bytes and JSON escapes give them."""
+    return text.encode(errors="replace").decode()
 
 
 def any_of(texts: Iterable[str]) -> str:

@@ -39,7 +39,7 @@ async def test_a_long_silence_ends_the_conversation(server, chat_on):
     assert contents(server.questions[0])[1:] == ["New"]
 
 
-@pytest.mark.parametrize("content", [b"", b'{"version": 1, "conv', b'{"version": 2}', b"\xff"])
+@pytest.mark.parametrize("content", [b"", b'{"version": 1, "conv', b'{"version": 1}', b"\xff"])
 def test_a_damaged_file_is_set_aside(content):
     (paths.state_dir() / "history.json").write_bytes(content)
     assert HistoryFile().load(["default"])["default"] == ChatHistory()

@@ -5,7 +5,9 @@ from concurrent.futures import Future
 import numpy as np
 import pytest
 
+from tests.support.disks import read_only
 from tests.support.scene import REPLY, scene
+from voiced.cli.dispatch import dispatch
 from voiced.pcm import Sound
 from voiced.request import TurnOptions
 from voiced.responses import reply_cache
@@ -107,3 +109,20 @@ class Inline:
 
     def shutdown(self, wait):
         pass
+
+
+async def test_a_reply_with_a_lone_surrogate_is_stored():
+    cache = ReplyCache(10**6)
+    cache.store("key", Recording("H\ud83d.", SECOND.sounds))
+    assert (await cache.find("key", 60)).text == "H?."
+
+
+def test_clearing_erases_every_copy_or_fails(file, capsys):
+    file.parent.mkdir()
+    for suffix in ("", "-journal", ".damaged-1700000000"):
+        file.with_name(file.name + suffix).write_text("At nine.")
+    with read_only(file.parent):
+        assert dispatch(["cache", "clear"]) == 1
+    assert "Cannot erase" in capsys.readouterr().err
+    assert dispatch(["cache", "clear"]) == 0
+    assert list(file.parent.iterdir()) == []

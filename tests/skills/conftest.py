@@ -17,6 +17,7 @@ class Assistant:
 
     def restart(self):
         self.timers = Timers(stored=True, clock=lambda: self.now)
+        self.timers.load()
         self.intents = Intents(["en"])
         self.skills = Skills(self.timers, self, self.media)
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.controls import until
-from voiced import paths
+from voiced import paths, statefile
 from voiced.skills import timers
 from voiced.skills.skills import Skills
 
@@ -28,6 +28,7 @@ async def ringing(assistant):
 @pytest.fixture(autouse=True)
 def quick_glances(monkeypatch):
     monkeypatch.setattr(timers, "GLANCE_SECONDS", 0.005)
+    monkeypatch.setattr(statefile, "RETRY_S", 0.005)
 
 
 @pytest.fixture
@@ -99,7 +100,7 @@ async def test_number_and_length_are_bounded(assistant):
     assert len(assistant.timers.all) == timers.MAX_TIMERS
 
 
-@pytest.mark.parametrize("content", ["", '{"version": 1, "tim', '{"version": 2, "timers": []}'])
+@pytest.mark.parametrize("content", ["", '{"version": 1, "tim', '{"version": 1, "timers": 7}'])
 async def test_a_damaged_file_is_set_aside(assistant, file, content):
     file.write_text(content)
     assistant.restart()

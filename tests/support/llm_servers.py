@@ -251,7 +251,7 @@ class ScriptedServer:
         for event in self._events(answer, prompt):
             line = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
             framed = f": ping\n\ndata: {line}\n\n" if self.dialect == "openai" else f"{line}\n"
-            writer.write(framed.encode())
+            writer.write(framed.encode(errors="backslashreplace"))
         if answer.end == "stall":
             with suppress(OSError):
                 await reader.read()

@@ -7,10 +7,11 @@ A desktop runs these as a key moves, and the reply waits for `release`. Importin
 import _socket
 import time
 
-from voiced.control.address import LostDaemonError, connect
+from voiced.control.address import LostDaemonError, NoDaemonError, connect
 
 KEYS = ("press", "release", "toggle")
-COMMANDS = (*KEYS, "stop", "confirm", "reset", "mute", "unmute")
+STORED = ("reset", "mute", "unmute")  # these need no daemon
+COMMANDS = (*KEYS, "stop", "confirm", *STORED)
 
 # Processor time beyond this was spent by a script that then replaced itself with this command.
 LONGEST_START = 0.05
@@ -21,6 +22,17 @@ def started_at() -> float:
 
 
 def send(command: str) -> None:
+    try:
+        _send_to_daemon(command)
+    except (NoDaemonError, LostDaemonError) as error:
+        if command not in STORED:
+            raise
+        from voiced.cli import without_daemon
+
+        without_daemon.execute(command, error, lambda: _send_to_daemon(command))
+
+
+def _send_to_daemon(command: str) -> None:
     at = f', "at": {started_at()}' if command in KEYS else ""
     connection = _socket.socket(_socket.AF_UNIX)
     try:

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from voiced.cli import control
 from voiced.cli.output import complain
 from voiced.errors import VoicedError
 
@@ -75,6 +76,10 @@ def dispatch(argv: list[str]) -> int:
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
         argv = ["run", *argv]
     args = build_parser(argv[:1]).parse_args(argv)
+    if args.command not in control.COMMANDS:
+        from voiced.cli.without_daemon import expire_history
+
+        expire_history()
     try:
         return int(_module(args.command).run(args) or 0)
     except VoicedError as error:

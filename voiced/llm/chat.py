@@ -1,5 +1,6 @@
 """One session's conversation with the language models. `LLMPool.chat` opens it."""
 
+import asyncio
 import base64
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,9 +12,9 @@ from voiced.llm.cache.chat_cache import ChatCache
 from voiced.llm.cache.scheduler import BackgroundScheduler
 from voiced.llm.cache.snapshots import digest
 from voiced.llm.completion import Completion
-from voiced.llm.context.history import ChatHistory, Exchange
-from voiced.llm.context.prompt import encodable
+from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
 from voiced.llm.context.window import ContextWindow
+from voiced.text import encodable
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,14 @@ class Chat:
         self,
         routes: Mapping[str, ProfileRoute],
         schedulers: Collection[BackgroundScheduler],
+        file: HistoryFile | None,
         *,
         max_rounds: int,
         first: str | None,
     ) -> None:
         self._routes = routes
         self._schedulers = schedulers
+        self._file = file
         self._max_rounds = max_rounds
         self._first = self._route(first)
         self._windows = list(dict.fromkeys(route.window for route in routes.values()))
@@ -117,11 +120,15 @@ class Chat:
                     stack.enter_context(scheduler.turn_elsewhere())
             yield
 
-    def reset(self) -> None:
-        """Clear the histories of all profiles. Completions under way will not be recorded."""
+    def reset(self) -> asyncio.Future[None] | None:
+        """Clear the histories of all profiles. Completions under way will not be recorded.
+
+        A persistent chat gives the erasure of its file, which may fail.
+        """
         for window in self._windows:
             window.reset()
         self._first.scheduler.history_changed(self._first.cache, self._first.window)
+        return self._file.erase() if self._file else None
 
     def _latest_history(self) -> ChatHistory:
         histories = (window.history for window in self._windows)

@@ -15,7 +15,6 @@ from voiced.llm.cache.tracker import COLD, CacheReport
 from voiced.llm.client import StreamEnd
 from voiced.llm.context import clock
 from voiced.llm.context.history import ChatHistory, Exchange
-from voiced.llm.context.prompt import encodable
 from voiced.llm.context.tool_round import ToolRound
 from voiced.llm.context.window import ContextWindow
 from voiced.llm.providers.backend import (
@@ -27,6 +26,7 @@ from voiced.llm.providers.backend import (
 )
 from voiced.llm.providers.http import BrokenStreamError
 from voiced.llm.reasoning import ReasoningFilter
+from voiced.text import encodable
 
 RETRY_PAUSE = 0.1
 GAVE_UP = "I reached my limit of tool calls, so this is not finished."

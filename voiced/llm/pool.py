@@ -71,7 +71,7 @@ class LLMPool:
         A persistent chat keeps its histories in history.json, so there can be one at a time.
         """
         profiles = {DEFAULT: Profile(), **dict(sorted((profiles or {}).items()))}
-        file = HistoryFile() if persistent else None
+        file = HistoryFile(self._settings.forget_after_minutes) if persistent else None
         windows = self._windows(profiles, schemas, file)
         distinct = list(dict.fromkeys(windows.values()))
         async with AsyncExitStack() as stack:
@@ -89,7 +89,7 @@ class LLMPool:
                 scheduler = self._scheduler(profile)
                 cache = caches[scheduler]
                 routes[name] = ProfileRoute(profile.instructions, windows[name], cache, scheduler)
-            chat = Chat(routes, self._schedulers.values(), max_rounds=max_rounds, first=first)
+            chat = Chat(routes, self._schedulers.values(), file, max_rounds=max_rounds, first=first)
             await chat.warm_up()
             yield chat
 

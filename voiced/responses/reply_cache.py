@@ -15,10 +15,11 @@ import numpy as np
 import regex
 
 from voiced import paths
-from voiced.database import transact
+from voiced.database import erase, transact
 from voiced.errors import VoicedError
 from voiced.pcm import Sound, as_pcm16
 from voiced.responses.base import Recording
+from voiced.text import encodable
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,8 @@ class ReplyCache:
     def store(self, key: str, recording: Recording) -> None:
         layout = [(len(sound.samples), sound.rate, sound.text_end) for sound in recording.sounds]
         pcm = b"".join(as_pcm16(sound.samples) for sound in recording.sounds)
-        row = key, self._clock(), self._clock(), recording.text, json.dumps(layout), pcm
+        text = encodable(recording.text)
+        row = key, self._clock(), self._clock(), text, json.dumps(layout), pcm
         self._submit("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", *row)
         self._submit(_EVICT, self._limit_bytes)
 
@@ -100,7 +102,7 @@ def contents() -> tuple[int, int]:
 
 
 def clear() -> None:
-    _file().unlink(missing_ok=True)
+    erase(_file())
 
 
 def _execute(statement: str, *values: object) -> list[Any]:

@@ -1,5 +1,6 @@
 """Chooses what answers a question: dictation, a skill, the reply cache or the LLM."""
 
+import asyncio
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -105,8 +106,9 @@ class Router:
         """Hold this through a turn: a cold LLM loads, and its background work waits."""
         return self._chat.in_turn(options.profile)
 
-    def clear_history(self) -> None:
-        self._chat.reset()
+    def clear_history(self) -> asyncio.Future[None] | None:
+        """Gives the erasure of the stored history, if there is one."""
+        return self._chat.reset()
 
     def _skill_response(self, request: Request) -> Response | None:
         if request.has_attachment or not self._intents:

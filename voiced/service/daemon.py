@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -25,6 +25,7 @@ from voiced.request import QUESTIONS
 from voiced.service import memory, systemd
 from voiced.service.hangup import ControllingTerminal
 from voiced.session.session import Session
+from voiced.state_folder import StateLock
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +34,15 @@ LONGEST_RETRY_S = 60.0
 
 
 class Daemon(Controls):
-    """SIGHUP reads the settings again, and replaces the engine and the session."""
+    """SIGHUP reads the settings again, and replaces the engine and the session.
 
-    def __init__(self, load: Callable[[], Settings], tty: ControllingTerminal) -> None:
+    The caller holds `state_lock`, so that nobody else gets it between two sessions.
+    """
+
+    def __init__(
+        self, load: Callable[[], Settings], tty: ControllingTerminal, state_lock: StateLock
+    ) -> None:
+        self._state_lock = state_lock
         self._load = load
         self._tty = tty
         self._bus = Bus()
@@ -66,6 +73,15 @@ class Daemon(Controls):
             "muted": self._session.muted,
         }
 
+    def reset(self) -> Awaitable[None]:
+        return self._reporting(super().reset())
+
+    def mute(self) -> Awaitable[None]:
+        return self._reporting(super().mute())
+
+    def unmute(self) -> Awaitable[None]:
+        return self._reporting(super().unmute())
+
     async def run(self) -> None:
         """Until SIGTERM or SIGINT, or until the terminal that it was started in closes."""
         loop = asyncio.get_running_loop()
@@ -91,6 +107,17 @@ class Daemon(Controls):
             finally:
                 systemd.stopping()
 
+    def _reporting(self, outcome: Awaitable[None]) -> Awaitable[None]:
+        """Publish a failure, since neither the tray nor a key binding can show one."""
+
+        def report(done: asyncio.Future[None]) -> None:
+            if not done.cancelled() and (error := done.exception()):
+                self._bus.publish(Failure(str(error)))
+
+        future = asyncio.ensure_future(outcome)
+        future.add_done_callback(report)
+        return future
+
     def _prepare(self, *, muted: bool) -> None:
         """Make the next engine and session. They load nothing yet, but can be muted already."""
         settings = self._wanted
@@ -107,6 +134,7 @@ class Daemon(Controls):
             audio_out=self._card,
             muted=muted,
             persistent=True,
+            state_lock=self._state_lock,
             dictate=self._dictation.type,
             media=media.control,
         )

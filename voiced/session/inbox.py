@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from voiced.errors import NotReadyError
+from voiced.errors import NotReadyError, VoicedError
 from voiced.pcm import Frame
 from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 
@@ -139,8 +140,7 @@ class Inbox:
 
     def call(self, message: SessionMessage) -> asyncio.Future[Any]:
         """Post a message. The future gives its result or its error, and need not be awaited."""
-        outcome = asyncio.get_running_loop().create_future()
-        outcome.add_done_callback(_log_refusal)
+        outcome = _new_outcome()
         if self.is_open:
             self._queue.put_nowait((message, outcome))
         else:
@@ -159,6 +159,39 @@ class Inbox:
 
     async def get(self) -> tuple[SessionMessage, asyncio.Future[Any] | None]:
         return await self._queue.get()
+
+
+def outcome_of(action: Callable[[], object]) -> asyncio.Future[Any]:
+    """Like `Inbox.call`, for what is done at once because no task reads the inbox."""
+    outcome = _new_outcome()
+    try:
+        settle(outcome, action())
+    except VoicedError as error:
+        outcome.set_exception(error)
+    return outcome
+
+
+def settle(outcome: asyncio.Future[Any], result: object) -> None:
+    """Give a call its result. A result that is a future gives its own, once it has one."""
+    if isinstance(result, asyncio.Future):
+        result.add_done_callback(lambda _: _pass_on(result, outcome))
+    elif not outcome.done():
+        outcome.set_result(result)
+
+
+def _pass_on(work: asyncio.Future[Any], outcome: asyncio.Future[Any]) -> None:
+    if work.cancelled():
+        outcome.cancel()
+    elif not (error := work.exception()):
+        settle(outcome, work.result())
+    elif not outcome.done():
+        outcome.set_exception(error)
+
+
+def _new_outcome() -> asyncio.Future[Any]:
+    outcome = asyncio.get_running_loop().create_future()
+    outcome.add_done_callback(_log_refusal)
+    return outcome
 
 
 def _log_refusal(outcome: asyncio.Future[Any]) -> None:

@@ -1,22 +1,34 @@
 """Whether a session is muted, and what that and its state ask of its audio input."""
 
+from voiced import state_folder
 from voiced.audio.base import AudioInput
 
 
 class MicrophoneControl:
-    """The one place that knows whether the session is muted."""
+    """The one place that knows whether the session is muted. A `stored` mute outlasts it."""
 
-    def __init__(self, audio_in: AudioInput | None, *, hands_free: bool, muted: bool) -> None:
+    def __init__(
+        self, audio_in: AudioInput | None, *, hands_free: bool, muted: bool, stored: bool
+    ) -> None:
         self.muted = muted
+        self._stored = stored
         self._input = audio_in
         self._hands_free = hands_free
         self._listening = False
         self._low_latency = False
+        self.load()
+
+    def load(self) -> None:
+        """Take up a stored mute."""
+        self.muted = self.muted or (self._stored and state_folder.is_muted())
         self._open_or_close()
 
     def set_muted(self, muted: bool) -> None:
+        """Takes effect even if it cannot be stored, which is a VoicedError."""
         self.muted = muted
         self._open_or_close()
+        if self._stored:
+            state_folder.store_muted(muted)
 
     def update(self, *, listening: bool, low_latency: bool) -> None:
         if listening != self._listening:

@@ -25,6 +25,8 @@ from voiced.session.precache import precache
 from voiced.session.state_machine import StateMachine
 from voiced.session.user_turn.monitor import InputMonitor
 from voiced.skills.timers import Timer, Timers
+from voiced.state_folder import StateLock
+from voiced.text import encodable
 from voiced.tools.functions import function_tool
 from voiced.tools.tool import Tool
 
@@ -52,6 +54,7 @@ class Session:
         tools: Iterable[Tool | Callable[..., object]] = (),
         muted: bool = False,
         persistent: bool = False,
+        state_lock: StateLock | None = None,
         answers: bool = True,
         first_profile: str | None = None,
         dictate: Dictate | None = None,
@@ -65,6 +68,8 @@ class Session:
         self._settings = engine.settings
         self._tools = [each if isinstance(each, Tool) else function_tool(each) for each in tools]
         self._persistent = persistent
+        self._state_lock = state_lock or StateLock()
+        self._cleared_while_loading = False
         self._answers = answers
         self._first_profile = first_profile
         self._dictate = dictate
@@ -75,7 +80,9 @@ class Session:
             self._card = self._sound_card(listen=audio_in == "default", cancel_echo=hands_free)
         self._audio_in = self._card if audio_in == "default" else audio_in
         self._audio_out = self._card if audio_out == "default" else audio_out
-        self._microphone = MicrophoneControl(self._audio_in, hands_free=hands_free, muted=muted)
+        self._microphone = MicrophoneControl(
+            self._audio_in, hands_free=hands_free, muted=muted, stored=persistent
+        )
         self._inbox = Inbox()
         self._feed = TurnFeed()
         self._timers = Timers(stored=persistent)
@@ -88,6 +95,11 @@ class Session:
             raise VoicedError("A session starts only once; make a new one.")
         async with AsyncExitStack() as stack:
             stack.callback(self._feed.close)
+            if self._persistent:
+                stack.enter_context(self._state_lock)
+                self._microphone.load()
+                self._timers.load()
+                stack.push_async_callback(self._timers.aclose)
             if self._card:
                 await stack.enter_async_context(self._card)
             self._machine = machine = await self._assemble(stack)
@@ -144,11 +156,11 @@ class Session:
 
     def ask(self, text: str, options: TurnOptions = DEFAULT_OPTIONS) -> TurnHandle:
         """Queue a typed question."""
-        return self._submit(Request("text", text, options=options))
+        return self._submit(Request("text", encodable(text), options=options))
 
     def say(self, text: str) -> TurnHandle:
         """Queue a text to be spoken as it is."""
-        request = Request("announcement", text)
+        request = Request("announcement", encodable(text))
         return self._submit(request, Announcement(request))
 
     def reserve_speaker(self) -> TurnHandle:
@@ -199,20 +211,32 @@ class Session:
         return self.clear_history()
 
     def clear_history(self) -> Awaitable[None]:
-        return self._inbox.call(messages.ClearHistory())
+        """Fails if a persistent session's conversation is not gone from the disk."""
+        if self._inbox.is_open or not self._persistent:
+            return self._inbox.call(messages.ClearHistory())
+        return messages.outcome_of(self._clear_stored_history)
 
     def adjust_voice(self, *, volume: float = 1, rate: float = 1) -> Awaitable[bool]:
         """Multiply the volume and the rate. False if they were at their limits."""
         return self._inbox.call(messages.AdjustVoice(volume, rate))
 
     def set_muted(self, muted: bool) -> Awaitable[None]:
+        """A persistent session stores it. If that fails, it takes effect all the same."""
         if self._inbox.is_open:
             return self._inbox.call(messages.SetMuted(muted))
         # No task owns the state yet, and the microphone must not wait for the models to load.
-        self._microphone.set_muted(muted)
-        done = asyncio.get_running_loop().create_future()
-        done.set_result(None)
-        return done
+        return messages.outcome_of(lambda: self._microphone.set_muted(muted))
+
+    def _clear_stored_history(self) -> asyncio.Future[None] | None:
+        """Like muting, erasing must not wait for the models to load."""
+        from voiced.llm.context.history import erase_stored
+
+        if self._router and self._state_lock.is_held:
+            return self._router.clear_history()
+        self._cleared_while_loading = True  # the chat that is opening may have read the file
+        with self._state_lock:
+            erase_stored()
+        return None
 
     def _submit(self, request: Request, response: Response | None = None) -> TurnHandle:
         if not self._audio_out:
@@ -264,7 +288,8 @@ class Session:
         last_reply = LastReply(60 * settings.llm.forget_after_minutes)
         if self._answers:
             self._router = await self._open_router(stack)
-            last_reply.restore(*self._router.stored_reply)
+            if self._cleared_while_loading:
+                self.clear_history()
         router = self._router
         voices = await engine.tts(profiles=self._answers) if self._audio_out else {}
         speech = SpeechOutput(settings.speak, voices, self._audio_out)
@@ -277,6 +302,8 @@ class Session:
             listener = Listener(
                 settings, monitor, stt, engine.turn_detector, router, turns, self._inbox
             )
+        if router:
+            last_reply.restore(*router.stored_reply)
         return StateMachine(
             self._inbox, self.bus, self._microphone, listener, turns, router, speech, last_reply
         )

@@ -73,8 +73,8 @@ class StateMachine:
             elif not outcome.done():
                 outcome.set_exception(explained(error))
         else:
-            if outcome and not outcome.done():
-                outcome.set_result(result)
+            if outcome:
+                messages.settle(outcome, result)
         self._advance()
 
     def _handle(self, message: SessionMessage) -> object:
@@ -126,7 +126,7 @@ class StateMachine:
         if self._listener and foreground and foreground not in self.turns.running:
             self._listener.on_reply_ended(foreground)
 
-    def _handle_control(self, message: messages.ControlMessage) -> bool | None:
+    def _handle_control(self, message: messages.ControlMessage) -> object:
         match message:
             case messages.Interrupt():
                 self._interrupt()
@@ -136,11 +136,11 @@ class StateMachine:
             case messages.ClearHistory():
                 self.last_reply.clear()
                 if self._router:
-                    self._router.clear_history()
+                    return self._router.clear_history()
             case messages.SetMuted(muted):
-                self._microphone.set_muted(muted)
                 if muted:
                     self._stop_listening()
+                self._microphone.set_muted(muted)
             case messages.AdjustVoice(volume, rate):
                 return self.speech.adjust(volume=volume, rate=rate)
             case messages.Tick():

@@ -1,19 +1,17 @@
 """Timers that go by the wall clock, so that they outlast a restart or a suspend."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Literal, NoReturn, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from voiced import paths
 from voiced.skills.wording import Language, Wording
-from voiced.statefile import StateFile
-
-log = logging.getLogger(__name__)
+from voiced.statefile import RetryingStateFile
+from voiced.text import encodable
 
 MAX_TIMERS = 20
 MAX_SECONDS = 7 * 86_400
@@ -30,6 +28,11 @@ class Timer(BaseModel):
     seconds: int = Field(ge=1, le=MAX_SECONDS)
     due: float
     paused_at: float | None = None
+
+    @field_validator("name", mode="before")
+    @classmethod
+    def _can_be_stored(cls, name: object) -> object:
+        return encodable(name) if isinstance(name, str) else name
 
     @property
     def paused(self) -> bool:
@@ -51,20 +54,25 @@ class _Stored(BaseModel):
 class Timers:
     def __init__(self, *, stored: bool, clock: Callable[[], float] = time.time) -> None:
         self.clock = clock
-        self._file = StateFile(paths.state_dir, "timers.json", _Stored) if stored else None
-        content = self._file.load() if self._file else None
-        self.all = content.timers if content else ()
+        self.all: tuple[Timer, ...] = ()
+        self._file = RetryingStateFile(paths.state_dir, "timers.json", _Stored) if stored else None
         self._changed = asyncio.Event()
-        self._failure: OSError | None = None
+
+    def load(self) -> None:
+        if self._file and (content := self._file.load()):
+            self.all = content.timers
+
+    async def aclose(self) -> None:
+        if self._file:
+            await self._file.aclose()
 
     async def replace(self, timers: Iterable[Timer]) -> OSError | None:
         """These are the timers from now on, even if they cannot be stored; the result says why."""
         self.all = tuple(timers)
         self._changed.set()
-        await self._store()
-        if self._failure:
-            log.warning("The timers go on, but could not be stored: %s", self._failure)
-        return self._failure
+        if not self._file:
+            return None
+        return await self._file.save(_Stored(version=1, timers=self.all) if self.all else None)
 
     async def run(self, ring: Callable[[str, str], Awaitable[None]]) -> NoReturn:
         """Calls `ring` with an announcement and its language for each timer that runs out."""
@@ -81,13 +89,6 @@ class Timers:
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self._changed.wait()
-            if self._failure:
-                await self._store()
-
-    async def _store(self) -> None:
-        if self._file:
-            content = _Stored(version=1, timers=self.all) if self.all else None
-            self._failure = await self._file.save(content)
 
 
 def _announcement(timer: Timer, now: float) -> str:

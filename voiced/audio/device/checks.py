@@ -16,11 +16,12 @@ from voiced.pcm import RATE, Samples, Sound, level_db
 
 _LISTEN_FRAMES = 100
 _TIMEOUT_S = 8
+_MUTED = Finding("microphone", True, "muted, and so not tried; `voiced unmute` opens it")
 
 
-async def checks(settings: AudioSettings) -> AsyncIterator[Finding]:
-    async with SoundCard(settings, Bus(), wait=True) as card:
-        findings = [await _speaker(card), await _microphone(card)]
+async def checks(settings: AudioSettings, *, muted: bool = False) -> AsyncIterator[Finding]:
+    async with SoundCard(settings, Bus(), listen=not muted, wait=True) as card:
+        findings = [await _speaker(card), _MUTED if muted else await _microphone(card)]
     for finding in findings:
         yield finding
 

@@ -7,15 +7,16 @@ import shutil
 import sys
 import textwrap
 from collections.abc import AsyncIterator
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from voiced import models
+from voiced import models, state_folder
 from voiced.cli.needs import needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
 from voiced.config.sections.tools import ToolsSettings
+from voiced.control import client
 from voiced.errors import VoicedError
 from voiced.findings import Finding
 
@@ -45,7 +46,7 @@ async def _examine(settings: Settings) -> list[Finding]:
 
     parts = {
         "models": _models(settings),
-        "sound": audio(settings.audio),
+        "sound": audio(settings.audio, muted=await asyncio.to_thread(_is_muted)),
         "language model": llm(settings.llm),
         "tools": _tools(settings.tools),
         "desktop": desktop(settings.desktop, extra_keys(settings)),
@@ -59,6 +60,14 @@ async def _examine(settings: Settings) -> list[Finding]:
         except VoicedError as error:  # one broken part must not hide the others
             findings.append(Finding.fault(subject, str(error)))
     return findings
+
+
+def _is_muted() -> bool:
+    """The daemon is asked too, since it may have failed to store its mute."""
+    with suppress(VoicedError):
+        if client.request("status").get("muted"):
+            return True
+    return state_folder.is_muted()
 
 
 async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:

@@ -1,18 +1,19 @@
 """A chat's history, and the file that keeps it across restarts."""
 
 import asyncio
-import logging
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from voiced import paths
+from voiced import atomic, paths, state_folder
+from voiced.errors import VoicedError
 from voiced.llm.providers.backend import RawToolCall
-from voiced.statefile import StateFile
-
-log = logging.getLogger(__name__)
+from voiced.statefile import RetryingStateFile, StateFile, Writing
 
 
 @dataclass(frozen=True)
@@ -50,34 +51,118 @@ class _StoredHistories(BaseModel):
     conversations: dict[str, ChatHistory]
 
 
-class HistoryFile:
-    """Histories by profile name. If a write fails, the chat goes on in memory."""
+class _Lifetime(BaseModel):
+    """The llm.forget_after_minutes that the history was stored under. A command may have others."""
 
-    def __init__(self) -> None:
-        self._file = StateFile(paths.state_dir, "history.json", _StoredHistories)
+    version: Literal[1]
+    minutes: float
+
+
+class _HistoryStateFile(RetryingStateFile[_StoredHistories]):
+    """history.json, its lifetime beside it, and the damaged copies that end when it does."""
+
+    def __init__(self, forget_after_minutes: float | None = None) -> None:
+        super().__init__(paths.state_dir, state_folder.HISTORY, _StoredHistories)
+        self._minutes = forget_after_minutes
+        self._lifetime = StateFile(paths.state_dir, "history-lifetime.json", _Lifetime)
+
+    def write(self, content: _StoredHistories | None) -> None:
+        super().write(content)
+        if content:
+            self.record_lifetime()
+        else:
+            for copy in self._damaged_copies():
+                atomic.remove(copy)
+            self._lifetime.write(None)
+
+    def record_lifetime(self) -> None:
+        if self._minutes is not None:
+            lifetime = _Lifetime(version=1, minutes=self._minutes)
+            if self._lifetime.load() != lifetime:
+                self._lifetime.write(lifetime)
+
+    def expire(self) -> None:
+        lifetime = self._lifetime.load()
+        if not (lifetime and lifetime.minutes):
+            return
+        for copy in (*self._damaged_copies(), *atomic.drafts(self.path)):
+            if _has_expired(copy.stat().st_mtime, lifetime.minutes):
+                atomic.remove(copy)
+        if stored := self.load():
+            kept = {
+                name: history
+                for name, history in stored.conversations.items()
+                if not _has_expired(history.spoken_at, lifetime.minutes)
+            }
+            if kept != stored.conversations:
+                self.write(_content(kept))
+
+    def _damaged_copies(self) -> list[Path]:
+        return [each for each in atomic.namesakes(self.path) if paths.DAMAGED in each.name]
+
+
+class HistoryFile:
+    """Histories by profile name. While writing fails, the chat goes on in memory."""
+
+    def __init__(self, forget_after_minutes: float = 0) -> None:
+        self._file = _HistoryStateFile(forget_after_minutes)
         self._histories: dict[str, ChatHistory] = {}
-        self._writing: asyncio.Future[OSError | None] | None = None
 
     def load(self, names: Collection[str]) -> dict[str, ChatHistory]:
         """The histories with these names. Others, whose profiles are gone, go at the next save."""
         stored = self._file.load()
         found = stored.conversations if stored else {}
         self._histories = {name: found.get(name, ChatHistory()) for name in names}
+        if found:
+            with suppress(OSError):  # the next save tries again, and reports it
+                self._file.record_lifetime()
         return dict(self._histories)
 
     def save(self, name: str, history: ChatHistory) -> None:
         self._histories[name] = history
-        kept = {name: each for name, each in self._histories.items() if each != ChatHistory()}
-        self._writing = self._file.save(
-            _StoredHistories(version=1, conversations=kept) if kept else None
-        )
-        self._writing.add_done_callback(_report)
+        self._file.save(_content(self._histories))
+
+    def erase(self) -> asyncio.Future[None]:
+        """Erase every history and every copy. The future fails if anything is left."""
+        self._histories.clear()
+        return asyncio.ensure_future(_erased(self._file.save(None)))
 
     async def aclose(self) -> None:
-        if self._writing:
-            await asyncio.wait([self._writing])
+        await self._file.aclose()
 
 
-def _report(writing: asyncio.Future[OSError | None]) -> None:
-    if not writing.cancelled() and (error := writing.result()):
-        log.warning("The conversation goes on, but could not be stored: %s", error)
+def erase_stored() -> None:
+    """As `HistoryFile.erase`, for when no chat has the file open. Hold the `StateLock`."""
+    try:
+        _HistoryStateFile().write(None)
+    except OSError as error:
+        raise _not_erased(error) from None
+
+
+def expire_stored() -> None:
+    """Erase what has outlasted its lifetime while no chat had it open. Hold the `StateLock`."""
+    try:
+        _HistoryStateFile().expire()
+    except OSError as error:
+        raise _not_erased(error) from None
+
+
+def _content(histories: dict[str, ChatHistory]) -> _StoredHistories | None:
+    kept = {name: each for name, each in histories.items() if each != ChatHistory()}
+    return _StoredHistories(version=1, conversations=kept) if kept else None
+
+
+def _has_expired(at: float, minutes: float) -> bool:
+    return bool(minutes and at) and time.time() - at > 60 * minutes
+
+
+async def _erased(writing: Writing) -> None:
+    if error := await writing:
+        raise _not_erased(error)
+
+
+def _not_erased(error: OSError) -> VoicedError:
+    return VoicedError(
+        f"The conversation is still on the disk, because {error.filename} cannot be erased "
+        f"({error.strerror}); check its folder's permissions, or delete it yourself."
+    )

@@ -10,6 +10,7 @@ from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.context.history import ChatHistory, Exchange
 from voiced.llm.providers.backend import Prompt, PromptMessage
+from voiced.text import encodable
 
 STUB = "."  # a placeholder for the next message, so that a prefill reaches that very spot
 IMAGE_MARK = "\0image\0"
@@ -75,11 +76,6 @@ def start_of(prompt: Prompt, length: int) -> Prompt:
             return cut if message.role == "user" else (*cut, PromptMessage("user", STUB))
         length -= size
     return prompt
-
-
-def encodable(text: str) -> str:
-    """Replace lone surrogates, which stray bytes on a command line become and JSON cannot carry."""
-    return text.encode(errors="replace").decode()
 
 
 def _up_to_reply(exchange: Exchange, in_force: str) -> Iterator[PromptMessage]:

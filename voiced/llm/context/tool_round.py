@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 from voiced.llm.base import ToolCall
 from voiced.llm.context.history import Round
-from voiced.llm.context.prompt import encodable
 from voiced.llm.providers.backend import RawToolCall
+from voiced.text import encodable
 
 NOT_RUN = "Not run."
 NO_MORE = "\n[No more tool calls for this message. Say what was done and what was not.]"
