@@ -1,6 +1,7 @@
 """The models, loaded once and shared by any number of sessions."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from functools import cached_property
@@ -22,6 +23,8 @@ if TYPE_CHECKING:  # each takes long to import, and a session may not need it
     from voiced.tts.base import TTS
     from voiced.tts.streaming import StreamingTTS
     from voiced.vad.wake_word import WakeWord
+
+log = logging.getLogger(__name__)
 
 # By a profile's voice; the usual voice is under None.
 Voices = Mapping[str | None, "StreamingTTS"]
@@ -66,6 +69,8 @@ class Engine:
         self._resources: AsyncExitStack | None = None
 
     async def __aenter__(self) -> Self:
+        if self.settings.listen.turn_model:
+            log.warning("listen.turn_model has no effect yet; the built-in rules end each turn.")
         self._resources = AsyncExitStack()
         return self
 

@@ -1,6 +1,8 @@
 import json
 
-from voiced import paths
+import pytest
+
+from voiced import models, paths
 from voiced.cli.dispatch import dispatch
 from voiced.config import Settings, load
 
@@ -38,3 +40,94 @@ def test_edit_starts_from_the_template_and_checks_the_result(monkeypatch, capsys
     assert dispatch(["config", "edit"]) == 2
     assert "set EDITOR" in capsys.readouterr().err
     assert "max_token = 50" in paths.config_file().read_text()
+
+
+def write_config(text):
+    paths.config_file().parent.mkdir(exist_ok=True)
+    paths.config_file().write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [
+        ("VOICED_AUDIO__MICROPHON", "did you mean VOICED_AUDIO__MICROPHONE?"),
+        ("VOICED_AUDIO_MICROPHONE", "did you mean VOICED_AUDIO__MICROPHONE?"),
+        ("VOICED_AUDOI__MICROPHONE", "did you mean VOICED_AUDIO__MICROPHONE?"),
+        ("VOICED_MODE", "did you mean VOICED_LISTEN__MODE?"),
+        ("VOICED_PROFILES__CODE__MODLE", "did you mean VOICED_PROFILES__CODE__MODEL?"),
+        ("VOICED_LLM", "unset it"),
+        ("VOICED_XYZZY__PLUGH", "unset it"),
+    ],
+)
+def test_a_misspelt_variable_is_an_error(monkeypatch, capsys, name, remedy):
+    monkeypatch.setenv(name, "on-key")
+    for command in (["config", "show"], ["ask", "--no-stdin", "Hello?"]):
+        assert dispatch(command) == 2
+        assert f"{name} names no setting; {remedy}" in capsys.readouterr().err
+
+
+def test_languages_are_read_as_people_write_them(monkeypatch, capsys):
+    write_config("""
+        listen.language = ["EN", "zh-CN", "en-US", "zh_CN", "de_DE.UTF-8"]
+        speak.voices = { zh-CN = "zh_CN-huayan-x_low", EN = "en_US-john-medium" }
+    """)
+    monkeypatch.setenv("VOICED_SPEAK__VOICES__ZH_CN", "zh_CN-huayan-medium")
+    settings = load()
+    assert settings.listen.languages == ["en", "zh", "de"]
+    assert settings.speak.voices == {"zh": "zh_CN-huayan-medium", "en": "en_US-john-medium"}
+    monkeypatch.setenv("VOICED_LISTEN__LANGUAGE", "en-US")
+    assert dispatch(["say", "--dry-run", "--json", "It costs $3."]) == 0
+    assert json.loads(capsys.readouterr().out) == {
+        "text": "It costs three dollars.",
+        "language": "en",
+    }
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        slow("listen.wake_word = 'computer'", "'computer' cannot be loaded"),
+        slow("listen.language = 'xx'", "no language 'xx'"),
+        slow(f"listen.vocabulary = {[f'term{n}' for n in range(99)]}", "room for 180"),
+        ("listen.language = 'English'", 'such as "en"'),
+        ("listen.model = 'bsae'", "did you mean 'base'?"),
+        ("speak.voice = 'john'", "no voice model called 'john'"),
+        ("speak.voice = './gone.onnx'", "does not exist"),
+        ("speak.voices.de = 'hans'", "no voice model called 'hans'"),
+        ("speak.voices = { en-US = 'a', en-GB = 'b' }", 'two voices for "en"'),
+        ("profiles.a.voice = 'john'", "no voice model called 'john'"),
+        ("profiles.a.tools = ['lamp']", "no tool lamp"),
+        ("profiles.a.model = 'gone.gguf'", "does not exist"),
+        ("llm.context_files = ['gone.md']", "is not a file"),
+        ("llm.backend = 'openai'", "set llm.url"),
+        ("llm = { backend = 'embedded', model = 'nobody' }", "no chat model called"),
+        ("llm = { backend = 'embedded', projector = 'gone' }", "correct llm.projector"),
+        ("llm = { url = 'http://127.0.0.1:1', api_key_file = 'gone' }", "llm.api_key_file"),
+        ("desktop.hotkey = 'ctrl+spacebar'", "No key is called 'spacebar'"),
+        ("profiles.a.hotkey = 'alt+ctrl+space'", "set as a hotkey twice"),
+    ],
+)
+def test_what_would_not_start_is_not_called_valid(monkeypatch, capsys, text, complaint):
+    if "vocabulary" in text:
+        models.obtain("whisper", "base")
+    write_config(text)
+    monkeypatch.setenv("VISUAL", "true")
+    for action in ("show", "edit"):
+        assert dispatch(["config", action]) == 2
+        assert complaint in capsys.readouterr().err
+
+
+def test_what_only_a_server_can_judge_is_valid(monkeypatch):
+    write_config("""
+        listen = { url = "tcp://127.0.0.1:1", language = "xx", model = "theirs" }
+        speak = { url = "tcp://127.0.0.1:1", voice = "theirs" }
+        llm.model = "qwen2.5:3b"
+        tools.commands.lamp = { description = "Light.", run = ["true"] }
+        profiles.a = { tools = ["lamp"], hotkey = "F9", voice = "theirs" }
+    """)
+    monkeypatch.setenv("VOICED_LISTEN__TURN_MODEL", "/nowhere/smart-turn.onnx")
+    assert dispatch(["config", "show"]) == 0

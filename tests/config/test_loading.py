@@ -39,8 +39,6 @@ def test_a_file_saved_on_windows(file):
 def test_variables_win_key_by_key(file, monkeypatch):
     monkeypatch.setenv("VOICED_LLM__MAX_TOKENS", "20")
     monkeypatch.setenv("VOICED_LLM__MODEL", "[7]")
-    for unknown in ("VOICED_NO__SUCH", "VOICED_LLM__NONE", "VOICED_LLM", "VOICED_LLM__MODEL__X"):
-        monkeypatch.setenv(unknown, "false")
     llm = load(file).llm
     assert (llm.max_tokens, llm.model, llm.system_prompt) == (20, "[7]", "Sé bref.\n你好")
 

@@ -12,8 +12,8 @@ def test_a_named_file_gives_every_section(tmp_path):
     assert given_keys(tmp_path / "config.toml") == sorted(Settings.model_fields)
 
 
-def test_only_variables_that_name_a_setting_are_given(monkeypatch):
-    for name in "LLM__MODEL", "SPEAK__VOICES__DE", "SPEAK__PRONOUNCE__A.B", "LLM__NONE", "LLM":
+def test_each_variable_gives_its_key(monkeypatch):
+    for name in "LLM__MODEL", "SPEAK__VOICES__DE", "SPEAK__PRONOUNCE__A.B":
         monkeypatch.setenv(f"VOICED_{name}", "x")
     assert given_keys(None) == ["llm.model", "speak.pronounce", "speak.voices.de"]
 

@@ -1,15 +1,19 @@
 """Reads the configuration file, and lets VOICED_SECTION__KEY variables override it."""
 
+import difflib
 import json
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_origin
 
 from voiced import paths
 from voiced.config import keys
+from voiced.config.language import language_code
 from voiced.config.settings import Settings
 from voiced.errors import UsageError
+from voiced.text import encodable
 
 _PREFIX = "VOICED_"
 _MAX_CHARACTERS = 4_000_000
@@ -46,13 +50,28 @@ def parse(text: str, file: Path) -> Settings:
 
 
 def variables() -> dict[str, list[str]]:
-    """The VOICED_ variables that name a setting, each with that setting's key."""
-    found = {}
-    for name in os.environ:
-        key = name.removeprefix(_PREFIX).lower().split("__")
-        if name.startswith(_PREFIX) and len(key) > 1 and keys.kinds_at(Settings, key):
-            found[name] = key
-    return found
+    """The VOICED_ variables, each with its setting's key. One that names none is an error."""
+    return {name: _key_of(name) for name in os.environ if name.startswith(_PREFIX)}
+
+
+def _key_of(variable: str) -> list[str]:
+    key = variable.removeprefix(_PREFIX).lower().split("__")
+    if len(key) < 2 or not all(key) or not keys.kinds_at(Settings, key):
+        raise UsageError(f"The variable {variable} names no setting; {_remedy(key)}")
+    if key[:-1] == ["speak", "voices"]:  # so that ZH_CN replaces the file's zh
+        with suppress(ValueError):
+            key[-1] = language_code(key[-1])
+    return key
+
+
+def _remedy(key: list[str]) -> str:
+    siblings = [(*key[:-1], name) for name in keys.names_at(Settings, key[:-1])]
+    known = [each for each in (*siblings, *keys.all_keys(Settings)) if len(each) > 1]
+    names = ["__".join(each) for each in known]
+    misplaced = [name for name in names if name.endswith(f"__{key[-1]}")]
+    if close := difflib.get_close_matches("__".join(key), names, 1, 0.8) or misplaced:
+        return f"did you mean {_PREFIX}{close[0].upper()}?"
+    return f"unset it, or write {_PREFIX}SECTION__KEY with a key from `voiced config edit`."
 
 
 def _validated(table: dict[str, Any], origin: str, folder: Path) -> Settings:
@@ -73,6 +92,8 @@ def _with_variables(settings: Settings) -> Settings:
 
 def _value(name: str, text: str, kinds: list[Any]) -> object:
     """Lists and tables are JSON, and an empty value clears a setting that may be absent."""
+    if encodable(text) != text:
+        raise UsageError(f"{name} is not UTF-8 text; correct it.")
     if not text and type(None) in kinds:
         return None
     is_compound = any(get_origin(k) in (list, tuple, dict) or keys.is_section(k) for k in kinds)

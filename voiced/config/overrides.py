@@ -16,8 +16,7 @@ _NO_SUCH_KEY = "absent"
 def given_keys(file: Path | None) -> list[str]:
     """The dotted keys that this process was given.
 
-    They are every section if a file is named, and the key of each VOICED_ variable that names
-    a setting.
+    They are every section if a file is named, and the key of each VOICED_ variable.
     """
     given = set(Settings.model_fields) if file else set()
     for key in loading.variables().values():

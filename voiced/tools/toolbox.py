@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self
 
 from voiced.config.sections.tools import ToolsSettings
@@ -21,6 +22,15 @@ if TYPE_CHECKING:  # their libraries take long to load, and most users have no t
 log = logging.getLogger(__name__)
 
 _MAX_NAME = 64  # as in OpenAI's protocol
+
+
+def import_servers() -> ModuleType:
+    try:
+        return import_module("voiced.tools.mcp_server")
+    except ImportError as error:
+        raise UsageError(
+            "tools.servers needs the MCP library; install voiced with its extra, voiced[mcp]."
+        ) from error
 
 
 class Toolbox:
@@ -85,12 +95,7 @@ class Toolbox:
         return {name: tool for name, tool in tools if names is None or tool.source in names}
 
     async def _start_servers(self) -> None:
-        try:
-            module = await asyncio.to_thread(import_module, "voiced.tools.mcp_server")
-        except ImportError as error:
-            raise UsageError(
-                "tools.servers needs the MCP library; install voiced with its extra, voiced[mcp]."
-            ) from error
+        module = await asyncio.to_thread(import_servers)
         self._servers = [
             module.MCPServer(name, server, self._settings.timeout_s)
             for name, server in sorted(self._settings.servers.items())

@@ -11,7 +11,8 @@ import tomlkit
 
 from voiced import paths
 from voiced.cli.output import add_json_option, emit
-from voiced.config import load, loading, writing
+from voiced.cli.preflight import check_settings
+from voiced.config import load, writing
 from voiced.errors import UsageError, VoicedError
 
 
@@ -25,6 +26,7 @@ def run(args: argparse.Namespace) -> None:
     if args.action == "show":
         # Secrets are SecretStr, which is dumped as asterisks.
         settings = load(args.config)
+        check_settings(settings)
         text = tomlkit.dumps(settings.model_dump(mode="json", exclude_none=True))
         emit(args, settings.model_dump(mode="json"), text.rstrip())
     elif args.action == "edit":
@@ -45,4 +47,4 @@ def _edit(file: Path) -> None:
         raise UsageError(f"Cannot start the editor {editor!r}; set EDITOR to one.") from error
     if status:
         raise VoicedError(f"The editor ended with status {status}; check {file}.")
-    loading.parse(loading.read(file), file)
+    check_settings(load(file))

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from voiced.config.address import WyomingUrl
-from voiced.config.section import ModelName, Section
+from voiced.config.language import language_code
+from voiced.config.section import ConfigPath, ModelName, Section
 
 Mode = Literal["push-to-talk", "open", "wake"]
 
@@ -14,7 +15,7 @@ class ListenSettings(Section):
     mode: Mode = "push-to-talk"
     """What starts a turn besides the key: nothing, any speech, or the wake word."""
     language: str | list[str] = Field(default="en", min_length=1)
-    """A Whisper language code, or a list to choose among."""
+    """A language code, such as "en" or "zh-CN", or a list to choose among."""
     model: ModelName = "base"
     """The Whisper model: a catalogue name, a hub repository or a folder."""
     url: WyomingUrl | None = None
@@ -29,8 +30,17 @@ class ListenSettings(Section):
     """In wake mode, how long after a reply no wake word is needed."""
     patience: float = Field(default=1, ge=0.5, le=10)
     """Multiplies every wait for the end of a turn; raise it if you are cut off."""
+    turn_model: ConfigPath | None = None
+    """Reserved for a model that detects the end of a turn. It has no effect yet."""
     max_utterance_s: float = Field(default=120, ge=1, le=600)
     """The longest utterance, in seconds; of a longer one, only the start is answered."""
+
+    @field_validator("language")
+    @classmethod
+    def _as_codes(cls, language: str | list[str]) -> str | list[str]:
+        if isinstance(language, str):
+            return language_code(language)
+        return list(dict.fromkeys(map(language_code, language)))
 
     @property
     def languages(self) -> list[str]:

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from voiced.config.address import WyomingUrl
+from voiced.config.language import language_code
 from voiced.config.section import ModelName, Section
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
@@ -31,3 +32,12 @@ class SpeakSettings(Section):
     """Start with the first words, or wait for the whole first sentence."""
     cues: bool = True
     """Short tones for listening and failure."""
+
+    @field_validator("voices")
+    @classmethod
+    def _by_code(cls, voices: dict[str, str]) -> dict[str, str]:
+        by_code: dict[str, str] = {}
+        for tag, voice in voices.items():
+            if by_code.setdefault(code := language_code(tag), voice) != voice:
+                raise ValueError(f'it has two voices for "{code}", so remove one')
+        return by_code

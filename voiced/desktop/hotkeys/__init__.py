@@ -23,7 +23,7 @@ from voiced.request import DEFAULT_OPTIONS, TurnOptions
 
 log = logging.getLogger(__name__)
 
-__all__ = ["NONE", "all_chords", "backend", "extra_keys", "hear", "listen"]
+__all__ = ["NONE", "all_chords", "backend", "check_keys", "extra_keys", "hear", "listen"]
 
 FIRST_RETRY = 0.25
 LONGEST_RETRY = 4.0
@@ -70,6 +70,20 @@ def extra_keys(settings: Settings) -> dict[str, TurnOptions]:
     keys = {each.hotkey: TurnOptions(profile=name) for name, each in settings.profiles.items()}
     keys[settings.desktop.dictate_hotkey] = TurnOptions(dictate=True)
     return {key: options for key, options in keys.items() if key.lower() != NONE}
+
+
+def check_keys(settings: Settings) -> None:
+    """Raises a UsageError for a key that has no such name, or that is set twice."""
+    desktop = settings.desktop
+    texts = [desktop.hotkey, desktop.dictate_hotkey]
+    texts += [profile.hotkey for profile in settings.profiles.values()]
+    chords = [Chord.parse(text) for text in texts if text.lower() != NONE]
+    _refuse_duplicates(chords)
+    for chord in chords:
+        if desktop.hotkey_via == "evdev":
+            devices.key_code(chord.key)
+        else:
+            chord.keysym()
 
 
 def all_chords(settings: DesktopSettings, extra: Mapping[str, TurnOptions]) -> Chords:

@@ -15,11 +15,29 @@ _MODIFIERS = {"ctrl": "CTRL", "alt": "ALT", "shift": "SHIFT", "super": "META"}
 _UP, _DOWN = 0, 1  # 2 is autorepeat
 
 
-async def hear(chords: Chords, device_name: str, listener: Listener) -> None:
+def key_code(key: str) -> int:
+    name = key.upper()
+    code = _import_evdev().ecodes.ecodes.get(
+        name if name[:4] in ("KEY_", "BTN_") else f"KEY_{name}"
+    )
+    if code is None:
+        raise UsageError(
+            f"No key is called {key!r}; set the hotkey to a name that `evtest` "
+            "shows, such as KEY_F9 or BTN_0."
+        )
+    return int(code)
+
+
+def _import_evdev() -> Any:
     try:
         import evdev
     except ImportError:
         raise UsageError("evdev is not installed; install voiced with its `evdev` extra.") from None
+    return evdev
+
+
+async def hear(chords: Chords, device_name: str, listener: Listener) -> None:
+    evdev = _import_evdev()
     keys = _Keys(evdev, chords, listener)
     readers: dict[asyncio.Task[None], Any] = {}
     try:
@@ -61,23 +79,11 @@ class _Keys:
         self._listener = listener
         # With shift held, shift+f9 must win over f9.
         longest_first = sorted(chords, key=lambda chord: -len(chord.modifiers))
-        self._codes = {chord: self._code(chord.key) for chord in longest_first}
+        self._codes = {chord: key_code(chord.key) for chord in longest_first}
         self._modifiers = {
-            modifier: {self._code(f"{side}{name}") for side in ("LEFT", "RIGHT")}
+            modifier: {key_code(f"{side}{name}") for side in ("LEFT", "RIGHT")}
             for modifier, name in _MODIFIERS.items()
         }
-
-    def _code(self, key: str) -> int:
-        name = key.upper()
-        code = self._evdev.ecodes.ecodes.get(
-            name if name[:4] in ("KEY_", "BTN_") else f"KEY_{name}"
-        )
-        if code is None:
-            raise UsageError(
-                f"No key is called {key!r}; set the hotkey to a name that `evtest` "
-                "shows, such as KEY_F9 or BTN_0."
-            )
-        return int(code)
 
     def open(self, paths: set[str], name: str) -> list[Any]:
         devices = []

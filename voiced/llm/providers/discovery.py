@@ -6,17 +6,19 @@ import re
 from contextlib import AsyncExitStack, aclosing, suppress
 from urllib.parse import urlsplit
 
+from voiced import models
 from voiced.config.address import is_loopback
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.providers.backend import Backend
-from voiced.llm.providers.embedded import EmbeddedServer
+from voiced.llm.providers.embedded import EmbeddedServer, check_projector
 from voiced.llm.providers.http import HttpClient, Json, is_private
 from voiced.llm.providers.llama_server import LlamaServer, read_props
 from voiced.llm.providers.ollama import Ollama, is_named
 from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
 
 OLLAMA_PORT = 11434
+_NO_ADDRESS = 'llm.backend is "openai", but there is no address; set llm.url.'
 LARGEST_ON_CPU = 2.6e9  # bytes; all are read for every token, so this bounds the pace
 LARGEST_ON_GPU = 10e9
 # Assumed of a server that does not say.
@@ -38,7 +40,7 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
     if settings.url:
         return await _server_at(settings.url, _api_key(settings), settings)
     if settings.backend == "openai":
-        raise UsageError('llm.backend is "openai", but there is no address; set llm.url.')
+        raise UsageError(_NO_ADDRESS)
     url = ollama_url(os.environ.get("OLLAMA_HOST", ""))
     if settings.backend == "ollama":
         return await _server_at(url, None, settings)
@@ -46,6 +48,22 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
         with suppress(VoicedError):
             return await _server_at(url, None, settings.model_copy(update={"backend": "ollama"}))
     return EmbeddedServer(settings, slots)
+
+
+def check_llm_settings(settings: LlmSettings) -> None:
+    """Raises the UsageErrors of `connect` and of loading that need no server and no download."""
+    if settings.backend != "embedded":
+        if settings.url:
+            _api_key(settings)
+            return
+        if settings.backend == "openai":
+            raise UsageError(_NO_ADDRESS)
+        ollama_url(os.environ.get("OLLAMA_HOST", ""))
+        name = settings.model or ""
+        if settings.backend == "ollama" or not (name.endswith(".gguf") or name.startswith("/")):
+            return
+    check_projector(settings)
+    models.is_stored("chat", settings.model)
 
 
 def looks_metered(settings: LlmSettings) -> bool:

@@ -41,6 +41,11 @@ def context_for(free_bytes: int, kv_cache: str) -> int:
     return next((size for size in (8192, 4096) if size <= fits), 2048)
 
 
+def check_projector(settings: LlmSettings) -> None:
+    if (projector := settings.projector) and not projector.is_file():
+        raise UsageError(f"{projector} is not a file; correct llm.projector.")
+
+
 class EmbeddedServer(Backend):
     def __init__(self, settings: LlmSettings, slots: int = 1) -> None:
         model = settings.model or "the default model"
@@ -66,8 +71,7 @@ class EmbeddedServer(Backend):
         if await self.is_loaded():
             return
         await self.unload()
-        if (projector := self._settings.projector) and not projector.is_file():
-            raise UsageError(f"{projector} is not a file; correct llm.projector.")
+        check_projector(self._settings)
         file = await asyncio.to_thread(models.chat_file, self._settings.model)
         try:
             async with asyncio.timeout(START_SECONDS):

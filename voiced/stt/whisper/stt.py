@@ -4,16 +4,17 @@ import asyncio
 import functools
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctranslate2
 import numpy as np
 import onnxruntime
+import tokenizers
 from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
-from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
 from faster_whisper.transcribe import get_compression_ratio
 
 from voiced import models
@@ -52,13 +53,7 @@ class WhisperSTT(STT):
         self._tokenizers = {code: self._load_tokenizer(code) for code in settings.languages}
         self._tokenizer = self._tokenizers[settings.languages[0]]  # all share one vocabulary
         self._greedy = GreedyDecoder(self._tokenizer)
-        terms = ", ".join(settings.vocabulary)
-        self._vocabulary: list[int] = self._tokenizer.encode(f" {terms}.") if terms else []
-        if len(self._vocabulary) > _VOCABULARY_TOKENS:
-            raise UsageError(
-                f"listen.vocabulary takes {len(self._vocabulary)} tokens and Whisper has room for "
-                f"{_VOCABULARY_TOKENS}; keep the terms that it gets wrong."
-            )
+        self._vocabulary = _vocabulary_tokens(settings.vocabulary, self._model.hf_tokenizer)
         self._commands = commands
         hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
         self._command_prompt: list[int] = self._tokenizer.encode(hint)
@@ -189,9 +184,7 @@ class WhisperSTT(STT):
         return not decoded.ended or repetition > 2.4 or decoded.mean_log_probability < -1.6
 
     def _load_tokenizer(self, language: str) -> Tokenizer:
-        if language not in self._model.supported_languages:
-            known = ", ".join(sorted(self._model.supported_languages))
-            raise UsageError(f"This Whisper model has no language {language!r}; it has {known}.")
+        _check_language(language, self._model.supported_languages)
         multilingual = self._model.model.is_multilingual
         return Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
 
@@ -226,3 +219,33 @@ def _load(folder: Path, device: str) -> WhisperModel:
         raise VoicedError(
             f"The Whisper model in {folder} does not load ({error}); run `voiced models verify`."
         ) from error
+
+
+def check_listen_settings(settings: ListenSettings) -> None:
+    """Raises the UsageErrors of `WhisperSTT` that need neither its weights nor a download."""
+    for language in settings.languages:
+        _check_language(language, ["en"] if settings.model.endswith(".en") else _LANGUAGE_CODES)
+    if settings.vocabulary and models.is_stored("whisper", settings.model):
+        file = models.whisper_folder(settings.model) / "tokenizer.json"
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(str(file))
+        except Exception:  # the library raises no narrower kind
+            raise VoicedError(f"{file} is damaged; run `voiced models verify`.") from None
+        _vocabulary_tokens(settings.vocabulary, tokenizer)
+
+
+def _check_language(language: str, supported: Collection[str]) -> None:
+    if language not in supported:
+        known = ", ".join(sorted(supported))
+        raise UsageError(f"This Whisper model has no language {language!r}; it has {known}.")
+
+
+def _vocabulary_tokens(terms: list[str], tokenizer: tokenizers.Tokenizer) -> list[int]:
+    text = f" {', '.join(terms)}." if terms else ""
+    tokens: list[int] = tokenizer.encode(text, add_special_tokens=False).ids
+    if len(tokens) > _VOCABULARY_TOKENS:
+        raise UsageError(
+            f"listen.vocabulary takes {len(tokens)} tokens and Whisper has room for "
+            f"{_VOCABULARY_TOKENS}; keep the terms that it gets wrong."
+        )
+    return tokens
