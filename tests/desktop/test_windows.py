@@ -7,6 +7,7 @@ from PIL import Image
 
 from tests.support.controls import run_voiced
 from tests.support.desktop_session import Portal, require, sway
+from tests.support.scene import REPLY
 from voiced.desktop import clipboard, programs, screenshot
 from voiced.errors import VoicedError
 
@@ -40,7 +41,7 @@ async def test_the_press_goes_ahead_of_the_selection_and_the_screen(desktop, dae
     await programs.run(desktop[0], WORDS, remedy="")
     daemon.state = "listening"
     assert await run_voiced("press", "--selection", "--screenshot", "--profile=a") == (0, "", "")
-    assert daemon.calls == ["press", "attach"]
+    assert daemon.calls == ["press", "set_options"]
     early, late = daemon.requests
     assert (early.profile, early.attachment, early.images) == ("a", "", ())
     assert (late.profile, late.attachment) == ("a", WORDS)
@@ -48,11 +49,14 @@ async def test_the_press_goes_ahead_of_the_selection_and_the_screen(desktop, dae
 
 
 async def test_a_reply_stays_on_the_clipboard(desktop, daemon):
-    daemon.reply = WORDS + "\x1b"
+    daemon.last_reply = WORDS + "\x1b"
     assert await run_voiced("copy") == (0, "", "")
     assert await programs.run(desktop[1], remedy="") == WORDS.encode()
-    assert (await run_voiced("ask", "Hello", "--copy"))[0] == 0
-    assert await programs.run(desktop[1], remedy="") == b"Quite so."
+
+
+async def test_ask_copies_its_reply(desktop, served):
+    assert (await run_voiced("ask", "Hello", "--silent", "--copy"))[0] == 0
+    assert (await programs.run(desktop[1], remedy="")).decode().strip() == REPLY
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import uuid
 from dbus_fast import Message, Variant
 
 from tests.support.desktop_session import StandIn
+from voiced.desktop.dbus import Remote
 
 SHIFT, INSERT = 42, 110
 
@@ -66,11 +67,13 @@ class RemoteDesktopPortal(StandIn):
             self.pastes.put_nowait(None)
         return []
 
-    async def has_session(self):
+    async def session_ended(self):
         """A session lasts until its client leaves the bus."""
         bus = "org.freedesktop.DBus"
-        question = Message(bus, "/", bus, "NameHasOwner", signature="s", body=[self.client])
-        return (await self.connection.call(question)).body[0]
+        daemon = Remote(self.connection, bus, "/")
+        async with asyncio.timeout(30):
+            while await daemon.call("NameHasOwner", "s", self.client) == [True]:
+                await asyncio.sleep(0.005)
 
     def _handle(self, kind, token):
         return f"{self.PATH}/{kind}/{self.client[1:].replace('.', '_')}/{token.value}"

@@ -47,7 +47,6 @@ def compositor(monkeypatch):
 async def portal(request, compositor, bus_address, monkeypatch):
     monkeypatch.setattr(wayland, "VIRTUAL_KEYBOARD", "hidden")
     monkeypatch.setattr(remote_desktop, "DIALOG_CLOSING_TIME", 0)
-    monkeypatch.setattr(clipboard, "LINGER_TIME", 0)
     if request.param == "GNOME":
         monkeypatch.setattr(selection, "PROTOCOLS", selection.PROTOCOLS[-1:])
     keyboard = running("wtype", "-s", "600000")
@@ -56,8 +55,9 @@ async def portal(request, compositor, bus_address, monkeypatch):
 
 
 @pytest.fixture
-async def editor(portal, background):
+async def editor(portal, background, monkeypatch):
     """What a window has pasted at each Shift+Insert."""
+    monkeypatch.setattr(clipboard, "LINGER_TIME", 0.6)  # wl-paste fails if it changes too soon
     texts = []
 
     async def paste():
@@ -81,7 +81,7 @@ async def dictate_and_answer(dictation, portal, *texts, share=True):
 async def test_the_desktop_asks_once_and_the_first_dictation_waits(bus, portal, editor, failures):
     async with Dictation(bus) as dictation:
         await dictate_and_answer(dictation, portal, TEXT, "Two, new line.")
-        assert not await portal.has_session()
+        await portal.session_ended()
     async with Dictation(bus) as restarted:
         await restarted.type("Three.", "en")
     await until(lambda: len(editor) == 3)
@@ -101,7 +101,7 @@ async def test_the_clipboard_and_the_selection_are_put_back(dictation, portal, e
 
 
 async def test_what_is_copied_meanwhile_stays(dictation, portal, monkeypatch):
-    monkeypatch.setattr(clipboard, "LINGER_TIME", 1)
+    monkeypatch.setattr(clipboard, "LINGER_TIME", 2)
     typing = asyncio.create_task(dictate_and_answer(dictation, portal, TEXT))
     await portal.pastes.get()
     assert await pasted("--primary") == TEXT
