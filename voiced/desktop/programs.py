@@ -5,10 +5,10 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import BinaryIO
 
 from voiced.desktop import environment
 from voiced.errors import VoicedError
+from voiced.memfd import memory_file
 
 TIMEOUT = 5.0
 
@@ -35,7 +35,7 @@ async def run(command: Sequence[str], text: str = "", *, remedy: str, extra_s: f
     program = command[0]
     require(program)
     # Files, not pipes: a clipboard's owner stays behind and would keep a pipe open.
-    with _memory_file() as given, _memory_file() as printed, _memory_file() as complaints:
+    with memory_file() as given, memory_file() as printed, memory_file() as complaints:
         given.write(text.encode(errors="replace"))
         given.seek(0)
         process = await asyncio.create_subprocess_exec(
@@ -65,7 +65,3 @@ async def run(command: Sequence[str], text: str = "", *, remedy: str, extra_s: f
 async def type_with(command: Sequence[str], text: str, *, remedy: str) -> None:
     """Runs a program that types the text, which takes time for each character."""
     await run(command, text, remedy=remedy, extra_s=len(text) * _LONGEST_PER_CHARACTER)
-
-
-def _memory_file() -> BinaryIO:
-    return os.fdopen(os.memfd_create("voiced"), "w+b")

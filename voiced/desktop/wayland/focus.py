@@ -10,6 +10,7 @@ from contextlib import ExitStack, asynccontextmanager
 from voiced.desktop.environment import APP_ID
 from voiced.desktop.wayland.connection import Compositor, EventArguments
 from voiced.errors import VoicedError
+from voiced.memfd import memory_file
 
 # Requests
 _DESTROY = 0  # of all that this file creates, but for the pool
@@ -108,7 +109,7 @@ class FocusWindow:
 
 def _transparent_pixel(compositor: Compositor) -> int:
     shared_memory = compositor.bind("wl_shm")
-    with os.fdopen(os.memfd_create("voiced"), "wb") as file:
+    with memory_file() as file:
         file.truncate(_PIXEL_BYTES)
         pool = compositor.create(
             shared_memory, _CREATE_POOL, _PIXEL_BYTES, descriptor=file.fileno()

@@ -4,8 +4,6 @@ They do two things that CTranslate2 cannot. The encoder attends to cached silenc
 computing it, and the decoder takes many tokens in one pass, which is what checking a draft needs.
 """
 
-import ctypes
-import os
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
+from voiced.memfd import memory_file
 from voiced.stt.whisper.weights import Weights
 
 HEAD_SIZE = 64  # in every size of Whisper
@@ -159,10 +158,9 @@ class _Graph:
         if "vnni" not in Path("/proc/cpuinfo").read_text():  # 8-bit sums would overflow
             options.add_session_config_entry("session.x64quantprecision", "1")
         # Given bytes, a session would keep them for good. A file in memory needs no disk space.
-        # Portable builds of Python lack os.memfd_create.
-        descriptor = ctypes.CDLL(None).memfd_create(b"whisper", 0)
-        with os.fdopen(descriptor, "wb", buffering=0) as file:
+        with memory_file() as file:
             file.write(self._model.SerializeToString())
+            file.flush()
             path = f"/proc/self/fd/{file.fileno()}"
             return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
