@@ -10,6 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
 
+import psutil
+
 from voiced.audio.device import protocol
 from voiced.audio.device.protocol import NOUNS, Device, DeviceFault, DriverConfig
 
@@ -20,6 +22,8 @@ _RETRY_S = 0.05
 _FAILING_RETRY_S = 1.0  # once restarts have backed off this far, the user is told
 _SLOWEST_RETRY_S = 5.0
 _HEALTHY_S = 3.0  # a driver that lasted this long was not failing from the start
+_WATCH_S = 1.0
+_STOPPED = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
 
 
 class DriverListener(Protocol):
@@ -83,6 +87,7 @@ class DriverSupervisor:
                     env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
                     start_new_session=True,  # out of reach of Ctrl-C, with a CPU share of its own
                 )
+            watchdog = asyncio.create_task(self._kill_if_stopped(driver))
             try:
                 reader, self._writer = await asyncio.open_unix_connection(sock=ours)
                 self._writer.write(protocol.pack(self._config))
@@ -90,13 +95,28 @@ class DriverSupervisor:
                     while True:
                         self._handle(await protocol.read(reader))
             finally:
+                watchdog.cancel()
                 if self._writer:
                     self._writer.transport.abort()
-                # Not `driver.kill`, which may reap the process behind asyncio's back.
-                with suppress(ProcessLookupError):
-                    if driver.returncode is None:
-                        os.kill(driver.pid, signal.SIGKILL)
+                _kill(driver)
                 log.debug("The %s driver exited: %s", self._config.direction, await driver.wait())
+
+    async def _kill_if_stopped(self, driver: asyncio.subprocess.Process) -> None:
+        """A driver's own alarm ends it when it hangs, but cannot while it is stopped.
+
+        It must be found so twice, since it may have been stopped and continued together with us.
+        """
+        was_stopped = False
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(driver.pid)
+            while True:
+                await asyncio.sleep(_WATCH_S)
+                stopped = process.status() in _STOPPED
+                if stopped and was_stopped:
+                    break
+                was_stopped = stopped
+            log.warning("The %s's process is stopped; replacing it", NOUNS[self._config.direction])
+            _kill(driver)
 
     def _handle(self, message: Any) -> None:
         if isinstance(message, Device):
@@ -112,3 +132,10 @@ class DriverSupervisor:
             self.ready.set()
         else:
             self._listener.received(message)
+
+
+def _kill(driver: asyncio.subprocess.Process) -> None:
+    # Not `driver.kill`, which may reap the process behind asyncio's back.
+    with suppress(ProcessLookupError):
+        if driver.returncode is None:
+            os.kill(driver.pid, signal.SIGKILL)
