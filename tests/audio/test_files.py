@@ -1,3 +1,6 @@
+import io
+import os
+import threading
 import tracemalloc
 
 import av
@@ -6,6 +9,7 @@ import pytest
 import soundfile
 
 from voiced.audio import files
+from voiced.audio.writers import WavWriter
 from voiced.errors import VoicedError
 from voiced.pcm import RATE, level_db
 
@@ -104,7 +108,7 @@ def test_a_name_is_only_a_path(tmp_path):
 
 
 def test_a_long_file_streams_in_and_out(tmp_path):
-    with files.WavWriter(tmp_path / "a.wav", RATE) as wav:
+    with WavWriter(tmp_path / "a.wav", RATE) as wav:
         for _ in range(60):
             wav.write(tone(RATE))
     tracemalloc.start()
@@ -115,6 +119,108 @@ def test_a_long_file_streams_in_and_out(tmp_path):
     assert peak < length * 4 / 5
 
 
-def test_an_unwritable_file_gets_a_sentence(tmp_path):
-    with pytest.raises(VoicedError, match="Cannot write"):
-        files.WavWriter(tmp_path / "no" / "a.wav", RATE)
+class Pipe(io.BytesIO):
+    def seekable(self):
+        return False
+
+
+def encoded(container, codec, options=None, *, tracks=None, piped=False):
+    """The tone, or these tracks, as FFmpeg writes them to a file or a pipe."""
+    target = Pipe() if piped else io.BytesIO()
+    tracks = tracks or [tone(48_000)]
+    with av.open(target, "w", container, options=options) as output:
+        streams = [output.add_stream(codec, 48_000, layout="mono") for _ in tracks]
+        for stream, samples in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+            frame.sample_rate = 48_000
+            frame.pts = 0
+            output.mux(stream.encode(frame) + stream.encode(None))
+    return target.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data):
+        (tmp_path / "recording").write_bytes(data)
+        return files.read(tmp_path / "recording")
+
+    return read
+
+
+ID3V2 = b"ID3\4\0\0\0\0\1\0" + bytes(128)
+ID3V1 = b"TAG" + b"A title".ljust(125)
+SIZED = {
+    "webm": lambda: encoded("webm", "libopus"),
+    "live webm": lambda: encoded("webm", "libopus", piped=True),
+    "mka": lambda: encoded("matroska", "flac"),
+    "rf64": lambda: encoded("wav", "pcm_s16le", {"rf64": "always"}),
+    "w64": lambda: encoded("w64", "pcm_s16le"),
+    "caf": lambda: encoded("caf", "pcm_s16be"),
+    "aac": lambda: encoded("adts", "aac"),
+    "tagged aac": lambda: ID3V2 + encoded("adts", "aac") + ID3V1,
+    "ac3": lambda: encoded("ac3", "ac3"),
+    "fragmented mp4": lambda: encoded("mp4", "aac", {"movflags": "frag_keyframe+empty_moov"}),
+}
+
+
+@pytest.mark.parametrize("kind", SIZED)
+def test_a_cut_that_a_header_shows_is_refused_and_the_whole_file_is_read(read, kind):
+    data = SIZED[kind]()
+    assert_is_the_tone(read(data))
+    with pytest.raises(VoicedError, match="cut off"):
+        read(data[: len(data) // 2 + 1])
+
+
+@pytest.mark.parametrize("container", ["caf", "au"])
+def test_a_stream_that_states_no_length_is_whole(read, container):
+    assert_is_the_tone(read(encoded(container, "pcm_s16be", piped=True)))
+
+
+def test_a_browsers_webm_whose_clusters_have_no_size_is_whole(read):
+    data = encoded("webm", "libopus", piped=True)
+    size_at = data.index(b"\x1f\x43\xb6\x75") + 4
+    body_at = size_at + 9 - data[size_at].bit_length()
+    assert_is_the_tone(read(data[:size_at] + b"\x01" + b"\xff" * 7 + data[body_at:]))
+
+
+@pytest.mark.parametrize("kind", ["webm", "caf", "fragmented mp4"])
+def test_a_tag_after_the_end_is_no_cut(read, kind):
+    assert_is_the_tone(read(SIZED[kind]() + ID3V1))
+
+
+def test_every_sound_track_is_read(read):
+    samples = read(encoded("matroska", "flac", tracks=[tone(48_000) * 0, tone(48_000)]))
+    assert not samples[: 3 * RATE].any()
+    assert_is_the_tone(samples[3 * RATE :])
+
+
+def test_a_track_in_an_unknown_format_does_not_cost_the_others(read, caplog):
+    data = encoded("matroska", "flac", tracks=[tone(48_000) * 0, tone(48_000)])
+    assert_is_the_tone(read(data.replace(b"A_FLAC", b"A_WHAT", 1)))
+    assert "left out" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("gains", "offsets"), [((1,), (0.45,)), ((1, 1), (0.45, -0.45)), ((1, 0), (0, 0.9))]
+)
+def test_a_dc_offset_is_removed(tmp_path, gains, offsets):
+    soundfile.write(tmp_path / "a.wav", np.outer(tone(48_000), gains) + offsets, 48_000)
+    assert_is_the_tone(files.read(tmp_path / "a.wav"))
+
+
+def test_a_pipe_on_standard_input_is_read_and_checked_like_a_file(monkeypatch):
+    def piped(data):
+        ours, theirs = os.pipe()
+
+        def feed():
+            with os.fdopen(theirs, "wb") as pipe:
+                pipe.write(data)
+
+        threading.Thread(target=feed).start()
+        with os.fdopen(ours) as stdin:
+            monkeypatch.setattr("sys.stdin", stdin)
+            return files.read("-")
+
+    assert_is_the_tone(piped(encoded("ipod", "alac")))  # whose index is at its end
+    with pytest.raises(VoicedError, match="Standard input is cut off"):
+        piped(encoded("wav", "pcm_s16le")[:100_000])

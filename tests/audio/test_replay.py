@@ -6,8 +6,8 @@ import soundfile
 
 from voiced.audio import cues
 from voiced.audio.convert import Resampler
-from voiced.audio.files import WavWriter
 from voiced.audio.replay import OUT_RATE, ReplayInput, ReplayOutput
+from voiced.audio.writers import WavWriter
 from voiced.errors import VoicedError
 from voiced.pcm import FRAME_S, RATE, Sound, as_pcm16, level_db
 

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from contextlib import asynccontextmanager
 
 import numpy as np
@@ -12,7 +13,7 @@ import psutil
 import pytest
 
 from tests.support.sound_server import SoundServer
-from voiced.audio.device import microphone
+from voiced.audio.device import microphone, supervisor
 from voiced.audio.device.checks import checks
 from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
@@ -92,9 +93,7 @@ async def test_it_outlives_the_sound_server(server, capfd):
         await assert_works(card, frames, server)
         assert len(failures) == 1
     assert not card.alive
-    assert not [
-        c for c in psutil.Process().children() if "voiced.audio.device.driver" in c.cmdline()
-    ]
+    assert not drivers()
     assert capfd.readouterr().err == ""
 
 
@@ -108,6 +107,66 @@ async def test_a_server_that_hangs_ends_the_playback(server):
             await playback.drain()
         server.signal(signal.SIGCONT)
         await assert_works(card, frames, server)
+
+
+def drivers():
+    children = psutil.Process().children()
+    return [child for child in children if "voiced.audio.device.driver" in child.cmdline()]
+
+
+async def test_stopped_drivers_are_replaced(server):
+    async with running() as (card, frames, _):
+        await until(lambda: frames)
+        stopped = drivers()
+        assert len(stopped) == 2
+        for driver in stopped:
+            driver.suspend()
+        playback = card.play()
+        playback.write(steady(0.2))
+        with pytest.raises(VoicedError, match="speaker stopped working"):
+            await asyncio.wait_for(playback.drain(), 30)
+        await until(lambda: not any(driver.is_running() for driver in stopped))
+        await assert_works(card, frames, server)
+
+
+async def test_drivers_that_pause_together_with_the_daemon_are_kept(server, monkeypatch):
+    monkeypatch.setattr(supervisor, "_WATCH_S", 0.2)
+    async with running() as (card, frames, failures):
+        await until(lambda: frames)
+        before = drivers()
+        for driver in before:
+            driver.suspend()
+        time.sleep(0.8)
+        await asyncio.sleep(0.01)  # the daemon is the first to go on
+        for driver in before:
+            driver.resume()
+        await assert_works(card, frames, server)
+        assert drivers() == before
+        assert not failures
+
+
+async def test_the_doctor_faults_a_speaker_whose_process_is_stopped(server, monkeypatch):
+    play = SoundCard.play
+
+    def stop_and_play(card):
+        for driver in drivers():
+            driver.suspend()
+        return play(card)
+
+    monkeypatch.setattr(SoundCard, "play", stop_and_play)
+    async with asyncio.timeout(30):
+        speaker, _ = [finding async for finding in checks(AudioSettings())]
+    assert not speaker.ok
+
+
+async def test_a_microphones_dc_offset_is_removed(server):
+    wave = 0.05 * np.sin(np.arange(4 * RATE) * 2 * np.pi / 40)
+    async with running() as (_, frames, _):
+        await until(lambda: frames)
+        await asyncio.to_thread(server.say, 0.6 + wave)
+        await until(lambda: sum(frame.samples.std() > 0.03 for frame in frames) > 300)
+    settled = [frame.samples for frame in frames if frame.samples.std() > 0.03][200:300]
+    assert np.median(np.abs(settled).max(axis=1)) == pytest.approx(0.05, abs=0.005)
 
 
 async def test_switching_latency_loses_no_sample(server):

@@ -1,4 +1,4 @@
-"""Converts streams of audio to another sample rate, or to mono."""
+"""Converts streams of audio to another sample rate or to mono, and removes their DC offset."""
 
 import av
 import numpy as np
@@ -6,6 +6,9 @@ import numpy as np
 from voiced.pcm import Samples
 
 NO_SAMPLES: Samples = np.zeros(0, np.float32)
+
+_DC_AVERAGE_S = 0.25
+_PCM16_STEPS = 32768
 
 
 class Resampler:
@@ -30,6 +33,31 @@ class Resampler:
     def _convert(self, frame: av.AudioFrame | None) -> Samples:
         parts = [part.to_ndarray()[0] for part in self._resampler.resample(frame)]
         return np.concatenate([NO_SAMPLES, *parts], dtype=np.float32)
+
+
+class DcBlocker:
+    """Subtracts each channel's recent mean, with no delay.
+
+    An offset hides speech from the VAD, and makes a dead channel look live to `Downmix`.
+    """
+
+    def __init__(self, rate: int, channels: int) -> None:
+        self._span = _DC_AVERAGE_S * rate
+        self._averaged = 0.0
+        self._mean = np.zeros(channels)
+
+    def __call__(self, interleaved: Samples) -> Samples:
+        columns = interleaved.reshape(-1, len(self._mean))
+        if not len(columns):
+            return interleaved
+        self._averaged = min(self._averaged + len(columns), self._span)
+        weight = min(len(columns) / self._averaged, 1)
+        latest = np.einsum("ti->i", columns, dtype=np.float64) / len(columns)
+        self._mean += weight * (latest - self._mean)
+        # In whole steps, so that digital silence stays exactly that.
+        offset = np.rint(self._mean * _PCM16_STEPS) / _PCM16_STEPS
+        centred: Samples = interleaved - np.tile(offset.astype(np.float32), len(columns))
+        return centred
 
 
 class Downmix:

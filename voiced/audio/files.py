@@ -1,22 +1,26 @@
-"""Reads recordings of any format as 16 kHz mono, and writes WAV files."""
+"""Reads recordings of any format as 16 kHz mono."""
 
-import os
+import logging
+import shutil
 import struct
-import wave
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedReader
+from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO, Literal, Self
+from typing import BinaryIO
 
 import av
 import numpy as np
 from av.container import InputContainer
 
-from voiced.audio.convert import NO_SAMPLES, Downmix, Resampler
+from voiced.audio.convert import NO_SAMPLES, DcBlocker, Downmix, Resampler
+from voiced.audio.truncation import is_truncated
 from voiced.errors import VoicedError
-from voiced.pcm import RATE, Samples, as_pcm16
+from voiced.pcm import RATE, Samples
+
+log = logging.getLogger(__name__)
 
 # FFmpeg gets an open file, no protocols, and no format that refers to other files.
 _CONFINED = {
@@ -24,8 +28,7 @@ _CONFINED = {
     "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,ogg,w64,wav,wv",
 }
 _RATES = range(1_000, 768_001)
-_UNKNOWN_SIZE = 0x7FFF_0000  # recorders that write to a pipe declare this much or more
-_LONGEST_OGG_PAGE = 65_307
+_HEAD_BYTES = 4096
 
 # A WAV file's format tags.
 _PCM = 1
@@ -45,27 +48,72 @@ def read(path: Path | str) -> Samples:
 
 
 def blocks(path: Path | str) -> Iterator[Samples]:
-    """The recording about a second at a time, so that its length costs no memory."""
+    """The recording about a second at a time, so that its length costs no memory.
+
+    The string "-" is standard input. Several sound tracks come one after another.
+    """
+    name = "Standard input" if path == "-" else str(path)
     try:
-        with Path(path).open("rb") as file:
-            if not file.peek(1):
-                raise VoicedError(f"{path} is empty; record it again.")
-            if file.seekable() and _ends_early(file):
+        with _seekable(path) as file:
+            if not file.read(1):
+                raise VoicedError(f"{name} is empty; record it again.")
+            if is_truncated(file):
                 raise _CutOffError
-            with _open(file) as container:
-                yield from _decode(container, path)
+            yield from _all_tracks(file, name)
     except _CutOffError:
-        raise VoicedError(f"{path} is cut off or damaged; copy or record it again.") from None
+        raise VoicedError(f"{name} is cut off or damaged; copy or record it again.") from None
     except av.FFmpegError:
         raise VoicedError(
-            f"{path} is not a recording, or is cut off; use a WAV, FLAC, Ogg, MP3 or M4A file."
+            f"{name} is not a recording, or is cut off; use a WAV, FLAC, Ogg, MP3 or M4A file."
         ) from None
     except OSError as error:
         raise VoicedError(f"Cannot read {path}: {error.strerror}; check the path.") from None
 
 
-def _open(file: BufferedReader) -> InputContainer:
-    name, options = _big_endian_wav(file.peek()) or (None, _CONFINED)
+@contextmanager
+def _seekable(path: Path | str) -> Iterator[BinaryIO]:
+    """The file, or a nameless copy of a pipe: M4A, further tracks and the checks need to seek."""
+    with ExitStack() as stack:
+        file = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+        if not file.seekable() or file.tell():
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            file = copy
+        yield file
+
+
+def _all_tracks(file: BinaryIO, name: str) -> Iterator[Samples]:
+    with _open(file) as container:
+        tracks = _readable_tracks(container, name)
+    heard = False
+    for track in tracks:
+        if heard:
+            yield np.zeros(RATE, np.float32)  # so that no sentence runs into the next track's
+        with _open(file) as container:
+            for block in _decode(container, container.streams.audio[track], name):
+                heard = heard or len(block) > 0
+                yield block
+    if not heard:
+        raise VoicedError(f"{name} holds no sound; record it again.")
+
+
+def _readable_tracks(container: InputContainer, name: str) -> list[int]:
+    streams = container.streams.audio
+    tracks = [track for track, stream in enumerate(streams) if stream.codec_context]
+    if not tracks:
+        raise VoicedError(f"{name} has no sound track that can be read; use a recording.")
+    if len(tracks) < len(streams):  # such as the spatial copy in an iPhone's video
+        log.warning("%s has a sound track in an unknown format, which is left out", name)
+    if len(tracks) > 1:
+        log.warning("%s has %d sound tracks, which are read one after another", name, len(tracks))
+    return tracks
+
+
+def _open(file: BinaryIO) -> InputContainer:
+    file.seek(0)
+    name, options = _big_endian_wav(file.read(_HEAD_BYTES)) or (None, _CONFINED)
+    file.seek(0)
     return av.open(file, "r", name, options, metadata_errors="ignore")
 
 
@@ -93,40 +141,19 @@ def _big_endian_wav(head: bytes) -> tuple[str, dict[str, str]] | None:
     }
 
 
-def _ends_early(file: BinaryIO) -> bool:
-    """Whether a WAV or Ogg file is cut off. FFmpeg takes their length from what is left."""
-    head = file.read(8)
-    size = file.seek(0, os.SEEK_END)
-    file.seek(max(0, size - _LONGEST_OGG_PAGE))
-    tail = file.read()
-    file.seek(0)
-    if head[:4] in (b"RIFF", b"RIFX"):
-        order: Literal["little", "big"] = "little" if head[:4] == b"RIFF" else "big"
-        return size < int.from_bytes(head[4:], order) < _UNKNOWN_SIZE
-    if head[:4] == b"OggS":
-        page = tail[tail.rfind(b"OggS\0") :]
-        # A page has 27 bytes of header, the last of which counts the segment sizes that follow.
-        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
-    return False
-
-
-def _decode(container: InputContainer, path: Path | str) -> Iterator[Samples]:
-    if not container.streams.audio:
-        raise VoicedError(f"{path} has no sound track; use a recording.")
-    stream = container.streams.audio[0]
+def _decode(container: InputContainer, stream: av.AudioStream, name: str) -> Iterator[Samples]:
     seconds = 0.0
     # Files joined end to end may change their format on the way.
-    for (rate, channels, _), frames in groupby(_frames(container), _format):
+    for (rate, channels, _), frames in groupby(_frames(container, stream), _format):
         if rate not in _RATES:
-            raise VoicedError(f"{path} claims {rate} samples a second; save it at 8 to 192 kHz.")
+            raise VoicedError(f"{name} claims {rate} samples a second; save it at 8 to 192 kHz.")
+        block_dc = DcBlocker(rate, channels)
         downmix = Downmix(channels)
         resample = Resampler(rate, RATE)
         for second in _in_seconds(frames, rate):
             seconds += len(second) / channels / rate
-            yield resample(downmix(np.nan_to_num(second, posinf=0, neginf=0)))
+            yield resample(downmix(block_dc(np.nan_to_num(second, posinf=0, neginf=0))))
         yield resample.flush()
-    if not seconds:
-        raise VoicedError(f"{path} holds no sound; record it again.")
     # Without a header, an MP3 or AAC file's length is FFmpeg's guess from the bit rate.
     guessed = container.format.name in ("mp3", "aac") and not stream.start_time
     stated_s = (stream.duration or 0) * (stream.time_base or 0)
@@ -134,9 +161,9 @@ def _decode(container: InputContainer, path: Path | str) -> Iterator[Samples]:
         raise _CutOffError
 
 
-def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
     """Decoded frames. A stray packet, such as a tag, is skipped; a loss shows in the length."""
-    for packet in container.demux(container.streams.audio[0]):
+    for packet in container.demux(stream):
         try:
             yield from packet.decode()
         except av.InvalidDataError:
@@ -153,38 +180,3 @@ def _in_seconds(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[Samples]
         frame.pts = None
         yield from (np.asarray(out.to_ndarray()[0], np.float32) for out in to_float.resample(frame))
     yield from (np.asarray(out.to_ndarray()[0], np.float32) for out in to_float.resample(None))
-
-
-class WavWriter:
-    """A 16-bit mono WAV file that is whole after every `write`."""
-
-    def __init__(self, path: Path, rate: int) -> None:
-        self._path = path
-        with self._reporting():
-            self._file = path.open("wb")
-        self._wav = wave.Wave_write(self._file)
-        self._wav.setparams((1, 2, rate, 0, "NONE", ""))
-
-    def write(self, samples: Samples) -> None:
-        with self._reporting():
-            self._wav.writeframes(as_pcm16(samples))
-            self._file.flush()
-
-    def close(self) -> None:
-        with self._reporting(), self._file:
-            self._wav.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise VoicedError(
-                f"Cannot write {self._path}: {error.strerror}; choose another file."
-            ) from None

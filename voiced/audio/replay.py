@@ -1,4 +1,4 @@
-"""Audio input from recordings and output to a WAV file, on the event loop's clock."""
+"""Audio input from recordings and output to a file, on the event loop's clock."""
 
 import asyncio
 from collections import deque
@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from voiced.audio.base import AudioInput, AudioOutput, Playback
-from voiced.audio.files import WavWriter
 from voiced.audio.mixer import Mixer, TrackCommand, TrackProgress
 from voiced.audio.playback import PlaybackTracker
+from voiced.audio.writers import open_writer
 from voiced.errors import VoicedError
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame, Samples
 
@@ -56,7 +56,7 @@ class ReplayInput(AudioInput):
 
 
 class ReplayOutput(AudioOutput):
-    """Writes what is played to the WAV file `out`, if there is one.
+    """Writes what is played to the file `out`, if there is one.
 
     In real time, each playback is written from its first sound to its last, stalls and pauses
     included. With `realtime=False`, sound counts as played as soon as it is written, and only
@@ -65,7 +65,7 @@ class ReplayOutput(AudioOutput):
 
     def __init__(self, out: Path | None = None, *, realtime: bool = True) -> None:
         self._realtime = realtime
-        self._wav = WavWriter(out, OUT_RATE) if out else None
+        self._writer = open_writer(out, OUT_RATE) if out else None
         self._mixer = Mixer(OUT_RATE)
         self._playbacks = PlaybackTracker(self._apply)
         self._player: asyncio.Task[None] | None = None
@@ -76,8 +76,8 @@ class ReplayOutput(AudioOutput):
     def close(self) -> None:
         if self._player:
             self._player.cancel()
-        if self._wav:
-            self._wav.close()
+        if self._writer:
+            self._writer.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -115,8 +115,8 @@ class ReplayOutput(AudioOutput):
     def _deliver(self, block: Samples, reports: list[TrackProgress]) -> bool:
         """Write a block and report its progress. If writing fails, so does every playback."""
         try:
-            if self._wav:
-                self._wav.write(block)
+            if self._writer:
+                self._writer.write(block)
         except VoicedError as error:
             self._mixer = Mixer(OUT_RATE)
             self._playbacks.fail(str(error))

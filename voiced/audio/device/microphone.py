@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from voiced.audio.aec.canceller import EchoFilter
-from voiced.audio.convert import NO_SAMPLES, Downmix, Resampler
+from voiced.audio.convert import NO_SAMPLES, DcBlocker, Downmix, Resampler
 from voiced.audio.device.protocol import (
     CapturedAudio,
     Device,
@@ -27,6 +27,7 @@ class _Framer:
     """Converts one stream to 16 kHz mono, and cuts it into frames."""
 
     def __init__(self, device: Device) -> None:
+        self._block_dc = DcBlocker(device.rate, device.channels)
         self._downmix = Downmix(device.channels)
         self._resample = Resampler(device.rate, RATE)
         self._rest = NO_SAMPLES
@@ -34,7 +35,8 @@ class _Framer:
 
     def __call__(self, captured: CapturedAudio) -> list[Frame]:
         samples = np.frombuffer(captured.pcm, np.int16) * np.float32(1 / 32768)
-        samples = np.concatenate([self._rest, self._resample(self._downmix(samples))])
+        mono = self._downmix(self._block_dc(samples))
+        samples = np.concatenate([self._rest, self._resample(mono)])
         frames = []
         for end in range(FRAME_SAMPLES, len(samples) + 1, FRAME_SAMPLES):
             self._at = max(captured.at - (len(samples) - end) / RATE, self._at + FRAME_S / 10)
