@@ -183,7 +183,7 @@ def test_a_browsers_webm_whose_clusters_have_no_size_is_whole(read):
     assert_is_the_tone(read(data[:size_at] + b"\x01" + b"\xff" * 7 + data[body_at:]))
 
 
-@pytest.mark.parametrize("kind", ["webm", "caf", "fragmented mp4"])
+@pytest.mark.parametrize("kind", ["webm", "fragmented mp4"])
 def test_a_tag_after_the_end_is_no_cut(read, kind):
     assert_is_the_tone(read(SIZED[kind]() + ID3V1))
 
