@@ -1,22 +1,21 @@
 """Requests to a Wyoming server. Each has its own connection, so a restart needs no repair."""
 
-import io
-import socket
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+import asyncio
+import os
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, TypeVar
 
 from voiced.errors import UsageError, VoicedError
 
 if TYPE_CHECKING:
+    from wyoming.client import AsyncClient
     from wyoming.event import Event, Eventable
 
+Result = TypeVar("Result")
+
 CONNECT_S = 3.0
-ANSWER_S = 30.0  # of waiting, over a whole answer
-_POLL_S = 0.05  # how soon a cancelled request frees its thread
+ANSWER_S = 30.0  # for a whole answer
 _LARGEST_ANSWER = 32 << 20  # bytes; twelve minutes of a Piper voice
 
 
@@ -31,50 +30,58 @@ class WyomingClient:
         self._url = url
         self._setting = setting
 
-    @contextmanager
-    def request(
-        self, events: Iterable["Eventable"], cancelled: Callable[[], bool]
-    ) -> Iterator[Iterator["Event"]]:
-        """Send `events`, and give a blocking iterator over the answer's events.
+    async def request(
+        self, events: Iterable["Eventable"], handle: Callable[["Event"], Result | None]
+    ) -> Result:
+        """Send `events`, and pass the answer's events to `handle` until it returns a result.
 
-        Reading ends once `cancelled()` is true. An error in the `with` block is reported as an
-        unusable answer.
+        An error in `handle` is reported as an unusable answer. Cancelling hangs up.
         """
-        from wyoming.event import write_event
-
-        sent = io.BytesIO()
-        for event in events:
-            write_event(event.event(), sent)
-        with self._connect() as connection:
-            try:
-                connection.settimeout(ANSWER_S)
-                connection.sendall(sent.getvalue())
-                yield self._events(io.BufferedReader(_LimitedReader(connection, cancelled)))
-            except TimeoutError:
-                raise self._fault("did not answer in time", "restart it") from None
-            except OSError:
-                raise self._broke_off() from None
-            except VoicedError:
-                raise
-            except Exception as error:  # the library checks nothing that it reads
-                raise self._fault("gave an unusable answer", f"check {self._setting}") from error
-
-    def _connect(self) -> socket.socket:
-        parts = urlsplit(self._url)
+        client = await self._connect()
         try:
-            return socket.create_connection((parts.hostname, parts.port or 0), CONNECT_S)
+            async with asyncio.timeout(ANSWER_S):
+                for event in events:
+                    await client.write_event(event.event())
+                return await self._read_answer(client, handle)
+        except TimeoutError:
+            raise self.timed_out() from None
+        except (OSError, asyncio.IncompleteReadError):
+            raise self._broke_off() from None
+        except VoicedError:
+            raise
+        except Exception as error:  # the library checks nothing that it reads
+            raise self._fault("gave an unusable answer", f"check {self._setting}") from error
+        finally:
+            # `disconnect` would wait for ever for a stalled server to take what is unsent.
+            assert client._writer
+            client._writer.transport.abort()
+
+    def timed_out(self) -> VoicedError:
+        return self._fault("did not answer in time", "restart it")
+
+    async def _connect(self) -> "AsyncClient":
+        from wyoming.client import AsyncClient
+
+        client = AsyncClient.from_uri(self._url)
+        try:
+            async with asyncio.timeout(CONNECT_S):
+                await client.connect()
         except (OSError, UnicodeError) as error:
-            cause = f"cannot be reached ({getattr(error, 'strerror', None) or error})"
+            cause = f"cannot be reached ({_reason(error)})"
             raise self._fault(cause, f"start it, or correct {self._setting}") from None
+        assert client._reader
+        _limit(client._reader, _LARGEST_ANSWER)
+        return client
 
-    def _events(self, answer: io.BufferedReader) -> Iterator["Event"]:
-        from wyoming.event import read_event
-
-        while event := read_event(answer):
+    async def _read_answer(
+        self, client: "AsyncClient", handle: Callable[["Event"], Result | None]
+    ) -> Result:
+        while event := await client.read_event():
             if event.type == "error":
                 words = " ".join(event.data["text"].split())[:200]
                 raise self._fault(f"failed ({event.data.get('code')}: {words})", "see its log")
-            yield event
+            if (result := handle(event)) is not None:
+                return result
         raise self._broke_off()
 
     def _broke_off(self) -> VoicedError:
@@ -84,27 +91,23 @@ class WyomingClient:
         return VoicedError(f"The Wyoming server at {self._url} {cause}; {remedy}.")
 
 
-class _LimitedReader(io.RawIOBase):
-    """Reads a socket until the answer takes too long, grows too large or is cancelled."""
+def _reason(error: Exception) -> str:
+    if isinstance(error, ConnectionError) and error.errno:  # asyncio's words only give the address
+        return os.strerror(error.errno)
+    return getattr(error, "strerror", None) or str(error) or "timed out"
 
-    def __init__(self, connection: socket.socket, cancelled: Callable[[], bool]) -> None:
-        connection.settimeout(_POLL_S)
-        self._connection = connection
-        self._cancelled = cancelled
-        self._seconds_left = ANSWER_S
-        self._bytes_left = _LARGEST_ANSWER
 
-    def readable(self) -> bool:
-        return True
+def _limit(reader: asyncio.StreamReader, size: int) -> None:
+    """Make the reader fail after `size` bytes. The library would take a payload of any length."""
+    feed_data = reader.feed_data
+    received = 0
 
-    def readinto(self, buffer: Any) -> int:
-        deadline = time.monotonic() + self._seconds_left
-        while self._bytes_left > 0 and self._seconds_left > 0 and not self._cancelled():
-            try:
-                with suppress(TimeoutError):
-                    count = self._connection.recv_into(buffer)
-                    self._bytes_left -= count
-                    return count
-            finally:
-                self._seconds_left = deadline - time.monotonic()
-        raise TimeoutError if self._bytes_left > 0 else OverflowError
+    def counted(data: bytes) -> None:
+        nonlocal received
+        received += len(data)
+        if received > size:
+            reader.set_exception(OverflowError())
+        else:
+            feed_data(data)
+
+    vars(reader)["feed_data"] = counted

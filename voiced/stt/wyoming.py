@@ -1,8 +1,6 @@
 """Speech recognition on a Wyoming server."""
 
-import asyncio
-import threading
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import regex
 from opencc import OpenCC
@@ -11,6 +9,9 @@ from voiced.config.sections.listen import ListenSettings
 from voiced.pcm import RATE, Samples, as_pcm16, normalised
 from voiced.stt.base import EMPTY, STT, STTHints, Transcription
 from voiced.wyoming_client import WyomingClient
+
+if TYPE_CHECKING:
+    from wyoming.event import Event
 
 _FORMAT = RATE, 2, 1  # rate, bytes in a sample, channels
 _CHINESE = regex.compile(r"(?!.*[\p{Hiragana}\p{Katakana}]).*\p{Han}")
@@ -29,17 +30,13 @@ class WyomingSTT(STT):
         self._simplify = OpenCC("t2s").convert if "zh" in self._languages else str
 
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
-        finished = threading.Event()
-        try:
-            text, language = await asyncio.to_thread(self._request, samples, finished.is_set)
-        finally:
-            finished.set()
+        text, language = await self._request(samples)
         if not any(map(str.isalnum, text)):
             return EMPTY
         language = language if language in self._languages else self._language_of(text)
         return Transcription(self._simplify(text) if language == "zh" else text, language)
 
-    def _request(self, samples: Samples, cancelled: Callable[[], bool]) -> tuple[str, str]:
+    async def _request(self, samples: Samples) -> tuple[str, str]:
         from wyoming.asr import Transcribe, Transcript
         from wyoming.audio import AudioChunk, AudioStart, AudioStop
 
@@ -52,11 +49,14 @@ class WyomingSTT(STT):
             *(AudioChunk(*_FORMAT, as_pcm16(second)) for second in seconds),
             AudioStop(),
         ]
-        with self._client.request(request, cancelled) as events:
-            transcript = Transcript.from_event(
-                next(e for e in events if Transcript.is_type(e.type))
-            )
+
+        def handle(event: "Event") -> tuple[str, str] | None:
+            if not Transcript.is_type(event.type):
+                return None
+            transcript = Transcript.from_event(event)
             return " ".join(transcript.text.split()), language or transcript.language or ""
+
+        return await self._client.request(request, handle)
 
     def _language_of(self, text: str) -> str:
         """Guess the language from the script, since servers seldom report it. Empty if unclear."""

@@ -1,9 +1,13 @@
 """Text to speech on a Wyoming server."""
 
+import asyncio
 import logging
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +18,14 @@ from voiced.tts.base import IncrementalTTS, SynthesisStream
 from voiced.tts.words import Chunk
 from voiced.wyoming_client import WyomingClient
 
+if TYPE_CHECKING:
+    from wyoming.event import Event
+
 log = logging.getLogger(__name__)
 
 WARM_UP_S = 3.0  # the longest that start-up waits; the server goes on loading
 _LETTER_S = 0.07  # the server tells neither where words fall nor how much audio is to come
+_POLL_S = 0.05  # how soon a cancelled request frees the TTS thread
 _SAMPLE_RATES = range(4000, 192_001)
 
 
@@ -40,22 +48,52 @@ class WyomingTTS(IncrementalTTS):
         return _WyomingStream(self)
 
     def request(self, text: str, cancelled: Callable[[], bool]) -> Iterator[tuple[Samples, int]]:
-        """Yields mono samples and their sample rate, as the server sends them."""
+        """Yields mono samples and their sample rate, as the server sends them.
+
+        The TTS thread has no event loop, so the request runs on a thread of its own.
+        """
+        pieces: queue.SimpleQueue[tuple[Samples, int] | None] = queue.SimpleQueue()
+        loop = asyncio.new_event_loop()
+        receiving = loop.create_task(self._receive(text, pieces.put))
+        receiving.add_done_callback(lambda _: pieces.put(None))
+        threading.Thread(target=_run_and_close, args=(receiving,), daemon=True).start()
+        try:
+            while not cancelled():
+                try:
+                    piece = pieces.get(timeout=_POLL_S)
+                except queue.Empty:
+                    continue
+                if piece is None:
+                    receiving.result()
+                    return
+                yield piece
+            raise self._client.timed_out()
+        finally:
+            with suppress(RuntimeError):  # the loop is closed, so the request has ended
+                loop.call_soon_threadsafe(receiving.cancel)
+
+    async def _receive(self, text: str, deliver: Callable[[tuple[Samples, int]], None]) -> None:
         from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStop
         from wyoming.tts import Synthesize, SynthesizeVoice
 
-        request = Synthesize(text, SynthesizeVoice(self._voice) if self._voice else None)
         converter = AudioChunkConverter(width=2)  # its own downmix adds channels, and clips
-        with self._client.request([request], cancelled) as events:
-            for event in events:
-                if AudioStop.is_type(event.type):
-                    return
-                if AudioChunk.is_type(event.type):
-                    audio = converter.convert(AudioChunk.from_event(event))
-                    if audio.rate not in _SAMPLE_RATES:
-                        raise ValueError(audio.rate)
-                    frames = np.frombuffer(audio.audio, "<i2").reshape(-1, audio.channels)
-                    yield frames.mean(axis=1, dtype=np.float32) / np.float32(32768), audio.rate
+
+        def handle(event: "Event") -> bool | None:
+            if AudioChunk.is_type(event.type):
+                audio = converter.convert(AudioChunk.from_event(event))
+                if audio.rate not in _SAMPLE_RATES:
+                    raise ValueError(audio.rate)
+                frames = np.frombuffer(audio.audio, "<i2").reshape(-1, audio.channels)
+                deliver((frames.mean(axis=1, dtype=np.float32) / np.float32(32768), audio.rate))
+            return True if AudioStop.is_type(event.type) else None
+
+        request = Synthesize(text, SynthesizeVoice(self._voice) if self._voice else None)
+        await self._client.request([request], handle)
+
+
+def _run_and_close(task: asyncio.Task[None]) -> None:
+    with closing(task.get_loop()) as loop:
+        loop.run_until_complete(asyncio.gather(task, return_exceptions=True))
 
 
 class _WyomingStream(SynthesisStream):
