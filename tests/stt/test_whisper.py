@@ -1,5 +1,6 @@
 import asyncio
 import csv
+import shutil
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ import ctranslate2
 import jiwer
 import numpy as np
 import pytest
+import soundfile
 from opencc import OpenCC
 from voiced.skills.builtin import Builtins
 
@@ -234,3 +236,47 @@ async def test_a_model_in_half_precision_as_publishers_ship_it(tmp_path):
     assert Weights(tmp_path)["decoder/embeddings/weight"].dtype == np.float16
     whisper = WhisperSTT(ListenSettings(model=str(tmp_path)))
     assert says((await hear(whisper, clip("capital"), interim=True)).text, "capital")
+
+
+@pytest.fixture
+def own_model(tmp_path):
+    shutil.copytree(models.whisper_folder("tiny"), tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize(("offset", "cause"), [(0, "format version 9"), (18, "revision 9")])
+def test_a_model_bin_of_another_version_is_not_read(own_model, offset, cause):
+    with (own_model / "model.bin").open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\x09")
+    with pytest.raises(ValueError, match=cause):
+        Weights(own_model)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("weights._FORMAT_VERSIONS", (7,)),
+        ("graphs._CONTRIB_OPS", ()),  # the library lacks an operator
+        ("onnx_model.ShortWindowModel.run_decoder", lambda *_: []),  # it fails only when run
+    ],
+)
+async def test_a_graph_that_does_not_fit_gives_way_to_the_library(monkeypatch, caplog, name, value):
+    monkeypatch.setattr(f"voiced.stt.whisper.{name}", value)
+    whisper = WhisperSTT(ListenSettings(model="tiny"))
+    assert says((await hear(whisper, clip("capital"))).text, "capital")
+    assert not whisper.cancellable
+    assert caplog.text.count("full window") == 1
+
+
+@pytest.mark.parametrize("damage", [(b'"model"', b"\0" * 7), (b"notimestamps", b"notimestampz")])
+def test_a_damaged_tokenizer_gets_a_sentence(own_model, damage):
+    tokenizer = own_model / "tokenizer.json"
+    tokenizer.write_bytes(tokenizer.read_bytes().replace(*damage))
+    with pytest.raises(VoicedError, match="voiced models verify"):
+        WhisperSTT(ListenSettings(model=str(own_model)))
+
+
+async def test_speech_under_a_dc_offset_is_heard(whisper, tmp_path):
+    soundfile.write(tmp_path / "a.wav", 0.8 + 0.01 * in_a_room(clip("capital")), RATE)
+    assert says(await recording.transcribe(whisper, files.blocks(tmp_path / "a.wav")), "capital")

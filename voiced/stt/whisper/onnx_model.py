@@ -35,6 +35,8 @@ class ShortWindowModel:
         self._encoder_tensors = 2 * len(graphs.layers(weights, "encoder"))
         no_past = [np.zeros((*shape[:2], 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_tensors
         window = self._run_encoder(_vowel(), _POSITIONS, no_past, onnxruntime.RunOptions())
+        if not all(np.isfinite(tensor).all() for tensor in window):
+            raise ValueError("its encoder gives NaN")
         self._silence = [tensor.reshape(shape).mean(axis=3) for tensor in window]
 
     def encode(self, samples: Samples, run: onnxruntime.RunOptions) -> "DecoderState":

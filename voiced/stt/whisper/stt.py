@@ -34,6 +34,7 @@ _VOCABULARY_TOKENS = 180
 _COMMAND_TOKENS = 7
 _UNCLEAR = -0.45  # a mean log-probability
 _MAX_TOKENS = 220
+_SPECIAL_TOKENS = ("<|endoftext|>", "<|startoftranscript|>", "<|startofprev|>", "<|notimestamps|>")
 
 
 class WhisperSTT(STT):
@@ -59,12 +60,10 @@ class WhisperSTT(STT):
         self._command_prompt: list[int] = self._tokenizer.encode(hint)
         self._simplify = _simplifier() if "zh" in self._tokenizers else str
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
-        use_short = short_window and self.device == "cpu"  # a GPU is quick on the full window
-        self.cancellable = use_short or self.device == "cuda"
-        self._short_window = None
-        if use_short:
-            self._model.model.unload_model()  # the full window is rare, and loads in a moment
-            self._short_window = ShortWindowModel(folder, self._mel, _THREADS)
+        self._short_window: ShortWindowModel | None = None
+        self.cancellable = self.device == "cuda"
+        if short_window and self.device == "cpu":  # a GPU is quick on the full window
+            self._load_short_window(folder)
         self._thread = ThreadPoolExecutor(1, "whisper")
         silence = np.zeros(RATE, np.float32)
         self._transcribe(silence, STTHints(interim=True), onnxruntime.RunOptions())
@@ -85,6 +84,24 @@ class WhisperSTT(STT):
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
+    def _load_short_window(self, folder: Path) -> None:
+        self._model.model.unload_model()  # the full window is rare, and loads in a moment
+        try:
+            self._short_window = ShortWindowModel(folder, self._mel, _THREADS)
+            self.cancellable = True
+        except Exception as error:  # onnx's and onnxruntime's errors share no narrower base
+            self._drop_short_window(error)
+
+    def _drop_short_window(self, error: Exception) -> None:
+        log.warning(
+            "Whisper runs on its full window, which is slower, because the short one does not "
+            "work with this model or these libraries: %s",
+            error,
+        )
+        self._short_window = None
+        self.cancellable = False
+        self._model.model.load_model()
+
     def _transcribe(
         self, samples: Samples, hints: STTHints, run: onnxruntime.RunOptions
     ) -> Transcription:
@@ -93,8 +110,14 @@ class WhisperSTT(STT):
         if not self._short_window:
             preceding = tokens_of(hints.preceding)
             return self._transcription(*self._on_full_window(samples, preceding, limit))
-        state = self._short_window.encode(samples, run)
-        language, decoded = self._on_short_window(state, hints, limit)
+        try:
+            state = self._short_window.encode(samples, run)
+            language, decoded = self._on_short_window(state, hints, limit)
+        except Exception as error:
+            if run.terminate:
+                raise
+            self._drop_short_window(error)
+            return self._transcribe(samples, hints, run)
         garbled = self._is_garbled(decoded)
         noise = _is_noise(decoded)
         if hints.interim and (garbled or noise):  # the full window is slow and cannot be stopped
@@ -201,24 +224,37 @@ def _simplifier() -> Callable[[str], str]:
 
 
 def _load(folder: Path, device: str) -> WhisperModel:
-    if device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count()):
-        try:
-            model = WhisperModel(str(folder), device="cuda", compute_type="auto")
-            # Missing CUDA libraries show only once something is computed.
-            model.encode(model.feature_extractor(np.zeros(RATE, np.float32)))
-            return model
-        except (RuntimeError, ValueError) as error:
-            if device == "cuda":
-                raise VoicedError(
-                    f'Whisper cannot use CUDA ({error}); set listen.device to "cpu".'
-                ) from error
-            log.warning("Whisper runs on the CPU, because CUDA does not work: %s", error)
     try:
-        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=_THREADS)
-    except (RuntimeError, ValueError) as error:
+        model = _load_on_cuda(folder, device) or WhisperModel(
+            str(folder), device="cpu", compute_type="int8", cpu_threads=_THREADS
+        )
+        for token in _SPECIAL_TOKENS:
+            if model.hf_tokenizer.token_to_id(token) is None:
+                raise ValueError(f"its tokenizer lacks {token}")
+    except VoicedError:
+        raise
+    except Exception as error:  # the tokenizers library raises nothing narrower
         raise VoicedError(
             f"The Whisper model in {folder} does not load ({error}); run `voiced models verify`."
         ) from error
+    return model
+
+
+def _load_on_cuda(folder: Path, device: str) -> WhisperModel | None:
+    if device == "cpu" or (device == "auto" and not ctranslate2.get_cuda_device_count()):
+        return None
+    try:
+        model = WhisperModel(str(folder), device="cuda", compute_type="auto")
+        # Missing CUDA libraries show only once something is computed.
+        model.encode(model.feature_extractor(np.zeros(RATE, np.float32)))
+    except (RuntimeError, ValueError) as error:
+        if device == "cuda":
+            raise VoicedError(
+                f'Whisper cannot use CUDA ({error}); set listen.device to "cpu".'
+            ) from error
+        log.warning("Whisper runs on the CPU, because CUDA does not work: %s", error)
+        return None
+    return model
 
 
 def check_listen_settings(settings: ListenSettings) -> None:

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from voiced.pcm import Samples
 
+# Another layout or revision might be read without an error, and give wrong words.
+_FORMAT_VERSIONS = (4, 5, 6)
+_NEWEST_REVISION = 3  # of the architecture
 _TYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
 
 
@@ -20,9 +23,7 @@ class Weights:
         self._file = folder / "model.bin"
         self._locations: dict[str, tuple[int, Any, list[int]]] = {}
         with self._file.open("rb") as file:
-            _read_number(file, "I")  # format version
-            _read_name(file)  # architecture
-            _read_number(file, "I")  # its revision
+            _check_header(file)
             for _ in range(_read_number(file, "I")):
                 name = _read_name(file)
                 shape = [_read_number(file, "I") for _ in range(_read_number(file, "B"))]
@@ -68,6 +69,15 @@ class Weights:
     def _scales(self, name: str) -> Samples:
         scale = f"{name}_scale"
         return np.reciprocal(self.floats(scale)) if scale in self else np.ones(1, np.float32)
+
+
+def _check_header(file: BinaryIO) -> None:
+    if (version := _read_number(file, "I")) not in _FORMAT_VERSIONS:
+        raise ValueError(f"model.bin has the unknown format version {version}")
+    architecture = _read_name(file)
+    revision = _read_number(file, "I")
+    if architecture != "WhisperSpec" or revision > _NEWEST_REVISION:
+        raise ValueError(f"model.bin holds the unknown revision {revision} of {architecture}")
 
 
 def _read_number(file: BinaryIO, layout: str) -> int:
