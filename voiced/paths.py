@@ -21,6 +21,10 @@ def cache_dir() -> Path:
     return _DIRS.user_cache_path
 
 
+def snapshots_dir() -> Path:
+    return cache_dir() / "snapshots"
+
+
 def state_dir(*, create: bool = True) -> Path:
     """Conversation and statistics, for their owner alone."""
     folder = _DIRS.user_state_path

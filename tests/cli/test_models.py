@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.hub import standing_in
+from voiced import paths
 from voiced.cli.dispatch import dispatch
+from voiced.models import derived
 
 WHISPER = {"model.bin": b"w" * 20_000, "tokenizer.json": b"{}"}
 VOICES = (
@@ -71,6 +73,76 @@ def test_verify_finds_damage_and_pull_mends_it(models, hub):
     assert hub.requests == []
     models(*models.errors.split("`")[1].split()[2:])
     assert weights.read_bytes() == WHISPER["model.bin"]
+
+
+def split(voice):
+    parts = derived.split_voice(Path(voice))
+    with parts.rebuilding(Path(voice)) as folder:
+        (folder / "front.onnx").write_bytes(b"front")
+    return parts.folder
+
+
+def test_remove_takes_the_split_voice_and_no_other(models, tmp_path):
+    (own := tmp_path / "own.onnx").touch()
+    pulled = models("pull", "en_US-ljspeech-medium", "zh_CN-huayan-medium")
+    english, chinese, ours = map(split, [*(row["path"] for row in pulled), own])
+    (unrecorded := english.with_name("0123456789abcdef")).mkdir()  # as version 0.1.0 left it
+    models("remove", "en_US-ljspeech-medium")
+    assert set(unrecorded.parent.iterdir()) == {chinese, ours}
+    models("remove", str(own))
+    assert set(unrecorded.parent.iterdir()) == {chinese}
+    assert own.exists()
+
+
+def test_a_new_split_replaces_the_old_one(tmp_path):
+    (own := tmp_path / "own.onnx").touch()
+    old = split(own)
+    own.write_bytes(b"trained further")
+    assert [split(own)] == list(old.parent.iterdir())
+
+
+def test_remove_takes_a_chat_models_snapshots(models):
+    models("pull", "qwen2.5-1.5b")
+    paths.snapshots_dir().mkdir()
+    (paths.snapshots_dir() / "key-0.kv").touch()
+    models("remove", "qwen2.5-1.5b")
+    assert not list(paths.snapshots_dir().iterdir())
+
+
+def test_verify_finds_a_damaged_split_and_pull_drops_it_with_no_download(models, hub):
+    folder = split(models("pull", "en_US-ljspeech-medium")[0]["path"])
+    assert [row["ok"] for row in models("verify")] == [True]
+    (folder / "front.onnx").write_bytes(b"frost")
+    assert models("verify", status=1)[0]["damaged"] == [f"split-voices/{folder.name}/front.onnx"]
+    hub.requests.clear()
+    models(*models.errors.split("`")[1].split()[2:])
+    assert not folder.exists()
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda _: "",
+        lambda _: "{}",
+        lambda manifest: json.dumps(manifest | {"sizes": {}, "sha256": {}}),
+        lambda manifest: json.dumps(manifest | {"sha256": {}}),
+        lambda manifest: json.dumps(manifest | {"sizes": None}),
+    ],
+)
+def test_an_empty_manifest_is_damage(models, damage):
+    file = Path(models("pull", "tiny")[0]["path"], "manifest.json")
+    file.write_text(damage(json.loads(file.read_text())))
+    assert models("verify", status=1)[0]["damaged"] == ["manifest.json"]
+    models(*models.errors.split("`")[1].split()[2:])
+    assert [row["ok"] for row in models("verify")] == [True]
+
+
+def test_a_folder_whose_model_cannot_be_told_is_named(models):
+    folder = Path(models("pull", "someone/tuned", "--role", "whisper")[0]["path"])
+    (folder / "manifest.json").write_text("")
+    assert [row["ok"] for row in models("verify", status=1)] == [False]
+    assert f"delete {folder}" in models.errors
 
 
 def test_remove_spares_a_users_own_file(models, tmp_path):

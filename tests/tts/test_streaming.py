@@ -282,11 +282,44 @@ async def test_a_voice_that_does_not_split_is_run_whole(copy):
         synthesised(voice, stream)
 
 
-async def test_a_damaged_split_is_made_again(copy, tmp_path, monkeypatch):
+def overwrite_weights(file):
+    """Damage that leaves the file its size, and lets it load."""
+    with file.open("r+b") as stream:
+        stream.seek(file.stat().st_size // 2)
+        stream.write(b"\xff" * 4096)
+
+
+@pytest.mark.parametrize("name", ["front.onnx", "vocoder.onnx"])
+async def test_a_damaged_split_is_made_again(copy, tmp_path, monkeypatch, name):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     before = synthesised(load_voice(copy))
-    next(tmp_path.rglob("front.onnx")).write_bytes(b"damaged")
+    overwrite_weights(next(tmp_path.rglob(name)))
     np.testing.assert_allclose(synthesised(load_voice(copy))[0], before[0], atol=1e-4)
+
+
+async def test_a_split_that_does_not_run_gives_way_to_the_whole_voice(copy, monkeypatch, caplog):
+    monkeypatch.setattr("voiced.tts.piper.voice.MAX_FRAMES_INPUT", "other")
+    (whole,) = synthesised(load_voice(copy))
+    assert level_db(whole) > -35
+    assert "cannot be split" in caplog.text
+
+
+async def test_a_split_that_cannot_be_stored_gives_way_too(copy, monkeypatch, caplog):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(copy))  # which is no folder
+    (whole,) = synthesised(load_voice(copy))
+    assert level_db(whole) > -35
+    assert "cannot be split" in caplog.text
+
+
+async def test_a_voice_with_damaged_weights_gets_a_sentence(copy, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    model = onnx.load(copy)
+    weights = next(each for each in model.graph.initializer if "conv_post" in each.name)
+    weights.raw_data = b"\xff" * len(weights.raw_data)
+    copy.unlink()
+    onnx.save(model, copy)
+    with pytest.raises(VoicedError, match="not a working Piper voice"):
+        load_voice(copy)
 
 
 async def test_a_file_that_is_no_voice_gets_a_sentence(copy):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from voiced import paths
 from voiced.errors import UsageError
-from voiced.models import catalogue
+from voiced.models import catalogue, derived
 from voiced.models.catalogue import ModelSource, Role
 
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,17 @@ class Manifest:
     sha256: dict[str, str]
     original: str
     """The modification times of a local source's weights when it was converted."""
+
+    def is_plausible(self) -> bool:
+        """Whether it covers the model itself. One that lists no files would find no damage."""
+        weights = "model.bin" if self.entry == "." else self.entry
+        return (
+            all(isinstance(text, str) for text in (self.location, self.file, self.entry))
+            and isinstance(self.sizes, dict)
+            and isinstance(self.sha256, dict)
+            and self.sizes.keys() == self.sha256.keys()
+            and weights in self.sizes
+        )
 
 
 @dataclass(frozen=True)
@@ -68,12 +79,17 @@ class CachedModel:
 
     def damaged_files(self) -> list[str]:
         if (manifest := self.manifest()) is None:
-            return [_MANIFEST]
+            return [MANIFEST]
         return [
             name
             for name, checksum in manifest.sha256.items()
             if _size(self.folder / name) is None or _sha256(self.folder / name) != checksum
         ]
+
+    def derived_files(self) -> list[derived.DerivedFiles]:
+        """What was made from the stored copy, or from a user's own voice."""
+        own = derived.made_from(Path(self.source.location)) if self.source.is_local else []
+        return derived.made_from(self.folder) + (own if self.role == "voice" else [])
 
     def commit(self, finished: Path, entry: str) -> Path:
         """Moves a finished folder into the cache atomically, and returns the path to load."""
@@ -86,7 +102,7 @@ class CachedModel:
             {file.name: _sha256(file) for file in files},
             self._source_version(),
         )
-        (finished / _MANIFEST).write_text(json.dumps(asdict(manifest)))
+        (finished / MANIFEST).write_text(json.dumps(asdict(manifest)))
         for file in finished.iterdir():
             with file.open("rb") as stream:
                 os.fsync(stream)
@@ -107,11 +123,22 @@ def candidates(role: Role, name: str) -> list[CachedModel]:
 
 
 def stored(role: Role) -> list[CachedModel]:
-    """Every entry of this role that has a manifest."""
-    manifests = map(_read_manifest, sorted(_root(role).glob("*/")))
-    return [
-        CachedModel(role, ModelSource(found.location, found.file)) for found in manifests if found
-    ]
+    """Every entry of this role whose source is known, from its manifest or the catalogue."""
+    return [CachedModel(role, source) for source in _sources_by_folder(role).values() if source]
+
+
+def unidentified(role: Role) -> list[Path]:
+    """The folders whose manifest is too damaged to tell which model they hold."""
+    return [folder for folder, source in _sources_by_folder(role).items() if not source]
+
+
+def _sources_by_folder(role: Role) -> dict[Path, ModelSource | None]:
+    known = {source.key: source for each in catalogue.entries(role).values() for source in each}
+    folders = [folder for folder in sorted(_root(role).glob("*/")) if folder.suffix != ".partial"]
+    for manifest in filter(None, map(_read_manifest, folders)):
+        source = ModelSource(manifest.location, manifest.file)
+        known[source.key] = source
+    return {folder: known.get(folder.name) for folder in folders}
 
 
 def find(role: Role, name: str) -> Path | None:
@@ -149,9 +176,10 @@ def _root(role: Role) -> Path:
 
 def _read_manifest(folder: Path) -> Manifest | None:
     try:
-        return Manifest(**json.loads((folder / _MANIFEST).read_bytes()))
+        manifest = Manifest(**json.loads((folder / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
+    return manifest if manifest.is_plausible() else None
 
 
 def _size(file: Path) -> int | None:

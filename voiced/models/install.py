@@ -11,11 +11,10 @@ from pathlib import Path
 from types import ModuleType
 
 from filelock import FileLock, Timeout
-from safetensors import SafetensorError
 
 from voiced import paths
 from voiced.errors import VoicedError
-from voiced.models import cache, progress
+from voiced.models import cache, derived, progress
 from voiced.models.cache import CachedModel
 from voiced.models.catalogue import Role
 from voiced.models.hub import HubFile, HubRepository, RefusedError
@@ -55,14 +54,33 @@ def install(role: Role, name: str) -> Path:
 
 
 def remove(model: CachedModel) -> None:
-    """Deletes the stored copy and any unfinished download, but never a user's own files."""
-    with _locked(model):
+    """Deletes the stored copy, any unfinished download and what was made from the model.
+
+    A user's own files are never deleted.
+    """
+    with _locked(model, "remove"):
+        if model.role == "voice":
+            for files in {*model.derived_files(), *derived.orphans()}:
+                files.remove()
+        if model.role == "chat":  # a snapshot's name does not tell which model made it
+            for snapshot in paths.snapshots_dir().glob("*.kv"):
+                snapshot.unlink(missing_ok=True)
         for folder in filter(Path.exists, (model.folder, model.staging_folder)):
             shutil.rmtree(folder)
 
 
+def remove_damaged(model: CachedModel) -> None:
+    """Deletes a damaged copy, or else only the damaged files that were made from it."""
+    if model.folder.exists() and model.damaged_files():
+        remove(model)
+    for files in model.derived_files():
+        if files.damaged_files():
+            with _locked(model):
+                files.remove()
+
+
 @contextmanager
-def _locked(model: CachedModel) -> Iterator[None]:
+def _locked(model: CachedModel, action: str = "store") -> Iterator[None]:
     """Holds the entry's file lock, and turns a disk error into a VoicedError."""
     try:
         model.lock_file.parent.mkdir(parents=True, exist_ok=True)
@@ -80,7 +98,7 @@ def _locked(model: CachedModel) -> Iterator[None]:
         # numpy reports a short write with no error number.
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)
         raise VoicedError(
-            f"Could not store {model.source} in {paths.cache_dir()} ({error}); "
+            f"Could not {action} {model.source} in {paths.cache_dir()} ({error}); "
             f"{'free some space' if full else 'check the permissions'} or set XDG_CACHE_HOME."
         ) from error
 
@@ -163,7 +181,9 @@ def _converter(model: CachedModel) -> Iterator[ModuleType]:
     """Yields the role's converter module, and turns its errors into a VoicedError."""
     try:
         yield import_module(f"voiced.models.convert_{model.role}")
-    except (FileNotFoundError, KeyError, SafetensorError, ValueError) as error:
+    except Exception as error:  # the tokenizers library raises nothing narrower
+        if isinstance(error, OSError | VoicedError) and not isinstance(error, FileNotFoundError):
+            raise
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         ready = "CTranslate2" if model.role == "whisper" else "GGUF"
         raise VoicedError(

@@ -77,7 +77,8 @@ class VoiceRegistry:
         for language, name in names.items():
             if name:
                 self._load_piper(language, name)
-            self.get(language).synthesize("1.", language, 1.0)
+            if language not in self._voices:
+                self.get(language).synthesize("1.", language, 1.0)
         return list(names)
 
     def _load_piper(self, language: str, name: str) -> None:

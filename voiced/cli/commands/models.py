@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from collections.abc import Iterator
 
-from voiced import models
+from voiced import models, paths
 from voiced.cli.needs import chosen_backends, needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
@@ -53,12 +53,11 @@ def _list(args: argparse.Namespace, chosen: list[Model]) -> None:
 
 
 def _pull(args: argparse.Namespace, chosen: list[Model]) -> None:
-    from voiced.models.install import remove
+    from voiced.models.install import remove_damaged
 
     for role, name in chosen or _needed(load(args.config), args):
         for entry in cache.candidates(role, name):
-            if entry.folder.exists() and entry.damaged_files():
-                remove(entry)
+            remove_damaged(entry)
         path = models.obtain(role, name)
         emit(args, {"role": role, "name": name, "path": str(path)}, f"{name}: {path}")
 
@@ -67,18 +66,32 @@ def _verify(args: argparse.Namespace, chosen: list[Model]) -> None:
     entries = [entry for role, name in chosen for entry in _present(role, name)]
     failed = []
     for entry in entries or [entry for role in _roles(args) for entry in cache.stored(role)]:
-        damaged = entry.damaged_files()
-        row = {
-            "role": entry.role,
-            "source": str(entry.source),
-            "ok": not damaged,
-            "damaged": damaged,
-        }
-        emit(args, row, f"{entry.source}: {'damaged: ' + ', '.join(damaged) if damaged else 'ok'}")
+        damaged = _damaged_files(entry)
+        _report(args, entry.role, str(entry.source), damaged)
         if damaged:
             failed.append(str(entry.source))
-    if failed:
-        raise VoicedError(f"Some files are damaged; run `voiced models pull {' '.join(failed)}`.")
+    remedies = [f"run `voiced models pull {' '.join(failed)}`"] if failed else []
+    for role in () if chosen else _roles(args):
+        for folder in cache.unidentified(role):
+            _report(args, role, str(folder), [cache.MANIFEST])
+            remedies.append(f"delete {folder}")
+    if remedies:
+        raise VoicedError(f"Some files are damaged; {', and '.join(remedies)}.")
+
+
+def _damaged_files(entry: CachedModel) -> list[str]:
+    derived_files = entry.derived_files()
+    only_derived = derived_files and entry.source.is_local  # a user's own voice is not stored
+    return ([] if only_derived else entry.damaged_files()) + [
+        str(file.relative_to(paths.cache_dir()))
+        for files in derived_files
+        for file in files.damaged_files()
+    ]
+
+
+def _report(args: argparse.Namespace, role: Role, source: str, damaged: list[str]) -> None:
+    row = {"role": role, "source": source, "ok": not damaged, "damaged": damaged}
+    emit(args, row, f"{source}: {'damaged: ' + ', '.join(damaged) if damaged else 'ok'}")
 
 
 def _remove(args: argparse.Namespace, chosen: list[Model]) -> None:
@@ -104,7 +117,7 @@ def _present(role: Role, name: str) -> list[CachedModel]:
     entries = entries or [
         entry
         for entry in cache.candidates(role, name)
-        if entry.folder.exists() or entry.staging_folder.exists()
+        if entry.folder.exists() or entry.staging_folder.exists() or entry.derived_files()
     ]
     if not entries:
         raise VoicedError(f"{name} is not stored; `voiced models list` shows what is.")

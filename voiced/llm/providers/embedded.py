@@ -53,7 +53,7 @@ class EmbeddedServer(Backend):
         self.slots = slots
         self.pins = {"backend": "embedded"}
         self._settings = settings
-        self._snapshots = Snapshots(paths.cache_dir() / "snapshots", settings.snapshots_mb << 20)
+        self._snapshots = Snapshots(paths.snapshots_dir(), settings.snapshots_mb << 20)
         self._identity: object = None
         self._child: Process | None = None
         self._log_reader: asyncio.Task[str] | None = None

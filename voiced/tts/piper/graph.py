@@ -1,17 +1,18 @@
 """Splits a Piper model's graph into an encoder (phonemes to latent frames) and a vocoder."""
 
-import hashlib
-import tempfile
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import onnxruntime
 from onnxruntime import InferenceSession
 
-from voiced.paths import cache_dir
+from voiced.models import derived
 
 if TYPE_CHECKING:
     from onnx import GraphProto, NodeProto
+
+log = logging.getLogger(__name__)
 
 MAX_FRAMES_INPUT = "most_frames"  # added to the encoder: a limit for each phoneme id
 
@@ -29,28 +30,18 @@ def load_session(file: Path) -> InferenceSession:
     return InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
 
-def load_split(file: Path) -> tuple[InferenceSession, InferenceSession] | None:
-    """The encoder, which also gives durations, and the vocoder; None if it cannot be split."""
-    stat = file.stat()
-    identity = (
-        file.resolve(),
-        stat.st_size,
-        stat.st_mtime_ns,
-        _FORMAT_VERSION,
-        onnxruntime.__version__,
-    )
-    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-    folder = cache_dir() / "split-voices" / digest
-    try:
-        encoder, vocoder = (load_session(folder / name) for name in _FILES)
-    except Exception:  # absent or damaged; onnxruntime's errors share no narrower base
-        if not _split(file, folder):
-            return None
-        encoder, vocoder = (load_session(folder / name) for name in _FILES)
+def load_split(file: Path) -> tuple[InferenceSession, InferenceSession]:
+    """The encoder, which also gives durations, and the vocoder. Raises if it cannot be split."""
+    parts = derived.split_voice(file, _FORMAT_VERSION, onnxruntime.__version__)
+    if parts.damaged_files():  # or absent
+        if parts.source():
+            log.warning("The split copy of the voice %s is damaged, and is made again", file.name)
+        _split(file, parts)
+    encoder, vocoder = (load_session(parts.folder / name) for name in _FILES)
     return encoder, vocoder
 
 
-def _split(file: Path, folder: Path) -> bool:
+def _split(file: Path, target: derived.DerivedFiles) -> None:
     import onnx.utils
 
     model = onnx.load(file)
@@ -58,7 +49,7 @@ def _split(file: Path, folder: Path) -> bool:
     latent = [node.input[0] for node in graph.node if node.name == _VOCODER_START]
     ceil_nodes = [node for node in graph.node if node.op_type == "Ceil"]
     if len(latent) != 1 or len(ceil_nodes) != 1:
-        return False
+        raise ValueError("its graph has another layout")
     durations = list(ceil_nodes[0].output)
     _limit_durations(graph, ceil_nodes[0])
     graph.value_info.extend(
@@ -72,16 +63,13 @@ def _split(file: Path, folder: Path) -> bool:
         extractor.extract_model(inputs, latent + durations),
         extractor.extract_model(latent + speaker, [graph.output[0].name]),
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+    with target.rebuilding(file) as scratch:
         for name, part in zip(_FILES, parts, strict=True):
             # Saving the simplified graph spares every later start the work of simplifying it.
             options = onnxruntime.SessionOptions()
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-            options.optimized_model_filepath = str(Path(scratch, name))
+            options.optimized_model_filepath = str(scratch / name)
             InferenceSession(part.SerializeToString(), options, providers=["CPUExecutionProvider"])
-            Path(scratch, name).replace(folder / name)
-    return True
 
 
 def _limit_durations(graph: "GraphProto", ceil_node: "NodeProto") -> None:

@@ -2,6 +2,7 @@
 
 import json
 import locale
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ from voiced.tts.piper import phonemes
 from voiced.tts.piper.graph import MAX_FRAMES_INPUT, load_session, load_split
 from voiced.tts.words import FULL_STOPS, Chunk
 
+log = logging.getLogger(__name__)
+
 # In latent frames, of about 12 ms.
 _VOCODER_CONTEXT = 11  # how far the vocoder looks to either side
 _FIRST_LOOKAHEAD = 3  # the first piece looks no further ahead; a cross-fade hides the error
@@ -33,12 +36,19 @@ _JOIN_IDS = 2  # a word's last phoneme already sounds of the next word, so it is
 
 
 def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
+    """The voice, warmed up. One whose split does not work is run whole, as Piper runs it."""
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
-        # Only espeak-ng is quick enough to find each word's phonemes.
-        if config.phoneme_type == PhonemeType.ESPEAK and (split := load_split(file)):
-            return SplitPiperTTS(config, *split, stream_vocoder=stream_vocoder)
-        return PiperTTS(config, load_session(file))
+        if config.phoneme_type != PhonemeType.ESPEAK:  # too slow to find each word's phonemes
+            return _tried(PiperTTS(config, load_session(file)))
+        try:
+            return _tried(SplitPiperTTS(config, *load_split(file), stream_vocoder=stream_vocoder))
+        except Exception as error:  # onnx's and onnxruntime's errors share no narrower base
+            whole = _tried(PiperTTS(config, load_session(file)))
+            log.warning(
+                "The voice %s starts later, because it cannot be split: %s", file.name, error
+            )
+            return whole
     except OSError as error:
         raise VoicedError(
             f"Cannot load the voice {file.name}: {error.strerror} at {error.filename}."
@@ -46,8 +56,17 @@ def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
     except Exception as error:  # from json, protobuf or onnxruntime
         raise VoicedError(
             f"{file} with its .json is not a working Piper voice; "
-            "download both again, or choose another with speak.voice."
+            "run `voiced models verify`, or choose another with speak.voice."
         ) from error
+
+
+def _tried(voice: "PiperTTS") -> "PiperTTS":
+    """A model with damaged weights loads and runs, but gives silence or NaN."""
+    samples, _ = voice.synthesize("1.", "", 1.0)
+    reads_digits = voice.config.phoneme_type == PhonemeType.ESPEAK
+    if not np.isfinite(samples).all() or (reads_digits and not samples.any()):
+        raise ValueError("it gives no sound")
+    return voice
 
 
 class PiperTTS(IncrementalTTS):
@@ -141,6 +160,8 @@ class SplitPiperTTS(PiperTTS):
         first = max(start - _VOCODER_CONTEXT, 0)
         inputs = {self._latent_name: latent[..., first:]} | self._speaker
         samples: Samples = self._vocoder.run(None, inputs, options)[0].ravel()
+        if len(samples) != (latent.shape[2] - first) * self.config.hop_length:
+            raise ValueError("its frames have another length than its .json says")
         return samples[(start - first) * self.config.hop_length :]
 
 
