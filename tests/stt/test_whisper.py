@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import soundfile
 from opencc import OpenCC
-from voiced.skills.builtin import Builtins
 
 from tests.support.clips import TEXTS, clip, hiss, in_a_room, says
 from tests.support.rooms import Room
@@ -20,6 +19,7 @@ from voiced.audio import files
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE
+from voiced.skills.intents import Intents
 from voiced.stt import recording
 from voiced.stt.base import EMPTY, STTHints
 from voiced.stt.whisper import stt as whisper_module
@@ -149,7 +149,7 @@ async def test_noise_is_not_turned_into_words_but_a_quiet_yes_is(whisper):
 
 
 async def test_an_unclear_command_is_tried_again_with_a_hint(whisper):
-    hinted = WhisperSTT(ListenSettings(), commands=Builtins(["en"], None, None))
+    hinted = WhisperSTT(ListenSettings(), commands=Intents(["en"]))
     far = Room(echo_db=0, delay_s=0, ringing_s=0.5).echo(in_a_room(clip("quieter"), 0.2, 0.1))
     assert not says((await hear(whisper, far.astype("f4"))).text, "quieter")
     assert says((await hear(hinted, far.astype("f4"))).text, "quieter")

@@ -19,8 +19,9 @@ from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import RATE, level_db
+from voiced.tts.base import TruncatedTextError
 from voiced.tts.piper.voice import load_voice
-from voiced.tts.streaming import StreamingTTS, TruncatedTextError
+from voiced.tts.streaming import StreamingTTS
 from voiced.tts.voices import voice_names
 from voiced.tts.words import Chunk, Word
 
