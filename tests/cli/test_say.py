@@ -1,5 +1,4 @@
 import argparse
-import io
 import json
 import subprocess
 import sys
@@ -7,6 +6,7 @@ import sys
 import pytest
 import soundfile
 
+from tests.support.controls import VOICED
 from tests.support.sound_server import SoundServer
 from voiced.cli.commands import say as command
 from voiced.errors import UsageError
@@ -20,8 +20,11 @@ def say(*arguments):
 
 
 @pytest.fixture
-def stdin(monkeypatch):
-    return lambda data: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+def stdin(monkeypatch, tmp_path):
+    (tmp_path / "stdin").touch()
+    with (tmp_path / "stdin").open() as file:
+        monkeypatch.setattr("sys.stdin", file)
+        yield (tmp_path / "stdin").write_bytes
 
 
 def test_dry_run_prints_the_chunks(capsys):
@@ -62,6 +65,28 @@ def test_out_writes_what_was_said(tmp_path, capsys):
         "file": str(out),
         "audio_ms": pytest.approx(1000 * len(samples) / rate, abs=2),
     }
+
+
+def test_sound_and_json_cannot_share_standard_output():
+    with pytest.raises(UsageError, match="drop one"):
+        say("Hello", "--out", "-", "--json")
+
+
+@pytest.mark.slow
+def test_out_writes_mp3(tmp_path):
+    say("Good morning to you.", "--out", str(tmp_path / "a.mp3"))
+    assert soundfile.info(tmp_path / "a.mp3").format == "MP3"
+    assert abs(soundfile.read(tmp_path / "a.mp3")[0]).max() > 0.1
+
+
+@pytest.mark.slow
+def test_say_pipes_into_transcribe(tmp_path):
+    speak = [VOICED, "say", "Good morning to you.", "--out", "-"]
+    sound = subprocess.check_output(speak, cwd=tmp_path)
+    heard = json.loads(subprocess.check_output([VOICED, "transcribe", "-", "--json"], input=sound))
+    assert heard["file"] == "-"
+    assert "good morning" in heard["text"].lower()
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.slow

@@ -31,15 +31,15 @@ async def test_options_and_piped_text_reach_the_daemon(served, tmp_path, monkeyp
     ]
 
 
-async def test_an_open_and_empty_pipe_is_left_out_unless_it_is_waited_for(served):
-    patient = await start_voiced("ask", "Later", "--silent", "--stdin", stdin=PIPE)
+async def test_a_slow_pipe_is_waited_for_unless_it_is_declined(served):
+    usual = await start_voiced("ask", "Later", "--silent", stdin=PIPE)
     deaf = await start_voiced("ask", "Never", "--silent", "--no-stdin", stdin=PIPE)
     deaf.stdin.write(b"Not for voiced")
-    usual = await start_voiced("ask", "Now", "--silent", stdin=PIPE)
-    assert (await deaf.wait(), await usual.wait()) == (0, 0)
-    assert b"is left out" in (await usual.communicate())[1]
-    await patient.communicate(b"Slow")
-    assert set(served.chat.asked) == {"Never", "Now", "Slow\n\nLater"}
+    assert await deaf.wait() == 0
+    assert b"--no-stdin leaves it out" in await usual.stderr.readline()
+    await usual.communicate(b"Slow")
+    assert usual.returncode == 0
+    assert served.chat.asked == ["Never", "Slow\n\nLater"]
 
 
 @pytest.mark.parametrize(

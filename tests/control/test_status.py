@@ -1,11 +1,15 @@
 import asyncio
 import io
 import json
+import os
+import pty
+import termios
+from importlib.metadata import version
 
 import pytest
 from rich.console import Console
 
-from tests.support.controls import run_voiced, start_voiced
+from tests.support.controls import VOICED, run_voiced, start_voiced, until
 from voiced.cli.watch_view import View
 from voiced.control.lock import single_instance
 from voiced.control.server import ControlServer
@@ -47,6 +51,27 @@ async def test_watch_gives_events_as_json(daemon):
     finally:
         watch.terminate()
         await watch.wait()
+
+
+async def test_q_leaves_watch_and_gives_the_terminal_back(daemon):
+    keyboard, terminal = pty.openpty()
+    before = termios.tcgetattr(terminal)
+    asyncio.get_running_loop().add_reader(keyboard, os.read, keyboard, 1 << 16)
+    command = ("setsid", "--ctty", "--wait", VOICED, "watch")
+    watch = await asyncio.create_subprocess_exec(*command, stdin=terminal, stdout=terminal)
+    try:
+        await until(lambda: termios.tcgetattr(terminal) != before)
+        os.write(keyboard, b"q")
+        assert await asyncio.wait_for(watch.wait(), 30) == 0
+        assert termios.tcgetattr(terminal) == before
+    finally:
+        asyncio.get_running_loop().remove_reader(keyboard)
+        os.close(keyboard)
+        os.close(terminal)
+
+
+async def test_the_version_is_printed():
+    assert await run_voiced("--version") == (0, f"voiced {version('voiced')}\n", "")
 
 
 def picture(*events):

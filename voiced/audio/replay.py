@@ -63,7 +63,7 @@ class ReplayOutput(AudioOutput):
     sound is written, so playbacks that overlap are not mixed.
     """
 
-    def __init__(self, out: Path | None = None, *, realtime: bool = True) -> None:
+    def __init__(self, out: Path | str | None = None, *, realtime: bool = True) -> None:
         self._realtime = realtime
         self._writer = open_writer(out, OUT_RATE) if out else None
         self._mixer = Mixer(OUT_RATE)

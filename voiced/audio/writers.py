@@ -74,8 +74,6 @@ class AudioWriter(ABC):
         try:
             yield
         except (OSError, av.FFmpegError) as error:
-            if isinstance(error, BrokenPipeError) and self._name == "standard output":
-                raise  # the reader has had enough, which needs no message
             raise VoicedError(
                 f"Cannot write {self._name}: {error.strerror}; choose another file."
             ) from None

@@ -27,7 +27,7 @@ COMMANDS = {
     "mute": ("control", "close the microphone"),
     "unmute": ("control", "open the microphone"),
     "status": ("status", "show the daemon's state"),
-    "watch": ("watch", "follow the conversation live"),
+    "watch": ("watch", "follow the conversation live; q leaves"),
     "replay": ("replay", "answer recordings, with no sound card"),
     "ask": ("ask", "ask in writing"),
     "copy": ("copy", "put the last reply on the clipboard"),
@@ -45,6 +45,16 @@ COMMANDS = {
 }
 
 
+class _PrintVersion(argparse.Action):
+    """argparse's own action needs the version beforehand, and finding it slows every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"voiced {version('voiced')}")
+        parser.exit()
+
+
 def run_and_exit(argv: list[str]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool spins, and our matrices are small
     status = dispatch(argv)
@@ -59,6 +69,7 @@ def run_and_exit(argv: list[str]) -> int:
 def build_parser(detailed: Container[str]) -> argparse.ArgumentParser:
     """Every command is listed, but only the `detailed` ones are imported for their arguments."""
     parser = argparse.ArgumentParser(prog="voiced", description="A local voice assistant.")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (_, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -73,7 +84,7 @@ def _module(command: str) -> ModuleType:
 
 
 def dispatch(argv: list[str]) -> int:
-    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["run", *argv]
     args = build_parser(argv[:1]).parse_args(argv)
     if args.command not in control.COMMANDS:

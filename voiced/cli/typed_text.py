@@ -1,42 +1,41 @@
 """Text that is given to a command, on its command line or standard input."""
 
-import select
 import sys
 
+from voiced import documents
+from voiced.cli import standard_streams
 from voiced.errors import UsageError
 
 LONGEST_TEXT = 200_000
-PIPE_PATIENCE = 2.0
 
 
 def read_text(words: list[str]) -> str:
     return _read_stdin() if words == ["-"] else _checked(" ".join(words))
 
 
-def read_piped(patient: bool) -> str:
-    """Programs hand down pipes that they never write to, so the wait for a first byte is short."""
-    if not patient:
-        if not sys.stdin or sys.stdin.isatty():
-            return ""
-        if not select.select([sys.stdin], [], [], PIPE_PATIENCE)[0]:
-            print(
-                f"voiced: Standard input stayed empty for {PIPE_PATIENCE:g} s and is left out; "
-                "--stdin waits for it, and --no-stdin does not look.",
-                file=sys.stderr,
-            )
-            return ""
-    return _read_stdin()
+def read_piped(from_terminal: bool) -> str:
+    """What is piped in or redirected, however late. A terminal is read only on request."""
+    if sys.stdin and sys.stdin.isatty():
+        return _read_stdin() if from_terminal else ""
+    return _read_stdin("Waiting for the end of standard input; --no-stdin leaves it out.")
 
 
 def decoded(data: bytes) -> str:
     return _checked(data.decode("utf-8-sig", "surrogateescape"))
 
 
-def _read_stdin() -> str:
-    try:
-        return decoded(sys.stdin.buffer.read(4 * LONGEST_TEXT + 4) if sys.stdin else b"")
-    except OSError:  # nohup leaves it open for writing only
+def _read_stdin(notice: str = "Waiting for the end of standard input.") -> str:
+    if not standard_streams.is_readable():
         return ""
+    if sys.stdin.isatty():
+        notice = "Type the text, and end it with Ctrl-D."
+    limit = 4 * LONGEST_TEXT + 4
+    data = standard_streams.read(limit, notice)
+    if not documents.is_pdf(data):
+        return decoded(data)
+    if len(data) == limit:
+        data += standard_streams.read(documents.LARGEST_PDF, notice)
+    return _checked(documents.pdf_text(data, "Standard input"))
 
 
 def _checked(text: str) -> str:

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stdin",
         action=argparse.BooleanOptionalAction,
-        help="attach standard input, however long it takes; or never",
+        help="attach standard input, even a terminal; or never",
     )
     options.add_arguments(parser)
     add_json_option(parser)
@@ -58,7 +58,7 @@ def _turn_options(args: argparse.Namespace) -> TurnOptions:
 
         chosen = replace(chosen, images=tuple(map(images.read, args.image)))
     if args.text != ["-"] and args.stdin is not False:
-        chosen = replace(chosen, attachment=read_piped(patient=bool(args.stdin)))
+        chosen = replace(chosen, attachment=read_piped(from_terminal=bool(args.stdin)))
     return chosen
 
 

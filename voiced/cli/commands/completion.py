@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from voiced.cli.dispatch import COMMANDS, build_parser
+from voiced.cli.standard_streams import path_or_dash
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def run(args: argparse.Namespace) -> None:
 
     parser = build_parser(COMMANDS)
     for action in _actions(parser):
-        if action.type is Path:
+        if action.type in (Path, path_or_dash):
             vars(action)["complete"] = shtab.FILE
     print(shtab.complete(parser, args.shell))
 

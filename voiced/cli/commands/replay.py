@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", nargs="*", type=Path, default=[example], metavar="FILE", help="default: an example"
     )
-    parser.add_argument("--out", type=Path, metavar="REPLY.wav", help="save the replies' sound")
+    parser.add_argument(
+        "--out", type=Path, metavar="REPLY.wav", help="save the replies' sound, as its ending says"
+    )
     add_json_option(parser)
 
 

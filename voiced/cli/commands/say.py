@@ -1,12 +1,14 @@
 """`voiced say`: speak a text, or show how it would be spoken."""
 
 import argparse
+import sys
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from voiced.cli import options, turns
 from voiced.cli.output import add_json_option, emit
 from voiced.cli.running import run_to_end
+from voiced.cli.standard_streams import path_or_dash
 from voiced.cli.typed_text import read_text
 from voiced.config import Settings, load
 from voiced.control import remote_turn
@@ -18,12 +20,19 @@ from voiced.tts.chunker import split_text
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="what to say; - reads stdin")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write a WAV file, play nothing")
+    parser.add_argument(
+        "--out",
+        type=path_or_dash,
+        metavar="FILE",
+        help="play nothing, and write a .wav, .mp3, .flac, .ogg or .m4a file; - is WAV on stdout",
+    )
     parser.add_argument("--dry-run", action="store_true", help="print the chunks, one a line")
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.out == "-" and not args.dry_run:
+        _check_standard_output(args)
     settings = load(args.config)
     text = read_text(args.text)
     if next(split_text(text, settings.speak, settings.listen.languages), None) is None:
@@ -38,6 +47,13 @@ def run(args: argparse.Namespace) -> None:
         emit(args, {"file": args.out and str(args.out), "audio_ms": report.audio_ms}, "")
 
 
+def _check_standard_output(args: argparse.Namespace) -> None:
+    if args.json:
+        raise UsageError("--out - and --json both need standard output; drop one.")
+    if not sys.stdout or sys.stdout.isatty():
+        raise UsageError("--out - writes sound to standard output; pipe it or redirect it.")
+
+
 async def _say(text: str, settings: Settings, args: argparse.Namespace) -> TurnEnded:
     """Through the daemon if possible, so that its key stops it and its echo canceller knows it."""
     if not args.out:
@@ -48,7 +64,7 @@ async def _say(text: str, settings: Settings, args: argparse.Namespace) -> TurnE
     return await _say_here(text, settings.changed(speak={"cues": False}), args.out)
 
 
-async def _say_here(text: str, settings: Settings, out: Path | None) -> TurnEnded:
+async def _say_here(text: str, settings: Settings, out: Path | str | None) -> TurnEnded:
     from voiced.audio.replay import ReplayOutput
     from voiced.engine import Engine
     from voiced.session.session import Session

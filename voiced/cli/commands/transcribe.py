@@ -2,23 +2,30 @@
 
 import argparse
 import asyncio
+import sys
 import time
-from pathlib import Path
 
 from voiced.audio import files
 from voiced.cli.output import add_json_option, complain, emit
 from voiced.cli.running import run_to_end
+from voiced.cli.standard_streams import is_readable, path_or_dash
 from voiced.config import load
-from voiced.errors import VoicedError
+from voiced.errors import UsageError, VoicedError
 from voiced.metrics.stages import milliseconds
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument(
+        "files", nargs="+", type=path_or_dash, metavar="FILE", help="a recording; - reads stdin"
+    )
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.files.count("-") > 1:
+        raise UsageError("Standard input can be read only once; give - once.")
+    if "-" in args.files and (not is_readable() or sys.stdin.isatty()):
+        raise UsageError("- reads a recording from standard input; pipe one in.")
     return run_to_end(_transcribe(args))
 
 
