@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support import clips
 from voiced.audio import files
 from voiced.audio.writers import WavWriter
 from voiced.errors import VoicedError
@@ -206,6 +207,11 @@ def test_a_track_in_an_unknown_format_does_not_cost_the_others(read, caplog):
 def test_a_dc_offset_is_removed(tmp_path, gains, offsets):
     soundfile.write(tmp_path / "a.wav", np.outer(tone(48_000), gains) + offsets, 48_000)
     assert_is_the_tone(files.read(tmp_path / "a.wav"))
+
+
+def test_speech_without_an_offset_is_read_exactly():
+    exact = soundfile.read(clips.path("long"), dtype="float32")[0]
+    np.testing.assert_array_equal(files.read(clips.path("long")), exact)
 
 
 def test_a_pipe_on_standard_input_is_read_and_checked_like_a_file(monkeypatch):

@@ -8,6 +8,8 @@ from voiced.pcm import Samples
 NO_SAMPLES: Samples = np.zeros(0, np.float32)
 
 _DC_AVERAGE_S = 0.25
+_DC_SHARE = 0.2  # of a channel's power
+_SMALLEST_DC = 0.0005
 _PCM16_STEPS = 32768
 
 
@@ -36,27 +38,36 @@ class Resampler:
 
 
 class DcBlocker:
-    """Subtracts each channel's recent mean, with no delay.
+    """Subtracts each channel's recent mean, with no delay, once that has shown to be an offset.
 
     An offset hides speech from the VAD, and makes a dead channel look live to `Downmix`.
+    Audio without one passes untouched.
     """
 
     def __init__(self, rate: int, channels: int) -> None:
         self._span = _DC_AVERAGE_S * rate
         self._averaged = 0.0
         self._mean = np.zeros(channels)
+        self._power = np.zeros(channels)
+        self._has_offset = False
 
     def __call__(self, interleaved: Samples) -> Samples:
         columns = interleaved.reshape(-1, len(self._mean))
-        if not len(columns):
+        if not (length := len(columns)):
             return interleaved
-        self._averaged = min(self._averaged + len(columns), self._span)
-        weight = min(len(columns) / self._averaged, 1)
-        latest = np.einsum("ti->i", columns, dtype=np.float64) / len(columns)
-        self._mean += weight * (latest - self._mean)
+        self._averaged = min(self._averaged + length, self._span)
+        weight = min(length / self._averaged, 1)
+        self._mean += weight * (np.einsum("ti->i", columns, dtype=float) / length - self._mean)
+        if not self._has_offset:
+            power = np.einsum("ti,ti->i", columns, columns) / length
+            self._power += weight * (power - self._power)
+            dominant = self._mean**2 > np.maximum(_DC_SHARE * self._power, _SMALLEST_DC**2)
+            self._has_offset = bool(dominant.any())
+        if not self._has_offset:
+            return interleaved
         # In whole steps, so that digital silence stays exactly that.
         offset = np.rint(self._mean * _PCM16_STEPS) / _PCM16_STEPS
-        centred: Samples = interleaved - np.tile(offset.astype(np.float32), len(columns))
+        centred: Samples = interleaved - np.tile(offset.astype(np.float32), length)
         return centred
 
 

@@ -19,10 +19,10 @@ def path_or_dash(argument: str) -> Path | str:
 
 def is_readable() -> bool:
     """False if standard input is closed, or open for writing only, as nohup leaves it."""
+    if not sys.stdin:
+        return False
     try:
-        return (
-            bool(sys.stdin) and fcntl.fcntl(sys.stdin, fcntl.F_GETFL) & os.O_ACCMODE != os.O_WRONLY
-        )
+        return fcntl.fcntl(sys.stdin, fcntl.F_GETFL) & os.O_ACCMODE != os.O_WRONLY
     except OSError:
         return False
 
