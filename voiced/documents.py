@@ -4,6 +4,7 @@ import io
 import logging
 
 from voiced.errors import UsageError
+from voiced.text import encodable
 
 LARGEST_PDF = 64 << 20
 LONGEST_TEXT = 4 << 20  # characters
@@ -38,4 +39,4 @@ def pdf_text(data: bytes, name: str) -> str:
     if not length:
         raise UsageError(f"{name} has no text, so it may be a scan; run it through OCR first.")
     text = "\n\n".join(filter(None, pages))
-    return text.replace("\0", "").encode(errors="replace").decode()  # from broken font tables
+    return encodable(text.replace("\0", ""))  # from broken font tables

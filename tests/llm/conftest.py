@@ -39,6 +39,12 @@ async def any_server(request):
 
 
 @pytest.fixture
+async def openai_server():
+    async with ScriptedServer("openai") as server:
+        yield server
+
+
+@pytest.fixture
 def events():
     return []
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.llm_servers import Answer, rendered, take_turn
 from voiced.errors import UsageError
+from voiced.llm.context.window import IMAGES_LEFT_OUT
 
 JPEG = b"\xff\xd8" + bytes(range(256)) + b"\xff\xd9"
 ENCODED = base64.b64encode(JPEG).decode()
@@ -29,7 +30,8 @@ async def test_images_take_room_in_the_context(server, chat_on):
         for number in range(8):
             await take_turn(chat, f"Picture {number}", images=[JPEG * 3])
     sent = [rendered(body) for body in server.questions]
-    assert "Picture 0" not in sent[-1]
+    first = server.questions[-1]["messages"][1]
+    assert first == {"role": "user", "content": f"{IMAGES_LEFT_OUT}Picture 0"}
     assert max(map(len, sent)) // 4 <= server.context
 
 

@@ -62,7 +62,7 @@ async def test_chats_that_share_a_slot_do_not_fight_over_it(server, pool_on):
 
 async def test_a_chat_closed_during_its_summary_leaves_nothing_behind(server, pool_on):
     server.context = 1024
-    server.answers.append(Answer(("A secret",), end="stall"))
+    server.answers.append(Answer(("A secret. " * 8,), end="stall"))
     async with pool_on(server, keep_alive=True, max_tokens=50) as pool:
         async with pool.chat(persistent=False) as chat:
             for number in range(16):

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.llm_servers import (
+    CHATML,
     SMALL_MODEL,
     RealOllama,
     real_llama_server,
@@ -65,6 +66,42 @@ async def test_the_embedded_server_reads_little_and_survives_a_kill(chat_on, emb
         assert reply.cache == "hit"
         assert reply.fresh_tokens <= 7 + 16
     assert not embedded_children()
+
+
+async def test_a_stopped_embedded_server_is_replaced_each_time(chat_on, embedded):
+    async with chat_on(daemon=True, **embedded | {"timeout_seconds": 3600}) as chat:
+        for _ in range(2):  # at idle
+            (child,) = embedded_children()
+            child.suspend()
+            await until(lambda child=child: not child.is_running() and embedded_children(), 25)
+            await warmed(chat)
+        (child,) = embedded_children()
+        child.suspend()  # under a turn that has no word yet
+        assert "Paris" in (await take_turn(chat, "What is the capital of France?"))[1]
+        assert not child.is_running()
+    assert not embedded_children()
+
+
+async def test_a_reply_that_a_stop_cuts_short_fails_and_the_next_works(chat_on, embedded):
+    settings = embedded | {"timeout_seconds": 3600, "max_tokens": 300}
+    async with chat_on(**settings) as chat:
+        (child,) = embedded_children()
+        tokens = chat.complete("Write a long story about a fox.").stream()
+        await anext(tokens)
+        child.suspend()
+        with pytest.raises(VoicedError, match="embedded server has stopped"):
+            async for _ in tokens:
+                pass
+        assert "Paris" in (await take_turn(chat, "What is the capital of France?"))[1]
+
+
+async def test_a_long_prefill_is_no_hang(chat_on, embedded, monkeypatch):
+    monkeypatch.setattr("voiced.llm.providers.embedded.WATCH_SECONDS", 0.001)
+    async with chat_on(**embedded) as chat:
+        children = embedded_children()
+        text = " ".join(f"Shelf {n} holds {n * 7 % 50} books." for n in range(70))
+        assert (await take_turn(chat, text))[1]
+        assert embedded_children() == children
 
 
 async def test_a_snapshot_is_restored_and_a_damaged_one_rebuilt(
@@ -129,6 +166,28 @@ async def test_ollama_is_warm_again_after_a_stop_and_a_restart(chat_on, ollama):
         assert "Rome" in (await take_turn(chat, "What is the capital of Italy?"))[1]
         with pytest.raises(VoicedError, match="does not fit"):
             await take_turn(chat, "word " * 5000)
+
+
+async def test_ollama_keeps_the_model_when_another_client_takes_a_turn(chat_on, ollama):
+    other = {"model": ollama.model, "prompt": "Hi", "stream": False, "keep_alive": 60}
+    async with chat_on(ollama, **BRIEF) as chat, httpx.AsyncClient(trust_env=False) as client:
+        (runner,) = ollama.runners()
+        for _ in range(2):
+            body = other | {"options": {"num_predict": 1}}
+            answer = await client.post(f"{ollama.url}/api/generate", json=body, timeout=60)
+            assert answer.is_success
+            await take_turn(chat, "Hi")
+        assert ollama.runners() == [runner]
+
+
+async def test_ollama_is_asked_to_set_apart_reasoning_that_the_template_opens(chat_on, tmp_path):
+    earlier = "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}{{ .Content }}"
+    template = CHATML.replace("{{ .Content }}", earlier) + "<think>\n"
+    with RealOllama(tmp_path, template=template) as ollama:
+        async with chat_on(ollama, context_tokens=512, **BRIEF) as chat:
+            # This model never closes the tag, so all that it writes is reasoning.
+            with pytest.raises(VoicedError, match="gave no answer"):
+                await take_turn(chat, "What is the capital of France?")
 
 
 @pytest.fixture(params=["embedded", "ollama"])

@@ -160,7 +160,8 @@ async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
 
 async def test_a_newer_draft_is_preferred_if_no_summary_is_ever_finished(server, chat_on):
     server.context = 1024
-    server.answers += [Answer((text,), end="stall") for text in ("An older draft", "Newer draft")]
+    drafts = ("An older draft. " * 6, "A newer draft. " * 5)
+    server.answers += [Answer((text,), end="stall") for text in drafts]
     async with chat_on(server, max_tokens=50) as chat:
         for number in range(16):
             chat.complete(f"Question {number}").record("word " * 30)
@@ -168,14 +169,4 @@ async def test_a_newer_draft_is_preferred_if_no_summary_is_ever_finished(server,
         await until(lambda: compactor._summary)
         with chat.in_turn():
             await until(lambda: server.hangups == 1)
-        await until(lambda: compactor._summary == "Newer draft")
-
-
-async def test_a_conversation_that_never_rests_still_fits(server, chat_on, caplog):
-    server.context = 1024
-    async with chat_on(server) as chat:
-        for number in range(60):
-            chat.complete(f"Question {number}").record("word " * 30)
-        await take_turn(chat, "Next")
-    assert "Question 59" in contents(server.questions[0])
-    assert "dropping its oldest turns" in caplog.text
+        await until(lambda: compactor._summary == drafts[1])

@@ -87,7 +87,12 @@ async def test_an_interrupted_turn_keeps_each_calls_last_result(server, chat_on)
         completion.record("One", interrupted=True)
         await take_turn(chat, "Well?")
     sent = contents(server.questions[-1])
-    assert sent[2:] == ["One moment.", "3", NOT_RUN, "[I interrupted you]\nWell?"]
+    assert sent[2:] == ["One moment.", "3", NOT_RUN, "...", "[I interrupted you]\nWell?"]
+    assert [m["role"] for m in server.questions[-1]["messages"][-3:]] == [
+        "tool",
+        "assistant",
+        "user",
+    ]
 
 
 async def test_calls_have_ids_of_their_own_where_the_server_repeats_one(any_server, chat_on):
@@ -136,3 +141,74 @@ async def test_schemas_are_read_again_in_slices(server, chat_on):
         assert sum(server.fresh) > 2000
         assert max(server.fresh) < 200
         assert (await take_turn(chat, "Hi"))[0].cache == "hit"
+
+
+def piece(arguments, name=None, **fields):
+    function = {"arguments": arguments} | ({"name": name} if name else {})
+    return {"tool_calls": [{"function": function, **fields}]}
+
+
+ONE, TWO = '{"a": 1, "b": 2}', '{"a": 3, "b": 4}'
+FRAGMENTS = {
+    "one index": [piece(ONE, "add", index=0, id="x"), piece(TWO, "add", index=0, id="y")],
+    "one index, in pieces": [
+        *(piece("", "add", index=0, id="x"), piece(ONE, index=0)),
+        *(piece(TWO[:4], "add", index=0, id="y"), piece(TWO[4:], index=0)),
+    ],
+    "one index, no ids": [piece(ONE, "add", index=0, id=""), piece(TWO, "add", index=0, id="")],
+    "no index": [piece(ONE[:4], "add", id="x"), piece(ONE[4:]), piece(TWO, "add", id="y")],
+    "repeated names": [
+        *(piece(ONE[:4], "add", index=0, id="x"), piece(ONE[4:], "add", index=0, id="x")),
+        *(piece("", "add", index=0, id="x"), piece(TWO, "add", index=1, id="y")),
+    ],
+}
+
+
+@pytest.mark.parametrize("shape", FRAGMENTS)
+async def test_two_calls_stay_two_however_they_are_numbered(openai_server, chat_on, shape):
+    openai_server.answers.append(Answer((), deltas=FRAGMENTS[shape]))
+    async with chat_on(openai_server, tools=[ADD]) as chat:
+        await take_turn(chat, "Add", add)
+    assert contents(openai_server.questions[-1])[3:] == ["3", "7"]
+
+
+SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
+BLOCK = {"type": "reasoning.text", "index": 0}
+SIGNED = Answer(
+    (),
+    deltas=(
+        {"reasoning_content": "Add ", "reasoning_details": [BLOCK | {"text": "Add "}]},
+        {"reasoning_content": "them.", "reasoning_details": [BLOCK | {"text": "them."}]},
+        {"reasoning_details": [BLOCK | {"signature": "c2ln"}]},
+        piece(ONE, "add", index=0, id="x", extra_content=SIGNATURE),
+    ),
+)
+
+
+async def test_a_calls_reasoning_goes_back_to_its_model_and_to_no_other(openai_server, chat_on):
+    openai_server.answers.append(SIGNED)
+    async with chat_on(openai_server, tools=[ADD], daemon=True) as chat:
+        await take_turn(chat, "Add", add)
+    for model in ("scripted", "another"):
+        async with chat_on(openai_server, tools=[ADD], daemon=True, model=model) as chat:
+            await take_turn(chat, "Thanks")
+    _, same_turn, after_restart, elsewhere = (b["messages"] for b in openai_server.questions)
+    for asked in (same_turn[2], after_restart[2]):
+        assert asked["tool_calls"][0]["extra_content"] == SIGNATURE
+        assert asked["reasoning_content"] == "Add them."
+        assert asked["reasoning_details"] == [BLOCK | {"text": "Add them.", "signature": "c2ln"}]
+    assert after_restart[4]["reasoning_content"] == ""
+    assert elsewhere[2].keys() == {"role", "content", "tool_calls"}
+    assert elsewhere[2]["tool_calls"][0].keys() == {"id", "type", "function"}
+
+
+async def test_a_lone_surrogate_in_a_call_breaks_nothing(openai_server, chat_on):
+    odd = piece('{"a": "\ud83d"}', "add\ud83d", index=0, id="x\ud83d")
+    openai_server.answers.append(Answer((), deltas=(odd,), thought="\udc00"))
+
+    async def name_of(call):
+        return call.name
+
+    async with chat_on(openai_server, tools=[ADD]) as chat:
+        assert (await take_turn(chat, "Add", name_of))[1] == "Hello there."
+    assert contents(openai_server.questions[-1])[-1] == "add?"

@@ -16,12 +16,13 @@ from os.path import commonprefix
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from voiced import models
 
 SMALL_MODEL = "smollm2-135m"
-_TEMPLATE = (
+CHATML = (
     "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n"
     "{{ end }}<|im_start|>assistant\n"
 )
@@ -91,7 +92,7 @@ class RealOllama:
 
     model = "small"
 
-    def __init__(self, folder, chat_model=SMALL_MODEL, template=_TEMPLATE, **env):
+    def __init__(self, folder, chat_model=SMALL_MODEL, template=CHATML, **env):
         self._program = shutil.which("ollama") or pytest.skip("ollama is not on PATH")
         self._folder, self._chat_model, self._template = folder, chat_model, template
         self.url = f"http://127.0.0.1:{free_port()}"
@@ -123,6 +124,10 @@ class RealOllama:
     def kill(self):
         _kill(self._process)
 
+    def runners(self):
+        """The processes that hold its models."""
+        return psutil.Process(self._process.pid).children()
+
     def run(self, *arguments):
         command = [self._program, *arguments]
         subprocess.run(command, env=os.environ | self._env, check=True, capture_output=True)
@@ -146,13 +151,14 @@ class Answer:
     """What a scripted server does with one question."""
 
     tokens: tuple[str, ...] = ("Hello", " there.")
-    end: str = "done"  # or "cut" (no end mark), "error", "stall"
+    end: str = "done"  # or "cut" (no end mark), "error", "stall", "endless" (repeats its start)
     status: int = 200
-    error: str = "scripted failure"
+    error: str | dict = "scripted failure"
     headers: dict[str, str] = field(default_factory=dict)
     reason: str = "stop"  # why it says that it is done
     thought: str = ""
     calls: tuple[tuple[str, dict | str], ...] = ()  # names and arguments; text is sent as it is
+    deltas: tuple[dict | str, ...] = ()  # sent first, as they are; a text is a whole data line
 
 
 class ScriptedServer:
@@ -160,6 +166,8 @@ class ScriptedServer:
 
     Requests for a single token are warm-ups: they take no answer, and wait while `gate` is clear.
     It has a prompt cache, at four characters a token, and says what the prefill would have cost.
+    `pages` adds objects, or functions of the request's body, to what it serves. `judge(body)` may
+    give an Answer that goes ahead of all others.
     """
 
     model = "scripted"
@@ -173,6 +181,8 @@ class ScriptedServer:
         self.questions, self.warmups, self.loads = [], [], []  # the same bodies, sorted
         self.loaded, self.rewinds, self.context = False, True, 4096
         self.cached, self.fresh, self.hangups = "", [], 0
+        self.pages, self.paths = {}, []  # the paths of all requests
+        self.judge = lambda body: None
         self.gate = asyncio.Event()
         self.gate.set()
         self._connections = set()
@@ -209,11 +219,13 @@ class ScriptedServer:
             headers = httpx.Headers([line.split(": ", 1) for line in lines])
             content = await reader.readexactly(int(headers.get("content-length", 0)))
             path = first.split()[1]
+            self.paths.append(path)
             if path in ("/api/chat", "/v1/chat/completions"):
                 self.headers.append(headers)
                 await self._chat(json.loads(content), reader, writer)
             else:
-                page = self._pages().get(path)
+                page = (self._pages() | self.pages).get(path)
+                page = page(json.loads(content or "{}")) if callable(page) else page
                 _respond(writer, 404 if page is None else 200, page or {})
         writer.close()
 
@@ -234,7 +246,9 @@ class ScriptedServer:
             self.loads.append(body)
             self.loaded = body["keep_alive"] != 0
             return _respond(writer, 200, {"done": True})
-        if body.get("options", {}).get("num_predict", body.get("max_tokens")) == 1:
+        if answer := self.judge(body):
+            self.questions.append(body)
+        elif token_limit(body) == 1:
             self.warmups.append(body)
             await self.gate.wait()
             answer = Answer(("Hm",))
@@ -248,15 +262,22 @@ class ScriptedServer:
             return _respond(writer, answer.status, {"error": answer.error}, answer.headers)
         kind = "text/event-stream" if self.dialect == "openai" else "application/x-ndjson"
         _respond(writer, 200, None, {"content-type": kind})
-        for event in self._events(answer, prompt):
-            line = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
-            framed = f": ping\n\ndata: {line}\n\n" if self.dialect == "openai" else f"{line}\n"
-            writer.write(framed.encode(errors="backslashreplace"))
+        self._send(writer, answer, prompt)
+        while answer.end == "endless":
+            await writer.drain()
+            await asyncio.sleep(0.01)
+            self._send(writer, answer, prompt)
         if answer.end == "stall":
             with suppress(OSError):
                 await reader.read()
             self.hangups += 1
         return None
+
+    def _send(self, writer, answer, prompt):
+        for event in self._events(answer, prompt):
+            line = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
+            framed = f": ping\n\ndata: {line}\n\n" if self.dialect == "openai" else f"{line}\n"
+            writer.write(framed.encode(errors="backslashreplace"))  # as JSON writes surrogates
 
     def _events(self, answer, prompt):
         kept = len(commonprefix([self.cached, prompt])) if self.rewinds else 0  # noqa: RUF071
@@ -265,6 +286,8 @@ class ScriptedServer:
         self.fresh.append(fresh)
         load, self.loaded = 0.03 if self.loaded else 5.0, True
         parts = [{"thinking": answer.thought, "reasoning_content": answer.thought}]
+        yield from (delta for delta in answer.deltas if isinstance(delta, str))
+        parts += [delta for delta in answer.deltas if isinstance(delta, dict)]
         parts += [{"content": token} for token in answer.tokens]
         for part in parts + [{"tool_calls": [piece]} for piece in self._call_pieces(answer)]:
             yield {"message": part} if self.dialect == "ollama" else {"choices": [{"delta": part}]}
@@ -290,6 +313,11 @@ class ScriptedServer:
             middles.append({"index": index, "function": {"arguments": text[:3]}})
             ends.append({"index": index, "function": {"arguments": text[3:]}})
         return starts + middles + ends
+
+
+def token_limit(body):
+    limits = (body.get("max_tokens"), body.get("max_completion_tokens"))
+    return body.get("options", {}).get("num_predict") or next(filter(None, limits), None)
 
 
 def rendered(body):

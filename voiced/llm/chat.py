@@ -101,7 +101,9 @@ class Chat:
         history = ChatHistory() if standalone else window.history
         model = (settings.url, settings.model or window.client.description, settings.max_tokens)
         prefix = (window.prefix.text, window.prefix.tools)
-        return digest(model, prefix, route.instructions, history.summary, history.exchanges)
+        extras = [settings.extra_body] if settings.extra_body else []
+        said = (history.summary, history.exchanges)
+        return digest(model, prefix, route.instructions, *said, *extras)
 
     def prefill(self, partial_text: str, profile: str | None = None) -> None:
         """Prefill the start of the next message in the background, where that is free and pays."""

@@ -5,30 +5,27 @@ import logging
 from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from voiced.config.sections.llm import LlmSettings
+from voiced.llm.answer import AnswerReader, StreamEnd
 from voiced.llm.base import Usage
 from voiced.llm.cache.tracker import CacheReport, CacheTracker
 from voiced.llm.providers.backend import (
+    REASONING_TOKENS,
     Backend,
     Prompt,
     PromptMessage,
     RawToolCall,
     UnreachableError,
+    Unspoken,
     unsupported,
 )
 from voiced.llm.providers.discovery import connect, looks_metered
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class StreamEnd:
-    """The last item of a request's stream."""
-
-    cache: CacheReport
-    truncated: bool
+MOST_PREFILL_EVENTS = 16
 
 
 class ModelClient:
@@ -45,6 +42,7 @@ class ModelClient:
         self.backend = backend
         self.tracker = CacheTracker()
         self.loaded = False
+        self._reader = AnswerReader(settings)
         self.usage = Usage()  # of the last finished request
         self._sessions = sessions
         self._slots_per_chat = 1
@@ -106,54 +104,40 @@ class ModelClient:
         if self.backend and prompt[0].tools and "tools" in self.backend.lacks:
             raise unsupported(self.backend.model, "tools")
 
-    async def stream(
+    async def answer(
         self, prompt: Prompt, max_tokens: int
     ) -> AsyncGenerator[str | RawToolCall | StreamEnd, None]:
-        """The reply's text and tool calls, then a StreamEnd."""
+        """The reply's text without reasoning, its tool calls, then a StreamEnd.
+
+        If reasoning that nobody expected uses up `max_tokens`, the model is asked again with more.
+        """
         backend = await self.ready()
-        self.check_tools(prompt)
-        # History may hold images from before a change of model.
-        blind = "vision" in backend.lacks and any(message.images for message in prompt)
-        sent = [replace(message, images=()) for message in prompt] if blind else prompt
-        now = asyncio.get_running_loop().time
-        sent_at = now()
-        first_item_seconds: float | None = None
-        written: list[str] = []
-        end = StreamEnd(CacheReport(), truncated=True)  # unless the server ends the reply itself
-        slot = self.tracker.slot(prompt)
-        self._started[slot] += 1
-        try:
-            async with aclosing(backend.stream(sent, max_tokens)) as stream:
-                async for item in stream:
-                    first_item_seconds = first_item_seconds or now() - sent_at
-                    if isinstance(item, Usage):
-                        seconds = item.prefill_seconds or first_item_seconds
-                        self.usage = replace(item, prefill_seconds=seconds)
-                        end = StreamEnd(self.tracker.assess(prompt, self.usage), item.truncated)
-                    elif isinstance(item, RawToolCall):
+        answered = False
+        while True:
+            had_room = backend.reasons
+            stream = self._stream(prompt, max_tokens)
+            async with aclosing(self._reader.read(stream, backend, max_tokens)) as items:
+                async for item in items:
+                    if not isinstance(item, StreamEnd):
+                        answered = True
                         yield item
-                    elif len(written) < max_tokens:
-                        written.append(item)
+                    elif answered or had_room or not item.truncated:
                         yield item
-                    else:
-                        break
-        except UnreachableError:
-            self.mark_unloaded()
-            raise
-        finally:
-            self._finished[slot] += 1
-            if first_item_seconds is None:  # only what was cached before is certain
-                self.tracker.keep_common_start(prompt)
-            else:
-                self.tracker.assume((*prompt, PromptMessage("assistant", "".join(written))))
-        yield end
+                        return
+            backend.expect_reasoning()
 
     async def prefill(self, prompt: Prompt) -> CacheReport:
         """Get a prompt into the cache. One token is the least that servers will generate."""
         self._restored.discard(prompt[0].slot)
-        *_, end = [item async for item in self.stream(prompt, 1)]
-        assert isinstance(end, StreamEnd)
-        return end.cache
+        async with aclosing(self._stream(prompt, 1)) as items:
+            pieces = 0
+            async for item in items:
+                if isinstance(item, StreamEnd):
+                    return item.cache
+                pieces += 1
+                if pieces > MOST_PREFILL_EVENTS:  # the server ignores the limit
+                    break
+        return CacheReport()
 
     async def prefill_alone(self, prompt: Prompt) -> bool:
         """Prefill, and tell whether no other request was in the slot meanwhile."""
@@ -175,6 +159,49 @@ class ModelClient:
             await asyncio.wait([self._loading])
         if self.backend:
             await self.backend.aclose()
+
+    async def _stream(
+        self, prompt: Prompt, max_tokens: int
+    ) -> AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd, None]:
+        """All that the model sends, inline reasoning included, then a StreamEnd."""
+        backend = await self.ready()
+        self.check_tools(prompt)
+        # History may hold images from before a change of model.
+        blind = "vision" in backend.lacks and any(message.images for message in prompt)
+        sent = [replace(message, images=()) for message in prompt] if blind else prompt
+        now = asyncio.get_running_loop().time
+        sent_at = now()
+        first_item_seconds: float | None = None
+        written: list[str] = []
+        end = StreamEnd(CacheReport(), truncated=True)  # unless the server ends the reply itself
+        slot = self.tracker.slot(prompt)
+        self._started[slot] += 1
+        try:
+            async with aclosing(backend.stream(sent, max_tokens)) as stream:
+                async for item in stream:
+                    if item is not Unspoken.OTHER:  # which may come before the prefill
+                        first_item_seconds = first_item_seconds or now() - sent_at
+                    if isinstance(item, Usage):
+                        seconds = item.prefill_seconds or first_item_seconds
+                        self.usage = replace(item, prefill_seconds=seconds)
+                        end = StreamEnd(self.tracker.assess(prompt, self.usage), item.truncated)
+                    elif not isinstance(item, str):
+                        yield item
+                    elif len(written) < max_tokens + REASONING_TOKENS:
+                        written.append(item)
+                        yield item
+                    else:
+                        break
+        except UnreachableError:
+            self.mark_unloaded()
+            raise
+        finally:
+            self._finished[slot] += 1
+            if first_item_seconds is None:  # only what was cached before is certain
+                self.tracker.keep_common_start(prompt)
+            else:
+                self.tracker.assume((*prompt, PromptMessage("assistant", "".join(written))))
+        yield end
 
     async def _load(self) -> Backend:
         known = self.description

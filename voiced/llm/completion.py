@@ -8,11 +8,11 @@ from typing import Self
 
 from voiced.errors import VoicedError
 from voiced.events import CacheOutcome
+from voiced.llm.answer import StreamEnd
 from voiced.llm.base import ToolCall
 from voiced.llm.cache.chat_cache import ChatCache
 from voiced.llm.cache.scheduler import BackgroundScheduler
 from voiced.llm.cache.tracker import COLD, CacheReport
-from voiced.llm.client import StreamEnd
 from voiced.llm.context import clock
 from voiced.llm.context.history import ChatHistory, Exchange
 from voiced.llm.context.tool_round import ToolRound
@@ -25,7 +25,6 @@ from voiced.llm.providers.backend import (
     unsupported,
 )
 from voiced.llm.providers.http import BrokenStreamError
-from voiced.llm.reasoning import ReasoningFilter
 from voiced.text import encodable
 
 RETRY_PAUSE = 0.1
@@ -131,8 +130,8 @@ class Completion:
         window = self._window
         if self._standalone or window.closed or window.resets != self._resets:
             return
-        if self._asked.images and self.first_token_at is None:
-            return  # an image that the server never took might make it refuse every later turn
+        if self.first_token_at is None and (self._asked.images or not window.fits(self._asked)):
+            return  # what the server never took might make it refuse every later turn
         heard = encodable(heard_text)
         earlier = "".join(round_.text for round_ in self._rounds)
         reply = "" if earlier.startswith(heard) else heard.removeprefix(earlier)
@@ -144,27 +143,37 @@ class Completion:
 
     async def _request(self) -> AsyncGenerator[str | RawToolCall, None]:
         """One request, with a second try if nothing of the first has been passed on."""
-        asked = self._exchange()
-        with_history = not self._standalone
         begun = False
         for last_try in (False, True):
             try:
                 await self._load()
-                if with_history:
-                    prompt = self._window.prompt(asked)
-                else:
-                    prompt = self._window.render(ChatHistory(), asked)
-                async with aclosing(self._without_reasoning(prompt)) as items:
+                async with aclosing(self._with_history_that_fits()) as items:
                     async for item in items:
                         begun = True
                         yield item
                 return
-            except (BrokenStreamError, UnreachableError, ContextFullError) as error:
+            except (BrokenStreamError, UnreachableError):
                 if last_try or begun:  # never say anything twice
                     raise
-                if isinstance(error, ContextFullError):
-                    with_history = False
             await asyncio.sleep(RETRY_PAUSE)
+
+    async def _with_history_that_fits(self) -> AsyncGenerator[str | RawToolCall, None]:
+        """Our count of tokens is an estimate, so the server may want a shorter history still."""
+        window = self._window
+        asked = self._exchange()
+        history = ChatHistory() if self._standalone else window.history_beside(asked)
+        begun = False
+        while True:
+            try:
+                async with aclosing(self._answer(window.render(history, asked))) as items:
+                    async for item in items:
+                        begun = True
+                        yield item
+                return
+            except ContextFullError:
+                if begun or not (history.exchanges or history.summary):
+                    raise
+                history = window.shorter(history)
 
     async def _load(self) -> None:
         client = self._window.client
@@ -176,22 +185,18 @@ class Completion:
         if not was_loaded and backend.allows_prefill:
             self._note_cache(COLD)
 
-    async def _without_reasoning(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall, None]:
+    async def _answer(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall, None]:
         client = self._window.client
         if report := await self._chat.prefillers[self._window].prefill_long_message(prompt):
             self._note_cache(report)
-        reasoning = ReasoningFilter()
-        async with aclosing(client.stream(prompt, client.settings.max_tokens)) as stream:
-            async for item in stream:
-                if isinstance(item, RawToolCall):
+        async with aclosing(client.answer(prompt, client.settings.max_tokens)) as items:
+            async for item in items:
+                if not isinstance(item, StreamEnd):
                     yield item
                     continue
-                if isinstance(item, StreamEnd):
-                    self.truncated = item.truncated
-                    if not self._rounds:
-                        self._note_cache(item.cache)
-                if text := reasoning.feed(item) if isinstance(item, str) else reasoning.flush():
-                    yield text
+                self.truncated = item.truncated
+                if not self._rounds:
+                    self._note_cache(item.cache)
 
     def _note_cache(self, report: CacheReport) -> None:
         """A later request hits what an earlier one loaded or prefilled, so the bad news stays."""

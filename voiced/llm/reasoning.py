@@ -1,47 +1,144 @@
 """Removes inline reasoning, such as `<think>...</think>`, from streamed text."""
 
-import re
+from typing import Literal
 
-_NAMES = ("think", "thinking", "thought", "reasoning")
-_CLOSERS = {f"<{name}>": f"</{name}>" for name in _NAMES} | {"[THINK]": "[/THINK]"}
-_TAGS = (*_CLOSERS, *_CLOSERS.values())
-_TAG = re.compile("|".join(map(re.escape, _TAGS)))
-_LONGEST = max(map(len, _TAGS))
+import regex
+
+# What a reply starts with. "reasoning": the chat template has written the opening tag, so the reply
+# has only the closing one. "likely": there are signs of that, and the first reply will tell.
+ReplyStart = Literal["answer", "unknown", "likely", "reasoning"]
+
+_NAME = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
+_FINAL_CHANNEL = r"<\|channel\|>final<\|message\|>"
+_OPENER = (
+    rf"<(?P<name>{_NAME})>|\[THINK\]|◁think▷|<\|START_THINKING\|>"
+    r"|<\|channel>thought|<\|channel\|>(?:analysis|commentary)"
+)
+_OTHER_CLOSERS = r"\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<channel\|>|assistantfinal"
+_CLOSER = rf"</{_NAME}>|{_OTHER_CLOSERS}|{_FINAL_CHANNEL}"
+_FRAMING = r"<\|(?:end|return|(?:START|END)_RESPONSE)\|>|<\|start\|>assistant"
+# The look-ahead keeps ordinary words from being held back as the start of "assistantfinal".
+_TAG = regex.compile(rf"(?=[<\[◁])(?:(?P<opener>{_OPENER})|(?P<closer>{_CLOSER})|{_FRAMING})")
+_ANY_CLOSER = regex.compile(_CLOSER)
+# How reasoning is known to begin where no tag announces it; the last is gpt-oss without its marks.
+_FIRST_WORDS = regex.compile(
+    r"(?:(?:Okay|Alright|Hmm|First), (?:so )?t|T)he user |Thinking Process:|analysis[A-Z]"
+)
+_BETWEEN_SENTENCES = regex.compile(r"(?r)(?:\A|[\n.!?。！？])[ \t]*\Z")
+_QUOTES = "\"'“‘「(（*"
+_THOUGHT_FOLLOWS = regex.compile(r"[A-Za-z\n]")
+_SENTENCE_GOES_ON = regex.compile(r"[ ,]+[a-z\p{Han}]")  # as in "<think> is a tag."
+_SWITCH = regex.compile(r"enable_thinking|\.Think\b")
+
+
+def ends_in_reasoning(prompt: str) -> bool:
+    """Whether the last reasoning tag in a rendered prompt is an opening one."""
+    tags = list(_TAG.finditer(prompt))
+    return bool(tags and tags[-1]["opener"])
+
+
+def always_opens_reasoning(template: str) -> bool:
+    """Whether a Jinja or Go chat template opens the reasoning itself, with no way to say no."""
+    return ends_in_reasoning(template) and not _SWITCH.search(template)
 
 
 class ReasoningFilter:
-    def __init__(self) -> None:
-        self._held = ""  # may be the start of a tag
-        self._closer: str | None = None  # the tag that ends the reasoning under way
-        self._begun = False
+    """A tag that stands as a word in a sentence, in quotes or in code is a mention, and stays."""
+
+    def __init__(self, start: ReplyStart = "answer") -> None:
+        self.found = False  # whether the reply had reasoning
+        self.found_unopened = False  # whether that had only its closing tag
+        self._held = ""  # reasoning under way, or what may be the start of a tag
+        self._searched = 0  # how much of it has no closing tag
+        self._shown = ""
+        self._opener = ""
+        self._closer = _ANY_CLOSER if start in ("likely", "reasoning") else None
+        self._judging_first_words = start == "unknown"
+        self._mentioned = False
+
+    def reasoned_elsewhere(self) -> None:
+        """The server has sent reasoning in a field of its own, so the text is the answer."""
+        self.found = True
+        self._judging_first_words = False
+        if not self._opener:
+            self._closer = None
 
     def feed(self, token: str) -> str:
         """The text that can be shown now. A tag may be split between tokens anywhere."""
-        text = self._held + token
-        visible = ""
-        while tag := _TAG.search(text):
-            if self._closer is None:
-                visible += text[: tag.start()]
-                self._closer = _CLOSERS.get(tag[0])
-            elif tag[0] == self._closer:
-                self._closer = None
-            text = text[tag.end() :]
-        cut = _start_of_tag(text)
-        self._held = text[cut:]
-        return self._shown(visible if self._closer else visible + text[:cut])
+        before = len(self._shown)
+        self._held += token
+        if self._judging_first_words:
+            words = _FIRST_WORDS.match(self._held.lstrip(), partial=True)
+            if words and words.partial:
+                return ""
+            self._judging_first_words = False
+            self._closer = _ANY_CLOSER if words else None
+        while self._skip_reasoning(self._closer) if self._closer else self._show_up_to_tag():
+            pass
+        return self._shown[before:]
 
-    def flush(self) -> str:
-        """What was held back and turned out not to be a tag."""
-        return "" if self._closer else self._shown(self._held)
+    def flush(self, *, truncated: bool = False) -> str:
+        """What was held back and turned out to be neither a tag nor reasoning."""
+        before = len(self._shown)
+        if not self._closer:
+            if self._is_in_sentence or not _TAG.fullmatch(self._held):
+                self._show(self._held)
+        elif truncated or _TAG.match(self._held.lstrip()):
+            self.found = True
+        elif not self._opener or self._is_in_sentence or _SENTENCE_GOES_ON.match(self._held):
+            self._show(self._opener + self._held)
+        self._held = ""
+        return self._shown[before:]
 
-    def _shown(self, text: str) -> str:
-        text = text if self._begun else text.lstrip()
-        self._begun |= bool(text)
-        return text
+    def _skip_reasoning(self, closer: regex.Pattern[str]) -> bool:
+        """Drop the reasoning if its end has come, and tell whether it has."""
+        tag = closer.search(self._held, self._searched)
+        if tag is None:
+            self._searched = max(len(self._held) - 64, 0)
+            return False
+        self.found = True
+        self.found_unopened |= not self._opener and not _TAG.match(self._held.lstrip())
+        self._held = self._held[tag.end() :]
+        self._searched = 0
+        self._closer = None
+        self._opener = ""
+        return True
 
+    def _show_up_to_tag(self) -> bool:
+        """Show the text before the next tag, and tell whether there was a whole one."""
+        tag = _TAG.search(self._held, partial=True)
+        start = tag.start() if tag else len(self._held)
+        self._show(self._held[:start])
+        # Inside a sentence, it is the character after an opening tag that tells.
+        if tag is None or tag.partial or (tag["opener"] and tag.end() == len(self._held)):
+            self._held = self._held[start:]
+            return False
+        self._held = self._held[tag.end() :]
+        if self._is_mention(tag):
+            self._mentioned = True
+            self._show(tag[0])
+        elif tag["opener"]:
+            self._opener = tag[0]
+            self._closer = regex.compile(f"</{tag['name']}>") if tag["name"] else _ANY_CLOSER
+        elif tag["closer"] and self._shown and not self.found:
+            self.found = self.found_unopened = True
+        return True
 
-def _start_of_tag(text: str) -> int:
-    for start in range(max(0, len(text) - _LONGEST), len(text)):
-        if text[start] in "<[" and any(tag.startswith(text[start:]) for tag in _TAGS):
-            return start
-    return len(text)
+    def _is_mention(self, tag: regex.Match[str]) -> bool:
+        in_code = self._shown.count("`") % 2 == 1
+        if in_code or (tag["closer"] and self._mentioned):
+            return True
+        if not self._is_in_sentence:
+            return False
+        if self._shown[-1] in _QUOTES:
+            return True
+        if tag["opener"]:
+            return not _THOUGHT_FOLLOWS.match(self._held)
+        return self._shown[-1] == " "
+
+    @property
+    def _is_in_sentence(self) -> bool:
+        return not _BETWEEN_SENTENCES.search(self._shown)
+
+    def _show(self, text: str) -> None:
+        self._shown += text if self._shown else text.lstrip()

@@ -1,10 +1,11 @@
 """The [llm] section: the language model's server, its prompt and its cache."""
 
+import json
 import re
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, JsonValue, SecretStr, field_validator
 
 from voiced.config.section import ConfigPath, ModelName, Section
 
@@ -18,6 +19,13 @@ _VARYING = re.compile(
     r"\b(\(\))?\s*\}*",
     re.IGNORECASE,
 )
+_OWN_FIELDS = {
+    **dict.fromkeys(("messages", "stream", "tools"), "remove it"),
+    **dict.fromkeys(
+        ("max_tokens", "max_completion_tokens", "n_predict", "num_predict"), "use llm.max_tokens"
+    ),
+    "model": "use llm.model",
+}
 
 
 class LlmSettings(Section):
@@ -39,10 +47,12 @@ class LlmSettings(Section):
     """The system prompt: instructions that the model gets in every conversation."""
     context_files: tuple[ConfigPath, ...] = Field((), max_length=100)
     """Text files and PDFs that are included in every prompt."""
-    temperature: float = Field(0.7, ge=0, le=2)
-    """The sampling temperature; a higher one gives more varied replies."""
+    temperature: float | None = Field(None, ge=0, le=2)
+    """How varied replies are; by default 0.7 on Ollama and llama-server, else the server's own."""
     max_tokens: int = Field(300, ge=1, le=32_768)
-    """The longest reply, in tokens."""
+    """The longest reply, in tokens, not counting the model's reasoning."""
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further fields for every chat request, such as { top_p = 0.9 }; they override voiced's."""
     context_tokens: int | None = Field(None, ge=512, le=1_048_576)
     """The context window, in tokens; by default the server's, or what fits in memory."""
     kv_cache: Literal["f16", "q8_0", "q4_0"] = "f16"
@@ -57,6 +67,29 @@ class LlmSettings(Section):
     """Idle time until the conversation's history is cleared (0: never)."""
     timeout_seconds: float = Field(30, gt=0, le=3600)
     """How long a reply may stall; the first word may take four times as long."""
+
+    @property
+    def local_temperature(self) -> float:
+        """The temperature for a server that is known to take one."""
+        return 0.7 if self.temperature is None else self.temperature
+
+    @property
+    def sets_reasoning(self) -> bool:
+        """Whether `extra_body` says how the model should reason."""
+        return bool(re.search(r'"\w*(think|reasoning)\w*":', json.dumps(self.extra_body)))
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_request_whole(cls, fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        options = fields.get("options")
+        names = {*fields, *(options if isinstance(options, dict) else ())}
+        if name := min(names & _OWN_FIELDS.keys(), default=None):
+            raise ValueError(f"voiced sets {name} itself; {_OWN_FIELDS[name]}")
+        try:
+            json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
+        except ValueError:
+            raise ValueError("it must hold only values that JSON can carry") from None
+        return fields
 
     @field_validator("url")
     @classmethod

@@ -39,7 +39,9 @@ class ChatCache:
         self.current = windows[0]
         self.prefillers = {window: Prefiller(window) for window in windows}
         self.turns = HoldCounter()
-        self._compactors = {window: Compactor(window) for window in windows}
+        self._compactors = {
+            window: Compactor(window, self.prefillers[window]) for window in windows
+        }
         self._interim: tuple[ContextWindow, Exchange] | None = None
         self._changes = 0
 

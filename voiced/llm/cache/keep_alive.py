@@ -43,6 +43,10 @@ class KeepAlivePolicy:
     def check_now(self) -> None:
         self._check_at = 0.0
 
+    def swapped_out(self) -> None:
+        """Only a turn loads the model again."""
+        self._reload_at = math.inf
+
     def evicted(self) -> None:
         self._reload_at = self._now() + RELOAD_DELAYS[min(self._evictions, len(RELOAD_DELAYS) - 1)]
         self._evictions += 1

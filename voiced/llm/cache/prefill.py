@@ -104,10 +104,12 @@ class Prefiller:
 
         Does nothing where that is needless or does not pay. Returns the first slice's report.
         """
+        return await self.prefill_in_slices(prompt) if self.has_long_message(prompt) else None
+
+    async def prefill_in_slices(self, prompt: Prompt) -> CacheReport | None:
+        """Prefill all but the prompt's end, on a server that cannot abandon a long prefill."""
         backend = await self._client.ready()
         if not (backend.allows_prefill and backend.prefill_outlives_request):
-            return None
-        if not self.has_long_message(prompt):
             return None
         first = None
         step = self._tracker.length_prefilled_in(MESSAGE_SLICE_SECONDS, prompt)
@@ -165,5 +167,5 @@ class Prefiller:
         except ContextFullError:
             if len(prompt) <= len(self._window.prefix_prompt()):
                 raise self._window.too_large(self._window.prefix) from None
-            self._window.drop_oldest()
+            self._window.make_room()
             return CacheReport()

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 2.0
 RETRY_SECONDS = 60.0
 LULL_SECONDS = 15.0  # after so long, no turn is likely to come in the next moment
+PAUSE_SECONDS = 60.0  # and after so long, the conversation has most likely paused
 
 
 class BackgroundScheduler:
@@ -189,6 +190,8 @@ class BackgroundScheduler:
         for chat in self._chats:
             if not chat.turns:
                 self._tidy(chat)
+        if await self._follow_files():
+            return True
         backend = self.client.backend
         if not (backend and self.client.loaded):
             return await self._load()
@@ -207,12 +210,18 @@ class BackgroundScheduler:
         chat.expire_histories()
         if self.client.loaded and self._policy.idle_seconds >= LULL_SECONDS:
             chat.compactor.apply()
-        if self._keep_alive:
-            for window in chat.windows:
-                try:
-                    window.follow_files()
-                except UsageError as error:
-                    self._bus.publish(Failure(str(error)))
+
+    async def _follow_files(self) -> bool:
+        if not self._keep_alive:
+            return False
+        for window in [each for chat in self._chats if not chat.turns for each in chat.windows]:
+            try:
+                if await window.follow_files():
+                    return True
+            except UsageError as error:
+                self._bus.publish(Failure(str(error)))
+                return True
+        return False
 
     async def _load(self) -> bool:
         if not (self._any_turn or (self._keep_alive and self._policy.may_load)):
@@ -233,7 +242,10 @@ class BackgroundScheduler:
         if not loaded:
             log.info("The language model is no longer loaded.")
             self.client.mark_unloaded()
-            self._policy.evicted()
+            if backend.swaps_models:
+                self._policy.swapped_out()
+            else:
+                self._policy.evicted()
         return True
 
     def _slot_owners(self) -> list[tuple[ChatCache, ContextWindow]]:
@@ -279,10 +291,13 @@ class BackgroundScheduler:
     async def _compact(self) -> bool:
         if self._any_turn:
             return False
-        due = next((chat.compactor for chat in self._chats if chat.compactor.is_due), None)
-        if due is None:
+        compactors = [chat.compactor for chat in self._chats]
+        work = [each.write for each in compactors if each.is_due]
+        if self._policy.idle_seconds >= PAUSE_SECONDS:
+            work += [each.clear_backlog for each in compactors if each.has_backlog]
+        if not work:
             return False
-        self._summarising = task = asyncio.create_task(due.write())
+        self._summarising = task = asyncio.create_task(work[0]())
         try:
             await asyncio.wait([task])
         finally:

@@ -1,13 +1,16 @@
 """Replaces old turns with a summary, in one large step, so that the prompt rarely changes."""
 
 import logging
-from contextlib import aclosing
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from itertools import accumulate
 
-from voiced.llm.context.history import Exchange
+from voiced.llm.cache.prefill import Prefiller
+from voiced.llm.context.history import ChatHistory, Exchange
 from voiced.llm.context.window import ContextWindow
-from voiced.llm.providers.backend import ContextFullError, RawToolCall
-from voiced.llm.reasoning import ReasoningFilter
+from voiced.llm.providers.backend import ContextFullError, Prompt
 
 log = logging.getLogger(__name__)
 
@@ -15,27 +18,37 @@ REQUEST = (
     "Summarise our conversation so far in a few sentences, in my language. Start with names, "
     "facts about me, and anything I asked you to remember."
 )
+_ASKED = Exchange(REQUEST)
 LONGEST_SUMMARY = 160
 CROWDED = 0.75  # of the room; the rest is for the turns that come before a summary is done
 NEARLY_FULL = 0.9
-_LONG_ENOUGH = 0.6  # of the longest draft
+_WORD = re.compile(r"\w")
+_LONG_ENOUGH = 0.6  # of the longest draft, and of the summary that a draft would replace
+SHORTEST_DRAFT = 60  # bytes; less is the start of a sentence
 
 
 class Compactor:
     """Writing a summary leaves the cached prompt alone. Applying it does not, so that is a step
     of its own, taken when there is most likely time to prefill the new prompt."""
 
-    def __init__(self, window: ContextWindow) -> None:
+    def __init__(self, window: ContextWindow, prefiller: Prefiller) -> None:
         self._window = window
+        self._prefiller = prefiller
         self._summary = ""
         self._longest_draft = 0
         self._covers: tuple[Exchange, ...] = ()
         self._finished = False
+        self._failed_on: ChatHistory | None = None  # not asked again until the history changes
 
     @property
     def is_due(self) -> bool:
         crowded = bool(self._window.history.exchanges) and self._window.fullness() > CROWDED
-        return crowded and not self.is_written
+        return crowded and not self.is_written and self._window.history is not self._failed_on
+
+    @property
+    def has_backlog(self) -> bool:
+        history = self._window.history
+        return bool(history.backlog) and history is not self._failed_on
 
     @property
     def is_written(self) -> bool:
@@ -46,7 +59,23 @@ class Compactor:
         try:
             await self._write()
         except ContextFullError:
-            self._window.drop_oldest()
+            self._window.make_room()
+
+    async def clear_backlog(self) -> None:
+        """Work the oldest turns of the backlog into the summary. This displaces the cache."""
+        window = self._window
+        history = window.history
+        sizes = accumulate(map(window.tokens_of, history.backlog))
+        count = max(sum(size <= window.room() // 2 for size in sizes), 1)
+        prompt = window.render(replace(history, exchanges=history.backlog[:count]), _ASKED)
+        summary = ""
+        with suppress(ContextFullError):
+            await self._prefiller.prefill_in_slices(prompt)
+            summary = "".join([text async for text in self._texts(prompt)]).strip()
+        if window.history is history and self._check(summary, history):
+            window.set_history(replace(history, summary=summary, backlog=history.backlog[count:]))
+            self._covers = ()  # a summary that was written before lacks these turns
+            log.info("Summarised %d earlier turns.", count)
 
     def apply(self) -> None:
         """Shorten the history if a summary is ready, or if it cannot wait for one."""
@@ -55,12 +84,11 @@ class Compactor:
             history = window.history
             # The latest exchange stays word for word: the next message may well refer to it.
             kept = history.exchanges[len(self._covers) :] or history.exchanges[1:][-1:]
-            summary = self._summary.strip() or history.summary
-            window.set_history(replace(history, summary=summary, exchanges=kept))
+            window.set_history(replace(history, summary=self._summary.strip(), exchanges=kept))
             log.info("Summarised %d turns.", len(self._covers))
             self._covers = ()
         while window.history.exchanges and window.fullness() > 1:
-            window.drop_oldest()
+            window.make_room()
 
     async def _write(self) -> None:
         window = self._window
@@ -69,23 +97,37 @@ class Compactor:
             self._summary = ""
             self._longest_draft = 0
             self._finished = False
-        limit = min(LONGEST_SUMMARY, max(window.room() // 6, 16))
-        prompt = window.render(history, Exchange(REQUEST))
-        reasoning = ReasoningFilter()
         draft = ""
-        async with aclosing(window.client.stream(prompt, limit)) as stream:
-            async for item in stream:
-                if isinstance(item, RawToolCall):
-                    continue  # no tool runs unless the user asked
-                draft += reasoning.feed(item) if isinstance(item, str) else reasoning.flush()
+        async with aclosing(self._texts(window.render(history, _ASKED))) as texts:
+            async for text in texts:
+                draft += text
                 self._longest_draft = max(self._longest_draft, len(draft))
                 # A newer draft leaves fewer turns to prefill again, so it may be a little shorter.
-                if len(draft) > self._longest_draft * _LONG_ENOUGH:
+                rival = max(self._longest_draft, len(history.summary))
+                is_usable = len(draft.encode()) >= SHORTEST_DRAFT and _WORD.search(draft)
+                if is_usable and len(draft) > rival * _LONG_ENOUGH:
                     self._summary = draft
                     self._covers = history.exchanges
-        self._summary = draft
-        self._covers = history.exchanges
-        self._finished = True
+        if self._check(draft, history):
+            self._summary = draft
+            self._covers = history.exchanges
+            self._finished = True
+
+    async def _texts(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        """The summary as it is written. Calls are dropped: no tool runs unless the user asked."""
+        limit = min(LONGEST_SUMMARY, max(self._window.room() // 6, 16))
+        async with aclosing(self._window.client.answer(prompt, limit)) as items:
+            async for item in items:
+                if isinstance(item, str):
+                    yield item
+
+    def _check(self, summary: str, history: ChatHistory) -> bool:
+        """Whether the summary has any words. If not, the turns stay."""
+        if _WORD.search(summary):
+            return True
+        log.warning("The model wrote no summary; the turns are kept, and it will be asked again.")
+        self._failed_on = history
+        return False
 
     def _is_current(self) -> bool:
         """Whether the summary is of the start of the present history."""

@@ -44,6 +44,7 @@ class ChatHistory:
     summary: str = ""
     exchanges: tuple[Exchange, ...] = ()
     spoken_at: float = 0.0  # on the wall clock, which runs through suspends and restarts
+    backlog: tuple[Exchange, ...] = ()  # left the prompt before there was time to summarise them
 
 
 class _StoredHistories(BaseModel):

@@ -1,5 +1,6 @@
 """The prompt, which only ever grows at its end: prefix, summary, exchanges, the new message."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -106,11 +107,11 @@ def _reply(exchange: Exchange) -> PromptMessage:
 
 
 def _joined(messages: list[PromptMessage]) -> Prompt:
-    """Merge user messages that follow each other, which some templates refuse."""
+    """Some templates refuse a user's message after another, or after a tool's."""
     joined = messages[:1]
     for message in messages[1:]:
-        if message.role == joined[-1].role == "user":
-            if message.images or joined[-1].images:  # joining would move them
+        if message.role == "user" and joined[-1].role in ("user", "tool"):
+            if joined[-1].result_of or message.images or joined[-1].images:  # images must not move
                 joined.append(PromptMessage("assistant", "..."))
             else:
                 message = replace(message, content=f"{joined.pop().content}\n{message.content}")
@@ -154,8 +155,7 @@ def _text_of(file: Path) -> str:
         if not file.is_file():
             problem = "is not a file"
         elif _is_pdf(file):
-            with file.open("rb") as stream:
-                return documents.pdf_text(stream.read(documents.LARGEST_PDF + 1), str(file))
+            return _pdf_text(file, (file.stat().st_mtime_ns, file.stat().st_size))
         elif file.stat().st_size > LARGEST_FILE:
             problem = f"is larger than {LARGEST_FILE >> 20} MB"
         elif "\0" in (text := file.read_text(encoding="utf-8-sig")):
@@ -172,3 +172,10 @@ def _text_of(file: Path) -> str:
 def _is_pdf(file: Path) -> bool:
     with file.open("rb") as stream:
         return documents.is_pdf(stream.read(1024))
+
+
+@functools.lru_cache(maxsize=16)
+def _pdf_text(file: Path, _version: tuple[int, int]) -> str:
+    """Cached, because it can take seconds and every session reads its context files."""
+    with file.open("rb") as stream:
+        return documents.pdf_text(stream.read(documents.LARGEST_PDF + 1), str(file))

@@ -26,8 +26,9 @@ class ToolRound:
         self._stored: list[RawToolCall] = []
         self._results: dict[str, str] = {}
         for call in calls:
-            is_unique = call.id and call.id not in taken_ids and call.id not in self._results
-            self._add(call, call.id if is_unique else secrets.token_hex(5)[:9])  # Mistral wants 9
+            given = encodable(call.id)
+            is_unique = given and given not in taken_ids and given not in self._results
+            self._add(call, given if is_unique else secrets.token_hex(5)[:9])  # Mistral wants 9
 
     @property
     def ids(self) -> Collection[str]:
@@ -44,9 +45,10 @@ class ToolRound:
 
     def _add(self, call: RawToolCall, call_id: str) -> None:
         arguments = _normalised(call.arguments)
-        self._stored.append(RawToolCall(call_id, call.name, arguments or "{}"))
+        name = encodable(call.name)
+        self._stored.append(RawToolCall(call_id, name, arguments or "{}", call.echo))
         if arguments:
-            self.calls += (ToolCall(call.name, json.loads(arguments), call_id),)
+            self.calls += (ToolCall(name, json.loads(arguments), call_id),)
             self.set_result(call_id, NOT_RUN)
         else:  # servers refuse a history with broken JSON in it, so the result quotes it
             quoted = call.arguments[:_QUOTED]

@@ -1,5 +1,6 @@
 """A prefix and a history, kept within the model's context."""
 
+import asyncio
 import logging
 import time
 from dataclasses import replace
@@ -12,6 +13,10 @@ from voiced.llm.providers.backend import Prompt
 
 log = logging.getLogger(__name__)
 
+LEFT_OUT = "\n[A part was left out here, to fit the context.]\n"
+IMAGES_LEFT_OUT = "[An image was left out here, to fit the context.]\n"
+LARGE_EXCHANGE = 0.25  # of the room
+LONG_TEXT = 400  # characters
 LEAST_ROOM = 256  # tokens that the prefix must leave for history, besides a reply
 UNCALIBRATED_MARGIN = 1.6  # until the server has counted tokens, our count may be this far too high
 
@@ -71,12 +76,38 @@ class ContextWindow:
         return self.render(ChatHistory())
 
     def prompt(self, asked: Exchange | None = None) -> Prompt:
-        """The prompt for a new message, without the oldest exchanges if they leave it no room."""
-        history = self.history
         asked = asked or self._stub
+        return self.render(self.history_beside(asked), asked)
+
+    def history_beside(self, asked: Exchange) -> ChatHistory:
+        """As much of the history as leaves room for a new message. The stored one stays whole."""
+        history = self.history
         while history.exchanges and self._tokens(history, asked) > self._limit():
-            history = _later_half(history)
-        return self.render(history, asked)
+            history = self.shorter(history)
+        return history
+
+    def fits(self, asked: Exchange) -> bool:
+        """Whether the message leaves room for a reply, without any history."""
+        return self._tokens(ChatHistory(), asked) <= self._limit()
+
+    def shorter(self, history: ChatHistory) -> ChatHistory:
+        """Abridge a large exchange, such as one with an attachment, so that it pushes no others
+        out. If there is none, move the older half to the backlog."""
+        exchanges = history.exchanges
+        if not exchanges:
+            return replace(history, summary="")
+        sizes = [self.tokens_of(exchange) for exchange in exchanges]
+        at = sizes.index(max(sizes))
+        abridged = _abridged(exchanges[at])
+        if sizes[at] > self.room() * LARGE_EXCHANGE and abridged != exchanges[at]:
+            return replace(history, exchanges=(*exchanges[:at], abridged, *exchanges[at + 1 :]))
+        half = (len(exchanges) + 1) // 2
+        backlog = history.backlog + exchanges[:half]
+        return replace(history, exchanges=exchanges[half:], backlog=backlog)
+
+    def tokens_of(self, exchange: Exchange) -> int:
+        alone = render(Prefix(()), ChatHistory(exchanges=(exchange,)))
+        return self.client.tracker.tokens(flatten(alone))
 
     def render(self, history: ChatHistory, asked: Exchange | None = None) -> Prompt:
         return render(self.prefix, history, asked, slot=self.slot)
@@ -109,19 +140,25 @@ class ContextWindow:
         """The share of `room` that the history takes; above 1 if it does not fit."""
         return 1 - (self._limit() - self._tokens(self.history)) / max(self.room(), 1)
 
-    def drop_oldest(self) -> None:
-        """Drop half of the history: the last resort, when no summary can take its place."""
-        log.warning("The conversation has outgrown the context; dropping its oldest turns.")
-        self.set_history(_later_half(self.history))
+    def make_room(self) -> None:
+        """Shorten the history now, when no summary is ready to take its place."""
+        log.info("The conversation has outgrown the context before a summary; shortening it.")
+        self.set_history(self.shorter(self.history))
 
-    def follow_files(self) -> None:
-        """Take up edited context files. If they are unusable the old prefix stays."""
-        if (stamps := self._file_stamps()) != self._stamps:
-            self._stamps = stamps
-            prefix = Prefix.read(self._settings, self.prefix.tools)
-            if prefix != self.prefix:
-                self.check_size(prefix)
-                self.prefix = prefix
+    async def follow_files(self) -> bool:
+        """Take up edited context files, if there are any. Unusable ones leave the old prefix."""
+        if (stamps := self._file_stamps()) == self._stamps:
+            return False
+        self._stamps = stamps
+        try:
+            prefix = await asyncio.to_thread(Prefix.read, self._settings, self.prefix.tools)
+        except asyncio.CancelledError:
+            self._stamps = None
+            raise
+        if prefix != self.prefix:
+            self.check_size(prefix)
+            self.prefix = prefix
+        return True
 
     def check_size(self, prefix: Prefix, *, margin: float = 1.0) -> None:
         """Refuse a prefix that is too large even if our count is `margin` times the true one."""
@@ -157,8 +194,20 @@ class ContextWindow:
         return stamps
 
 
-def _later_half(history: ChatHistory) -> ChatHistory:
-    exchanges = history.exchanges
-    if not exchanges:
-        return replace(history, summary="")
-    return replace(history, exchanges=exchanges[(len(exchanges) + 1) // 2 :])
+def _abridged(exchange: Exchange) -> Exchange:
+    """The exchange with its long texts halved, or, if it has none, without its images."""
+    rounds = tuple(
+        replace(round_, text=_halved(round_.text), results=tuple(map(_halved, round_.results)))
+        for round_ in exchange.rounds
+    )
+    user = _halved(exchange.user)
+    halved = replace(exchange, user=user, reply=_halved(exchange.reply), rounds=rounds)
+    if halved == exchange and exchange.images:
+        return replace(exchange, user=IMAGES_LEFT_OUT + user, images=())
+    return halved
+
+
+def _halved(text: str) -> str:
+    """The middle goes, since the question stands before or after what is attached."""
+    quarter = len(text) // 4
+    return text[:quarter] + LEFT_OUT + text[-quarter:] if len(text) > LONG_TEXT else text

@@ -2,13 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Literal
 
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.base import Role, Usage
+from voiced.llm.reasoning import ReplyStart
 
 Capability = Literal["tools", "vision"]
+
+REASONING_TOKENS = 4096  # what a model that reasons may spend on it, besides llm.max_tokens
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,18 @@ class RawToolCall:
     id: str
     name: str
     arguments: str  # JSON, unless the model got it wrong
+    # JSON: what the server wants back with the call, such as a thought signature.
+    echo: str = field(default="", repr=False)
+
+
+class Unspoken(Enum):
+    """An event in a stream that has none of the reply's text."""
+
+    REASONING = auto()
+    OTHER = auto()
+
+
+StreamItem = str | Unspoken | RawToolCall | Usage
 
 
 @dataclass(frozen=True)
@@ -81,16 +97,28 @@ class Backend(ABC):
         self.slots = 1  # how many prompts it keeps cached for us
         self.lacks: set[Capability] = set()  # as far as the server tells
         self.pins: dict[str, str] = {}  # the settings that choose this back end and model again
+        self.reasons = False  # whether the model reasons although it was asked not to
+        self.reply_start: ReplyStart = "answer"  # as far as the server tells
+        self.swaps_models = False  # whether loading ours may push out another client's
 
     @property
     def allows_prefill(self) -> bool:
         """Whether it may get requests that only load the model or fill its cache."""
         return not self.metered
 
+    def expect_reasoning(self) -> None:
+        self.reasons = True
+
+    def token_limit(self, prompt: Prompt, max_tokens: int, *, reasons: bool = False) -> int:
+        """The limit to send, since servers count reasoning toward it. A prefill keeps its 1."""
+        if not (reasons or self.reasons) or max_tokens == 1:
+            return max_tokens
+        texts = (text for message in prompt for text in (message.content, *message.tools))
+        used = sum(len(text.encode()) // 3 + 8 for text in texts)  # on the large side
+        return max(max_tokens, min(max_tokens + REASONING_TOKENS, self.context_tokens - used))
+
     @abstractmethod
-    def stream(
-        self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
+    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
         """The reply's text, its calls, then one Usage. Closing this closes the connection."""
 
     async def is_loaded(self) -> bool:

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.base import LLM, ChatMessage, ToolCall, Usage
-from voiced.llm.providers.backend import Backend, Prompt, PromptMessage, RawToolCall
+from voiced.llm.providers.backend import Backend, Prompt, PromptMessage, RawToolCall, StreamItem
 
 
 class CustomBackend(Backend):
@@ -25,14 +25,13 @@ class CustomBackend(Backend):
     def allows_prefill(self) -> bool:
         return self._llm.prefill and not self.metered
 
-    async def stream(
-        self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
         messages = [_message(message) for message in prompt]
         calls: list[RawToolCall] = []  # held back: a stream that breaks off must run nothing
         usage = Usage()
+        limit = self.token_limit(prompt, max_tokens)
         try:
-            async with aclosing(self._llm.stream(messages, max_tokens)) as items:
+            async with aclosing(self._llm.stream(messages, limit)) as items:
                 async for item in items:
                     if isinstance(item, Usage):
                         usage = item

@@ -10,12 +10,14 @@ from voiced import models
 from voiced.config.address import is_loopback
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.providers.backend import Backend
+from voiced.llm.providers.backend import Backend, UnreachableError
+from voiced.llm.providers.dialects import VLLM, dialect_at
 from voiced.llm.providers.embedded import EmbeddedServer, check_projector
 from voiced.llm.providers.http import HttpClient, Json, is_private
-from voiced.llm.providers.llama_server import LlamaServer, read_props
-from voiced.llm.providers.ollama import Ollama, is_named
-from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
+from voiced.llm.providers.llama_server import LlamaServer, describes_a_model, read_props
+from voiced.llm.providers.ollama import Ollama, is_named, least_thinking
+from voiced.llm.providers.openai import OpenAiServer
+from voiced.models import catalogue
 
 OLLAMA_PORT = 11434
 _NO_ADDRESS = 'llm.backend is "openai", but there is no address; set llm.url.'
@@ -25,10 +27,16 @@ LARGEST_ON_GPU = 10e9
 LOCAL_CONTEXT = 4096
 CLOUD_CONTEXT = 32_768
 _NOT_FOR_TALK = re.compile(r"embed|code|guard|ocr|rerank|[:-](base|text)\b|-r1|qwq", re.IGNORECASE)
+_OLLAMA_NAME = re.compile(r"[\w./-]+:[\w.-]+|[\w.]+(-[a-z]+)*")  # qwen2.5:3b, mistral-nemo
+_ENDPOINT = re.compile(
+    r"/chat/completions$|/api/(chat|generate)$|(?<=/v1)/(completions|messages|models|responses)$"
+)
 
 
 async def choose(settings: LlmSettings) -> dict[str, str]:
     """The `llm` settings that pin the present automatic choice. Nothing is loaded or downloaded."""
+    if settings.model and _needs_local_ollama(settings):
+        return {"backend": "ollama", "url": _local_ollama(), "model": settings.model}
     async with aclosing(await connect(settings)) as backend:
         return backend.pins
 
@@ -41,12 +49,21 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
         return await _server_at(settings.url, _api_key(settings), settings)
     if settings.backend == "openai":
         raise UsageError(_NO_ADDRESS)
-    url = ollama_url(os.environ.get("OLLAMA_HOST", ""))
+    url = _local_ollama()
+    as_ollama = settings.model_copy(update={"backend": "ollama"})
     if settings.backend == "ollama":
         return await _server_at(url, None, settings)
+    if _needs_local_ollama(settings):
+        try:
+            return await _server_at(url, None, as_ollama)
+        except UnreachableError:
+            raise UnreachableError(
+                f"No Ollama answers at {url}, and the embedded server has no model called "
+                f"{settings.model!r}; start Ollama or correct llm.model."
+            ) from None
     if is_loopback(url) and not (settings.model or "").endswith(".gguf"):
         with suppress(VoicedError):
-            return await _server_at(url, None, settings.model_copy(update={"backend": "ollama"}))
+            return await _server_at(url, None, as_ollama)
     return EmbeddedServer(settings, slots)
 
 
@@ -58,7 +75,7 @@ def check_llm_settings(settings: LlmSettings) -> None:
             return
         if settings.backend == "openai":
             raise UsageError(_NO_ADDRESS)
-        ollama_url(os.environ.get("OLLAMA_HOST", ""))
+        _local_ollama()
         name = settings.model or ""
         if settings.backend == "ollama" or not (name.endswith(".gguf") or name.startswith("/")):
             return
@@ -89,6 +106,19 @@ def ollama_url(host: str) -> str:
     return f"{scheme or 'http'}://{name}:{port}{parts.path}".rstrip("/")
 
 
+def _local_ollama() -> str:
+    return ollama_url(os.environ.get("OLLAMA_HOST", ""))
+
+
+def _needs_local_ollama(settings: LlmSettings) -> bool:
+    """Whether the choice is automatic, and the model has a name that only Ollama can know."""
+    name = settings.model or ""
+    if settings.backend != "auto" or settings.url or not _OLLAMA_NAME.fullmatch(name):
+        return False
+    is_ours = name in catalogue.entries("chat") or name.endswith(".gguf") or os.path.exists(name)  # noqa: PTH110
+    return not is_ours and is_loopback(_local_ollama())
+
+
 def _api_key(settings: LlmSettings) -> str | None:
     key = settings.api_key.get_secret_value() if settings.api_key else ""
     if not key and (file := settings.api_key_file):
@@ -104,17 +134,16 @@ def _api_key(settings: LlmSettings) -> str | None:
 
 
 async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backend:
-    root = url.removesuffix("/v1")
-    api = "" if root == url and urlsplit(url).path else "/v1"
+    base = _ENDPOINT.sub("", url)
+    root = base.removesuffix("/v1")
+    api = "" if root == base and urlsplit(url).path else "/v1"
     metered = looks_metered(settings.model_copy(update={"url": url}))
     async with AsyncExitStack() as on_failure:
         http = await on_failure.enter_async_context(
             aclosing(HttpClient(root, key, settings.timeout_seconds))
         )
         backend: Backend
-        if settings.backend == "ollama" or (
-            settings.backend == "auto" and "version" in (await http.probe("/api/version") or {})
-        ):
+        if settings.backend == "ollama" or (settings.backend == "auto" and await _is_ollama(http)):
             backend = await _ollama(http, settings, metered)
             await backend.learn_capabilities()
         else:
@@ -123,11 +152,16 @@ async def _server_at(url: str, key: str | None, settings: LlmSettings) -> Backen
         return backend
 
 
+async def _is_ollama(http: HttpClient) -> bool:
+    answer = await http.probe("/api/version") or {}
+    return "version" in answer and "build_date" not in answer  # llama-swap has that page too
+
+
 async def _openai_style(
     http: HttpClient, api: str, settings: LlmSettings, metered: bool
 ) -> Backend:
     props = await read_props(http, settings.model)
-    if "default_generation_settings" in props:
+    if describes_a_model(props):
         model = settings.model or props.get("model_alias") or "default"
         return LlamaServer(http, model, settings, props, metered=metered)
     ask = http.probe if settings.model else http.call  # not every server lists its models
@@ -136,13 +170,18 @@ async def _openai_style(
         names = ", ".join(map(repr, list(offered)[:8])) or "none"
         raise UsageError(f"Set llm.model to one of the models at {http.url} (it lists {names}).")
     model = settings.model or next(iter(offered))
+    if props and describes_a_model(props := await read_props(http, model)):  # a router's one model
+        return LlamaServer(http, model, settings, props, metered=metered)
     entry = offered.get(model, {})
     assumed = LOCAL_CONTEXT if is_private(http.url) else CLOUD_CONTEXT
     size = settings.context_tokens or entry.get("max_model_len") or assumed
-    extras = TEMPLATE_OPTIONS if entry.get("owned_by") == "vllm" else None
-    return OpenAiServer(
-        http, model, settings, metered=metered, context_tokens=size, api=api, extras=extras
+    dialect = VLLM if entry.get("owned_by") == "vllm" else dialect_at(http.url)
+    server = OpenAiServer(
+        http, model, settings, metered=metered, context_tokens=size, api=api, dialect=dialect
     )
+    if dialect is VLLM:
+        await server.learn_reply_start()
+    return server
 
 
 async def _ollama(http: HttpClient, settings: LlmSettings, metered: bool) -> Ollama:
@@ -163,16 +202,23 @@ async def _ollama(http: HttpClient, settings: LlmSettings, metered: bool) -> Oll
 
 
 async def _default_model(http: HttpClient, installed: list[Json]) -> str:
-    """The largest local chat model that keeps up with speech."""
+    """The largest local chat model that keeps up with speech; if possible, without reasoning."""
     running = (await http.call("/api/ps")).get("models") or ()
     on_gpu = {entry["name"] for entry in running if entry.get("size_vram", 0) >= entry["size"]}
+    reasoning = []
     for entry in sorted(installed, key=lambda entry: (-entry.get("size", 0), entry["name"])):
         name: str = entry["name"]
         largest = LARGEST_ON_GPU if name in on_gpu else LARGEST_ON_CPU
         if entry.get("size", 0) > largest or _is_cloud(entry) or _NOT_FOR_TALK.search(name):
             continue
-        if "completion" in (await http.call("/api/show", {"model": name})).get("capabilities", ()):
+        shown = await http.call("/api/show", {"model": name})
+        if "completion" not in shown.get("capabilities", ()):
+            continue
+        if not least_thinking(shown):
             return name
+        reasoning.append(name)
+    if reasoning:
+        return reasoning[0]
     raise VoicedError(
         f"Ollama at {http.url} has no chat model small enough for talking; "
         "run `ollama pull qwen2.5:1.5b` or set llm.model."

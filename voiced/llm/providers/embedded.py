@@ -8,7 +8,7 @@ import secrets
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncGenerator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,16 +17,19 @@ import psutil
 from voiced import models, paths
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
-from voiced.llm.base import Usage
 from voiced.llm.cache.snapshots import Snapshots, digest, prefix_key
-from voiced.llm.providers.backend import Backend, Prompt, RawToolCall, UnreachableError
-from voiced.llm.providers.http import HttpClient
+from voiced.llm.providers.backend import Backend, Prompt, StreamItem, UnreachableError
+from voiced.llm.providers.http import BrokenStreamError, HttpClient, StalledError
 from voiced.llm.providers.llama_server import FALLBACK_CONTEXT, LlamaServer, read_props
 from voiced.text import printable
 
 log = logging.getLogger(__name__)
 
 START_SECONDS = 300
+WATCH_SECONDS = 0.5
+STOPPED_CHECKS = 3  # in a row; a profiler stops a process too, but only for a moment
+EXIT_SECONDS = 0.5  # between a dying child's connections closing and its exit being known
+_STOPPED = "The embedded server has stopped; try again."
 _TEMPLATES = Path(__file__).with_name("templates")
 # The cache for one token, on the large side for models that can keep up with speech.
 _TOKEN_BYTES = {"f16": 256 << 10, "q8_0": 136 << 10, "q4_0": 72 << 10}
@@ -57,18 +60,39 @@ class EmbeddedServer(Backend):
         self._identity: object = None
         self._child: Process | None = None
         self._log_reader: asyncio.Task[str] | None = None
+        self._watchdog: asyncio.Task[None] | None = None
+        self._hung = False  # whether we killed the child for that
         self._server: LlamaServer | None = None
 
-    def stream(
-        self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
-        return self._running().stream(prompt, max_tokens)
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+        server = self._running()
+        child = self._child
+        assert child
+        if self.reasons:
+            server.expect_reasoning()
+        try:
+            async with aclosing(server.stream(prompt, max_tokens)) as items:
+                async for item in items:
+                    yield item
+        except StalledError:
+            self._kill_hung(child)
+            await child.wait()
+            raise UnreachableError(
+                "The embedded server has stalled; try again or raise llm.timeout_seconds."
+            ) from None
+        except (BrokenStreamError, UnreachableError):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(child.wait(), EXIT_SECONDS)
+                raise UnreachableError(_STOPPED) from None
+            raise
 
     async def is_loaded(self) -> bool:
-        return bool(self._server and self._child and self._child.returncode is None)
+        if self._hung:  # no eviction, so there is no reason to wait before loading it again
+            raise UnreachableError(_STOPPED)
+        return self._is_running
 
     async def load(self) -> None:
-        if await self.is_loaded():
+        if self._is_running:
             return
         await self.unload()
         check_projector(self._settings)
@@ -78,11 +102,18 @@ class EmbeddedServer(Backend):
                 await self._start(file)
         except TimeoutError:
             raise VoicedError(f"{file} took too long to load; choose a smaller model.") from None
+        except VoicedError:
+            if self._hung:
+                raise UnreachableError(_STOPPED) from None
+            raise
 
     async def unload(self) -> None:
         child = self._child
         server = self._server
         self._child = self._server = None
+        self._hung = False
+        if self._watchdog:
+            self._watchdog.cancel()
         if child:
             with suppress(ProcessLookupError):
                 child.kill()  # it has nothing to save, and would finish its batch first
@@ -114,10 +145,36 @@ class EmbeddedServer(Backend):
     def _key(self, prefix: Prompt) -> str:
         return digest(self._identity, prefix_key(prefix))
 
+    @property
+    def _is_running(self) -> bool:
+        alive = self._child is not None and self._child.returncode is None
+        return alive and self._server is not None and not self._hung
+
     def _running(self) -> LlamaServer:
-        if not (self._server and self._child) or self._child.returncode is not None:
-            raise UnreachableError("The embedded server has stopped; try again.")
+        if not (self._server and self._is_running):
+            raise UnreachableError(_STOPPED)
         return self._server
+
+    async def _watch(self, child: Process) -> None:
+        """Kill the child if it stays stopped. Requests that wait for it then fail and are retried.
+
+        This goes by the process's state, so that a long prefill is never taken for a hang.
+        """
+        stopped = 0
+        with suppress(psutil.Error):
+            process = psutil.Process(child.pid)
+            while stopped < STOPPED_CHECKS:
+                await asyncio.sleep(WATCH_SECONDS)
+                is_stopped = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+                stopped = stopped + 1 if is_stopped else 0
+            self._kill_hung(child)
+
+    def _kill_hung(self, child: Process) -> None:
+        if child is self._child:
+            log.warning("The embedded server hangs; replacing it.")
+            self._hung = True
+            with suppress(ProcessLookupError):
+                child.kill()
 
     async def _start(self, file: Path) -> None:
         settings = self._settings
@@ -145,6 +202,7 @@ class EmbeddedServer(Backend):
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         assert child.stdin and child.stdout and child.stderr
+        self._watchdog = asyncio.create_task(self._watch(child))
         self._log_reader = asyncio.create_task(_first_error(child.stderr))
         child.stdin.write(json.dumps(options).encode() + b"\n")
         if not (line := await child.stdout.readline()):
@@ -161,6 +219,8 @@ class EmbeddedServer(Backend):
         self._server = LlamaServer(http, self.model, settings, props, metered=False)
         self.context_tokens = self._server.context_tokens
         self.lacks = self._server.lacks
+        self.reasons |= self._server.reasons
+        self.reply_start = self._server.reply_start
         build = (version("xllamacpp"), started["device"], settings.kv_cache, self.slots)
         self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build, options["template"])
 

@@ -15,7 +15,7 @@ import httpx
 
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.providers.backend import Capability, ContextFullError, UnreachableError, unsupported
-from voiced.text import printable
+from voiced.text import encodable, printable
 
 Json = dict[str, Any]
 
@@ -33,6 +33,27 @@ _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # where mesh VPNs put
 
 class BrokenStreamError(VoicedError):
     """The server began a reply and did not finish it."""
+
+
+class StalledError(VoicedError):
+    """The server has sent nothing for too long."""
+
+
+class BadRequestError(VoicedError):
+    """The server objects to something in the request; `reason` has its words."""
+
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def merged(body: Json, extra: Json) -> Json:
+    """`body` with the fields of `extra`. Objects that both have are merged in turn."""
+    result = body | extra
+    for name in body.keys() & extra.keys():
+        if isinstance(body[name], dict) and isinstance(extra[name], dict):
+            result[name] = merged(body[name], extra[name])
+    return result
 
 
 def is_private(url: str) -> bool:
@@ -78,10 +99,11 @@ class HttpClient:
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def probe(self, path: str) -> Json | None:
+    async def probe(self, path: str, *, may_load: bool = False) -> Json | None:
         """The object at `path`, or None if the server offers none."""
+        seconds = self._stall_seconds * FIRST_TOKEN_FACTOR if may_load else 0
         with self._translating_errors():
-            timeout = httpx.Timeout(PROBE_SECONDS, connect=CONNECT_SECONDS)
+            timeout = httpx.Timeout(max(seconds, PROBE_SECONDS), connect=CONNECT_SECONDS)
             response = await self._client.get(self.url + path, timeout=timeout)
         if response.status_code == 503:
             raise UnreachableError(f"The server at {self.url} is still loading; try again soon.")
@@ -116,9 +138,11 @@ class HttpClient:
                     line = await anext(lines, None)
                 if line is None:
                     return
-                if not line or (framed and not line.startswith((b"data:", b"error:"))):
-                    continue  # comments keep a connection open, and are no progress
+                if framed and not line.startswith((b"data:", b"error:")):
+                    continue
                 data = line.partition(b":")[2].strip() if framed else line
+                if not data or data.startswith(b":"):
+                    continue  # comments keep a connection open, and are no progress
                 if data == b"[DONE]":
                     yield {"done": True}
                     continue
@@ -175,7 +199,7 @@ class HttpClient:
                 "start it or correct llm.url."
             ) from None
         except (httpx.TimeoutException, TimeoutError):
-            raise VoicedError(
+            raise StalledError(
                 f"The server at {self.url} has stalled; restart it or raise llm.timeout_seconds."
             ) from None
         except httpx.RequestError:
@@ -213,7 +237,8 @@ class HttpClient:
             return VoicedError(f"{server} is busy ({reason}); try again {when}.")
         if status >= 500 or _TOO_LONG.search(response.text):
             return self._failed(response.text)
-        return VoicedError(f"{server} refused ({status}: {reason}); check llm.url and llm.model.")
+        message = f"{server} refused ({status}: {reason}); check llm.url and llm.model."
+        return BadRequestError(message, reason) if status in (400, 422) else VoicedError(message)
 
     def _reason(self, body: str) -> str:
         """The server's error message: shortened, safe in a terminal and without our key."""
@@ -221,10 +246,11 @@ class HttpClient:
             found = json.loads(body)
         except ValueError:
             return ""
+        found = found[0] if isinstance(found, list) and found else found  # as Gemini sends it
         for field in ("error", "message"):
             found = found.get(field, found) if isinstance(found, dict) else found
         words = str(found).replace(self._key, "[key]") if self._key else str(found)
-        return " ".join(printable(words).split())[:200].rstrip(".")
+        return " ".join(printable(encodable(words)).split())[:200].rstrip(".")
 
 
 async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
@@ -239,6 +265,8 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
 
 def _missing_capability(response: httpx.Response, body: Json) -> VoicedError | None:
     """The error for a request that was refused because of its tools or images."""
+    if "reasoning_effort" in response.text:
+        return None  # OpenAI takes tools with some efforts only
     if re.search(_CANNOT, response.text, re.IGNORECASE):
         messages = body.get("messages", ())
         images = any("images" in m or isinstance(m["content"], list) for m in messages)

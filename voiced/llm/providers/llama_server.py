@@ -7,8 +7,10 @@ from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.cache.snapshots import digest, prefix_key
 from voiced.llm.providers.backend import Capability, Prompt, slot_of
+from voiced.llm.providers.dialects import LLAMA_SERVER
 from voiced.llm.providers.http import HttpClient, Json
-from voiced.llm.providers.openai import TEMPLATE_OPTIONS, OpenAiServer
+from voiced.llm.providers.openai import OpenAiServer
+from voiced.llm.reasoning import always_opens_reasoning
 
 log = logging.getLogger(__name__)
 
@@ -16,8 +18,15 @@ FALLBACK_CONTEXT = 4096
 
 
 async def read_props(http: HttpClient, model: str | None) -> Json:
-    """The server's /props. In router mode, it needs to be told which model is meant."""
-    return await http.probe(f"/props?model={quote(model, safe='')}" if model else "/props") or {}
+    """The server's /props. A router and llama-swap need the model's name, and then load it."""
+    if model is None:
+        return await http.probe("/props") or {}
+    return await http.probe(f"/props?model={quote(model, safe='')}", may_load=True) or {}
+
+
+def describes_a_model(props: Json) -> bool:
+    """A router that is asked for no model answers with placeholders."""
+    return "default_generation_settings" in props and props.get("model_path") != "none"
 
 
 class LlamaServer(OpenAiServer):
@@ -32,21 +41,32 @@ class LlamaServer(OpenAiServer):
             settings,
             metered=metered,
             context_tokens=FALLBACK_CONTEXT,
-            # Progress events make the server notice a closed connection after each batch.
-            extras=TEMPLATE_OPTIONS | {"return_progress": True},
+            dialect=LLAMA_SERVER,
         )
         self.name = f"llama-server at {http.url}"
         self.pins = {}  # it answers with the model it has, whatever the name
         self._snapshots = settings.snapshots_mb > 0
-        self._settings = settings
+        self._temperature = settings.local_temperature
+        self._swap_names: set[str] | None = None  # what llama-swap lists while our model runs
         self._adopt(props)
 
     async def is_loaded(self) -> bool:
-        return not (await read_props(self._http, self._settings.model)).get("is_sleeping")
+        if self._swap_names is not None:  # llama-swap ignores `autoload`
+            return self._swap_names <= (await self._running() or set())
+        query = f"?model={quote(self.model, safe='')}&autoload=false" if self.swaps_models else ""
+        props = await self._http.probe(f"/props{query}")
+        return props is not None and not props.get("is_sleeping")
 
     async def load(self) -> None:
         """Read its properties again: after a restart, another model must not get our snapshots."""
-        self._adopt(await read_props(self._http, self._settings.model))
+        props = await read_props(self._http, None)
+        self.swaps_models = not describes_a_model(props)
+        self._swap_names = None
+        if self.swaps_models:
+            props = await read_props(self._http, self.model)
+            running = await self._running()  # which has the real name, where ours is an alias
+            self._swap_names = {self.model} if self.model in (running or ()) else running
+        self._adopt(props)
 
     async def restore(self, prefix: Prompt) -> bool:
         return self._snapshots and await self.slot("restore", prefix, self._file_name(prefix))
@@ -65,6 +85,13 @@ class LlamaServer(OpenAiServer):
             return False
         return True
 
+    async def _running(self) -> set[str] | None:
+        """The models that llama-swap has ready; None from any other server."""
+        answer = await self._http.probe("/running") or {}
+        if "running" not in answer:
+            return None
+        return {entry["model"] for entry in answer["running"] if entry["state"] == "ready"}
+
     def _request(self, prompt: Prompt) -> Json:
         return super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
 
@@ -74,6 +101,9 @@ class LlamaServer(OpenAiServer):
             "vision": props.get("modalities", {}).get("vision", True),
         }
         self.lacks = {capability for capability, has in able.items() if not has}
+        opens = always_opens_reasoning(props.get("chat_template") or "")
+        self.reply_start = "likely" if opens else "answer"  # it may close the tag for us
+        self.reasons |= opens
         self.slots = props.get("total_slots") or 1
         size = props.get("default_generation_settings", {}).get("n_ctx") or FALLBACK_CONTEXT
         self.context_tokens = min(size, self._settings.context_tokens or size)

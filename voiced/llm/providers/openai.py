@@ -1,18 +1,25 @@
 """Any server that speaks OpenAI's chat completions: vLLM, LM Studio, the cloud."""
 
 import json
+import re
 from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from dataclasses import replace
 
-import httpx
-
 from voiced.config.sections.llm import LlmSettings
+from voiced.errors import UsageError, VoicedError
 from voiced.llm.base import Usage
-from voiced.llm.providers.backend import Backend, Prompt, PromptMessage, RawToolCall
-from voiced.llm.providers.http import HttpClient, Json, as_text
+from voiced.llm.cache.snapshots import digest
+from voiced.llm.providers.backend import Backend, Prompt, PromptMessage, StreamItem, Unspoken
+from voiced.llm.providers.dialects import GENERIC, TEMPLATE_OPTIONS, Dialect
+from voiced.llm.providers.http import BadRequestError, HttpClient, Json, merged
+from voiced.llm.providers.openai_calls import CallCollector, echoed
+from voiced.llm.reasoning import ends_in_reasoning
 
-# No thinking, and a fixed date for the templates that print one ahead of the system prompt.
-TEMPLATE_OPTIONS = {"chat_template_kwargs": {"enable_thinking": False, "date_string": "unknown"}}
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
+_REASONING_NAME = re.compile(r"(?<!non-)(think|reason)|magistral|qwq|\br1\b", re.IGNORECASE)
+# Gemini does not always say which argument it finds invalid.
+_ABOUT_OPTIONS = re.compile(r"reason|think|template|stream_options|invalid argument", re.IGNORECASE)
 
 
 class OpenAiServer(Backend):
@@ -25,47 +32,63 @@ class OpenAiServer(Backend):
         metered: bool,
         context_tokens: int,
         api: str = "/v1",
-        extras: Json | None = None,
+        dialect: Dialect = GENERIC,
     ) -> None:
         name = f"the OpenAI-style server at {http.url}"
         super().__init__(name, model, context_tokens, metered=metered)
         self.pins = {"model": model}
+        self.reasons = settings.sets_reasoning or bool(_REASONING_NAME.search(model))
         self._http = http
         self._api = api
-        self._body = {
-            "model": model,
-            "temperature": settings.temperature,
-            "stream": True,
-            "stream_options": {"include_usage": True},
-            **(extras or {}),
-        }
-        is_openai = httpx.URL(http.url).host == "api.openai.com"
-        self._limit = "max_completion_tokens" if is_openai else "max_tokens"
+        self._settings = settings
+        self._dialect = dialect
+        self._origin = digest(http.url, model)
+        self._limit_field = dialect.limit_field
+        self._temperature = settings.temperature
+        # The options that the model took last. Ours for reasoning give way to the user's.
+        self._accepted = 0
+        if settings.sets_reasoning and dialect.separates_reasoning:
+            self._accepted = len(dialect.options) - 1
+        if not dialect.separates_reasoning:
+            self.reply_start = "likely" if _REASONING_NAME.search(model) else "unknown"
 
-    async def stream(
-        self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | RawToolCall | Usage, None]:
-        body = self._request(prompt) | {self._limit: max_tokens}
-        calls: dict[object, RawToolCall] = {}
-        figures: Json = {}
-        finished = truncated = False
-        async with self._http.stream(f"{self._api}/chat/completions", body) as events:
-            async for event in events:
-                choice = (event.get("choices") or [{}])[0]
-                delta = choice.get("delta") or {}
-                if text := _text(delta.get("content")):
-                    yield str(text)
-                for fragment in delta.get("tool_calls") or ():
-                    _gather(calls, fragment)
-                figures |= (event.get("usage") or {}) | (event.get("timings") or {})
-                finished |= bool(choice.get("finish_reason") or event.get("done"))
-                truncated |= choice.get("finish_reason") == "length"
-            usage = replace(_usage(figures), truncated=truncated)
-        if not finished:
-            raise self._http.unfinished()
-        for call in calls.values():
-            yield call
-        yield usage
+    async def learn_reply_start(self) -> None:
+        """Ask vLLM how its template ends a prompt."""
+        messages = [{"role": "user", "content": "Hello"}]
+        body = {"model": self.model, "messages": messages, "return_token_strs": True}
+        with suppress(VoicedError, TypeError):
+            found = await self._http.call("/tokenize", body | TEMPLATE_OPTIONS)
+            if ends_in_reasoning("".join(found.get("token_strs", ())[-8:])):
+                self.reply_start = "reasoning"
+                self.reasons = True
+
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+        """A refusal of our own options leads to another request, with the dialect's next ones."""
+        choice = self._accepted
+        while True:
+            options = self._dialect.options[choice]
+            limit_field = self._limit_field
+            limit = {limit_field: self.token_limit(prompt, max_tokens, reasons=options.reasons)}
+            body = merged(self._request(prompt) | options.fields | limit, self._settings.extra_body)
+            try:
+                async with aclosing(self._items(body)) as items:
+                    async for item in items:
+                        self._accepted = choice
+                        self.reasons |= options.reasons
+                        yield item
+                return
+            except BadRequestError as error:
+                if limit_field == "max_tokens" and "max_completion_tokens" in error.reason:
+                    self._limit_field = "max_completion_tokens"
+                elif "temperature" in error.reason and "temperature" in body:
+                    raise UsageError(
+                        f"{self.model} refuses the temperature ({error.reason}); "
+                        "remove llm.temperature."
+                    ) from None
+                elif _ABOUT_OPTIONS.search(error.reason) and self._dialect.options[choice + 1 :]:
+                    choice += 1
+                else:
+                    raise
 
     async def is_loaded(self) -> bool:
         await self._http.probe(f"{self._api}/models")
@@ -74,45 +97,81 @@ class OpenAiServer(Backend):
     async def aclose(self) -> None:
         await self._http.aclose()
 
+    async def _items(self, body: Json) -> AsyncGenerator[StreamItem, None]:
+        collector = CallCollector(self._origin)
+        figures: Json = {}
+        finished = truncated = False
+        async with self._http.stream(f"{self._api}/chat/completions", body) as events:
+            async for event in events:
+                choice = (event.get("choices") or [{}])[0]
+                delta = choice.get("delta") or {}
+                text = _text(delta.get("content"))
+                if _has_reasoning(delta):
+                    yield Unspoken.REASONING
+                elif not text and "prompt_progress" not in event:
+                    yield Unspoken.OTHER
+                if text:
+                    yield str(text)
+                collector.add(delta)
+                figures |= (event.get("usage") or {}) | (event.get("timings") or {})
+                finished |= bool(choice.get("finish_reason") or event.get("done"))
+                truncated |= choice.get("finish_reason") == "length"
+            usage = replace(_usage(figures), truncated=truncated)
+            self.reasons |= bool(
+                (figures.get("completion_tokens_details") or {}).get("reasoning_tokens")
+            )
+        if not finished:
+            raise self._http.unfinished()
+        for call in collector.calls():
+            yield call
+        yield usage
+
     def _request(self, prompt: Prompt) -> Json:
-        body = self._body | {"messages": [_message(message) for message in prompt]}
+        messages = [self._message(message) for message in prompt]
+        wanted = self._dialect.wants_reasoning_content and self.reasons
+        if wanted or any("reasoning_content" in message for message in messages):
+            for message in messages:
+                if message["role"] == "assistant":
+                    message.setdefault("reasoning_content", "")
+        body: Json = {"model": self.model, "stream": True, "messages": messages}
+        if self._temperature is not None:
+            body["temperature"] = self._temperature
         if prompt[0].tools:
             body["tools"] = [json.loads(schema) for schema in prompt[0].tools]
         return body
 
+    def _message(self, message: PromptMessage) -> Json:
+        sent: Json = {"role": message.role, "content": message.content}
+        if message.images:
+            urls = (f"data:image/jpeg;base64,{image}" for image in message.images)
+            images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+            sent["content"] = [*images, {"type": "text", "text": message.content}]
+        for call in message.calls:
+            in_call, in_message = echoed(call, self._origin)
+            function = {"name": call.name, "arguments": call.arguments}
+            entry = {"id": self._call_id(call.id), "type": "function", "function": function}
+            sent.setdefault("tool_calls", []).append(entry | in_call)
+            sent |= in_message
+        if message.result_of:
+            sent["tool_call_id"] = self._call_id(message.result_of.id)
+        return sent
 
-def _message(message: PromptMessage) -> Json:
-    sent: Json = {"role": message.role, "content": message.content}
-    if message.images:
-        urls = (f"data:image/jpeg;base64,{image}" for image in message.images)
-        images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-        sent["content"] = [*images, {"type": "text", "text": message.content}]
-    if message.calls:
-        sent["tool_calls"] = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-            for c in message.calls
-        ]
-    if message.result_of:
-        sent["tool_call_id"] = message.result_of.id
-    return sent
-
-
-def _gather(calls: dict[object, RawToolCall], fragment: Json) -> None:
-    """Add a streamed fragment to its call. One without an index is a whole call."""
-    key = fragment.get("index", len(calls))
-    function = fragment.get("function") or {}
-    call = calls.get(key, RawToolCall("", "", ""))
-    calls[key] = RawToolCall(
-        call.id or fragment.get("id") or "",
-        call.name or function.get("name") or "",
-        call.arguments + as_text(function.get("arguments") or ""),
-    )
+    def _call_id(self, stored: str) -> str:
+        """History may hold ids that another server made."""
+        refused = self._dialect.short_call_ids and not re.fullmatch(r"[A-Za-z0-9]{9}", stored)
+        return digest(stored)[:9] if refused else stored
 
 
 def _text(content: str | list[Json] | None) -> str | None:
     if isinstance(content, list):  # typed parts, among which reasoning has a type of its own
         return "".join(part["text"] for part in content if part.get("type") == "text")
     return content
+
+
+def _has_reasoning(delta: Json) -> bool:
+    parts = content if isinstance(content := delta.get("content"), list) else ()
+    in_parts = any(part.get("type") == "thinking" for part in parts)
+    return in_parts or any(map(delta.get, _REASONING_FIELDS))
 
 
 def _usage(figures: Json) -> Usage:
