@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,9 @@ from tests.support.clips import clip, path, says
 from tests.support.llm_servers import SMALL_MODEL, Answer, ScriptedServer, contents, until
 from tests.support.sound_server import SoundServer
 from voiced import LLM, STT, TTS, Engine, Session, Settings, Transcription, function_tool, paths
+from voiced.audio.base import AudioOutput
 from voiced.audio.replay import ReplayInput, ReplayOutput
-from voiced.errors import UsageError
+from voiced.errors import UsageError, VoicedError
 from voiced.events import ApprovalRequested
 from voiced.llm.base import ToolCall
 
@@ -163,7 +165,7 @@ async def test_a_function_gets_checked_arguments_and_the_model_its_result(questi
 async def test_an_untrusted_function_waits_for_its_call_to_be_approved(approved):
     erased = []
 
-    def erase(name: str) -> None:
+    def erase(name: str, backups: bool = True) -> None:
         erased.append(name)
 
     tools = [function_tool(erase, trusted=False)]
@@ -171,7 +173,10 @@ async def test_an_untrusted_function_waits_for_its_call_to_be_approved(approved)
         turn = session.ask('erase {"name": "notes"}')
         async for event in turn.events():
             if isinstance(event, ApprovalRequested):
-                assert (event.read_back, erased) == ("Run erase, with name: notes.", [])
+                assert (event.read_back, erased) == (
+                    "Run erase, with backups: yes; name: notes.",
+                    [],
+                )
                 await (turn.approve if approved else turn.decline)(event.call_id)
     assert erased == (["notes"] if approved else [])
 
@@ -181,6 +186,34 @@ def test_a_function_that_json_cannot_call_is_refused():
 
     with pytest.raises(UsageError, match="plot cannot be a tool"):
         function_tool(plot)
+    with pytest.raises(UsageError, match="wrap it in a function"):
+        function_tool(partial(plot, None))
+
+
+async def test_a_programs_own_faults_cost_one_turn_each():
+    async def give_up() -> None:
+        raise asyncio.CancelledError
+
+    class Mute(TTS):
+        def synthesize(self, text, language, rate):
+            return np.zeros(1, np.float32), 16_000
+
+    class Unplugged(AudioOutput):
+        def play(self):
+            raise OSError("unplugged")
+
+    silent = voiced.TurnOptions(silent=True)
+    async with (
+        Engine(llm=Caller(), tts=Mute()) as engine,
+        Session(engine, audio_in=None, audio_out=Unplugged(), tools=[give_up]) as session,
+    ):
+        with pytest.raises(VoicedError, match="cancelled itself"):
+            await session.ask("give_up {}", silent)
+        with pytest.raises(VoicedError, match="OSError"):
+            await session.say("Hello.")
+        assert (await session.ask("Still there?", silent)).reply.endswith("Still there?")
+    with pytest.raises(VoicedError, match="only once"):
+        await engine.__aenter__()
 
 
 @pytest.mark.slow

@@ -65,12 +65,16 @@ class Engine:
         self._llm: LLMPool | None = None
         self._voices: Voices = {}
         self._toolbox: Toolbox | None = None
+        self._has_started = False
         self._loading = asyncio.Lock()
         self._resources: AsyncExitStack | None = None
 
     async def __aenter__(self) -> Self:
         if self.settings.listen.turn_model:
             log.warning("listen.turn_model has no effect yet; the built-in rules end each turn.")
+        if self._has_started:
+            raise VoicedError("An engine starts only once; make a new one.")
+        self._has_started = True
         self._resources = AsyncExitStack()
         return self
 

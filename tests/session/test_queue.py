@@ -7,7 +7,7 @@ from asyncio import sleep
 import pytest
 
 from tests.support.scene import REPLY, WORD_S, scene
-from voiced.errors import UsageError, VoicedError
+from voiced.errors import NotReadyError, UsageError, VoicedError
 from voiced.events import ApprovalEnded, ApprovalRequested, Failure, Token, TurnEnded
 from voiced.request import TurnOptions
 from voiced.session.agent_turn.scheduler import MAX_QUEUED, TIMER_PATIENCE_S
@@ -116,6 +116,53 @@ async def test_of_two_waiting_calls_each_is_decided_by_its_id():
     assert ended == [(silent.call_id, False), (spoken.call_id, True)]
 
 
+async def test_a_confirmation_without_an_id_never_reaches_past_the_turn_being_spoken():
+    async with scene() as s:
+        s.chat.wishes = ["wipe"]
+        typed = s.session.ask("typed", SILENT)
+        await sleep(1)
+        spoken = s.session.say("Something else.")
+        await sleep(0.1)
+        with pytest.raises(VoicedError, match="being spoken"):
+            await s.session.approve()
+        [call] = s.seen(ApprovalRequested)
+        with pytest.raises(VoicedError, match="No tool call"):
+            await spoken.approve(call.call_id)
+        await typed
+    assert not s.toolbox.runs
+
+
+async def test_a_tool_may_itself_say_or_ask_something():
+    async with scene() as s:
+        s.chat.wishes = ["trusted-slow"]
+        outer = s.session.ask("outer")
+        await sleep(0.2)
+        s.chat.wishes = []
+        await asyncio.gather(s.session.say("Inner."), s.session.ask("inner", SILENT))
+        assert s.toolbox.finished == 0
+        assert not (await outer).interrupted
+
+
+async def test_a_due_timer_pauses_a_long_reply_which_then_goes_on(monkeypatch):
+    monkeypatch.setattr("tests.support.scene.REPLY", "word " * 80)
+    async with scene() as s:
+        await s.session.ask("set a tea timer for 2 seconds", SILENT)
+        turn = s.session.ask("ramble")
+        await sleep(TIMER_PATIENCE_S + 6)
+        assert s.seen(TurnEnded)[-1].source == "timer"
+        report = await turn
+    assert (report.interrupted, report.audio_ms) == (False, pytest.approx(80_000 * WORD_S, abs=20))
+
+
+async def test_a_timer_that_is_cancelled_while_it_waits_to_ring_does_not():
+    async with scene() as s:
+        await s.session.ask("set a timer for 1 second", SILENT)
+        s.session.press()
+        await sleep(2)
+        await s.hold_and_say("cancel all timers.", then=10)
+    assert [turn.source for turn in s.seen(TurnEnded)] == ["text", "speech"]
+
+
 async def test_a_due_timer_rings_over_a_running_tool_which_then_finishes():
     async with scene() as s:
         await s.session.ask("set a tea timer for 2 seconds", SILENT)
@@ -196,13 +243,17 @@ async def test_a_spoken_reply_at_its_limit_offers_to_go_on_and_does(yes):
         s.chat.truncates = True
         await s.hold_and_say("count.", then=5)
         s.chat.truncates = False
+        await s.session.ask("what time is it", SILENT)
         await s.hold_and_say(yes, then=5)
+        s.chat.truncates = True
+        await s.session.ask("silently", SILENT)
         await s.hold_and_say("yes.", then=5)
     first = s.seen(TurnEnded)[0]
     assert (first.reply, first.truncated) == (f"{REPLY}\nShall I go on?", True)
     assert [text for text, *_ in s.chat.history] == [
         "count.",
         "Go on from where you stopped.",
+        "silently",
         "yes.",
     ]
 
@@ -215,7 +266,11 @@ async def test_while_another_program_has_the_speaker_only_the_key_is_heard():
         assert (s.state, len(s.session.timers)) == ("speaking", 1)
         await s.hold_and_say("what is this?", then=4)
         assert (await reservation).interrupted
+        left_open = s.session.reserve_speaker()
+        await sleep(1)
     assert s.chat.asked == ["what is this?"]
+    with pytest.raises(NotReadyError):  # and not "interrupted", which would stop that program
+        await left_open
 
 
 @pytest.mark.slow

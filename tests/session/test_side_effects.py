@@ -40,7 +40,7 @@ async def test_a_speculative_or_a_cancelled_turn_never_runs_a_tool(seed):
     assert all(commits[0] <= at <= stopped_at for at in s.toolbox.runs)
 
 
-@pytest.mark.parametrize("how", ["tap", "toggle", "confirm"])
+@pytest.mark.parametrize("how", ["tap", "unreported tap", "toggle", "confirm"])
 async def test_an_untrusted_call_is_read_back_and_runs_once_allowed(how):
     async with scene() as s:
         s.chat.wishes = ["lights"]
@@ -51,6 +51,10 @@ async def test_an_untrusted_call_is_read_back_and_runs_once_allowed(how):
         assert (s.state, s.toolbox.runs) == ("confirming", [])
         if how == "tap":
             await s.tap()
+        elif how == "unreported tap":
+            s.session.press()
+            s.session.release_unsure(s.now)
+            await sleep(1)
         else:
             s.session.toggle(s.now) if how == "toggle" else s.session.approve()
         await sleep(4)
@@ -60,7 +64,7 @@ async def test_an_untrusted_call_is_read_back_and_runs_once_allowed(how):
     assert s.chat.history == [("lights on.", f"{REPLY} ", False)]
 
 
-@pytest.mark.parametrize("how", ["yes", "hold", "wait", "stop"])
+@pytest.mark.parametrize("how", ["yes", "hold", "unsure hold", "dictation", "wait", "stop"])
 async def test_nothing_else_allows_it(how):
     async with scene("open") as s:
         s.chat.wishes = ["lights"]
@@ -70,6 +74,14 @@ async def test_nothing_else_allows_it(how):
             await s.say("yes.")
         elif how == "hold":
             await s.hold_and_say("yes.")
+        elif how == "unsure hold":
+            s.session.press(pressed_at := s.now)
+            await sleep(0.6)
+            s.session.release_unsure(pressed_at)
+            await sleep(0.5)
+            await s.say("no do not.")
+        elif how == "dictation":
+            s.session.toggle(options=TurnOptions(dictate=True))
         elif how == "stop":
             s.session.stop()
         await sleep(25)
@@ -91,6 +103,18 @@ async def test_a_slow_call_is_announced_and_a_failed_one_reported(tool, said, re
         await s.hold_and_say("lights on.", then=10)
     assert s.seen(TurnEnded)[0].reply == f"{said}\n{REPLY}"
     assert s.chat.calls[0].result == result
+
+
+async def test_declining_a_call_keeps_what_the_user_is_saying():
+    async with scene() as s:
+        s.chat.wishes = ["lights"]
+        await s.hold_and_say("lights on.", then=3)
+        s.chat.wishes = []
+        s.session.press()
+        await s.say("what about")
+        await s.session.decline()
+        await s.hold_and_say("the kitchen?", then=5)
+    assert s.chat.history[-1][0].endswith("what about the kitchen?")
 
 
 async def test_a_turn_that_has_acted_is_not_asked_again_when_the_user_goes_on():

@@ -57,7 +57,7 @@ class DecideCommand(_Command):
     call_id: str | None = None
 
 
-class PlainCommand(_Command):
+class PlainCommand(SettingsCommand):
     command: Literal["stop", "reset", "mute", "unmute", "status", "last_reply"]
 
 

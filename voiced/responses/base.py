@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -32,6 +33,9 @@ class TurnOutput(Protocol):
     async def before_acting(self) -> None:
         """Await this before any side effect. It returns once the turn is committed."""
 
+    def tool_call(self) -> AbstractContextManager[None]:
+        """Hold this while a tool runs. Other turns may then go ahead: the tool may await one."""
+
     async def request_approval(self, read_back: str) -> bool:
         """Wait for the user to approve the tool call that has just been announced."""
 
@@ -46,7 +50,7 @@ class Response(ABC):
     async def run(self, turn: TurnOutput) -> None: ...
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:  # noqa: B027
-        """Called when a committed turn ends, with as much of the reply as was delivered."""
+        """Called when a committed turn ends, with as much of the text as was delivered."""
 
     def details(self) -> dict[str, Any]:
         """Further fields for the turn's `TurnEnded`."""

@@ -113,10 +113,12 @@ class LLMResponse(Response):
         completion.set_result(call_id, "Stopped by the user; it may or may not have taken effect.")
         running = asyncio.create_task(self._run_call(call_id, call))
         try:
-            await asyncio.wait([running], timeout=SLOW_CALL_S)
-            if not running.done():
-                await turn.announce(self._phrases["slow"])
-            if not await running:
+            with turn.tool_call():
+                await asyncio.wait([running], timeout=SLOW_CALL_S)
+                if not running.done():
+                    await turn.announce(self._phrases["slow"])
+                succeeded = await running
+            if not succeeded:
                 await turn.announce(self._phrases["failed"])  # whatever the model then makes of it
         finally:
             running.cancel()

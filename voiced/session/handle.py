@@ -75,10 +75,10 @@ class TurnHandle:
 
     def approve(self, call_id: str) -> Awaitable[None]:
         """Allow the tool call that an `ApprovalRequested` event named."""
-        return self._inbox.call(Decide(call_id, approved=True))
+        return self._inbox.call(Decide(call_id, approved=True, turn_id=self.id))
 
     def decline(self, call_id: str) -> Awaitable[None]:
-        return self._inbox.call(Decide(call_id, approved=False))
+        return self._inbox.call(Decide(call_id, approved=False, turn_id=self.id))
 
 
 class TurnFeed:

@@ -53,6 +53,7 @@ class Decide:
 
     call_id: str | None
     approved: bool
+    turn_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ class Inbox:
     async def close(self) -> None:
         """Refuse whatever is left or comes later, and wait for the watched tasks to end."""
         self.is_open = False
-        self._refusal = "The session has ended; try again in a moment."
+        self._refusal = "The session has ended; if the daemon is reloading, try again soon."
         while not self._queue.empty():
             _, outcome = self._queue.get_nowait()
             if outcome and not outcome.done():
@@ -152,7 +153,7 @@ class Inbox:
             self._tasks.discard(task)
             if not task.cancelled():
                 task.exception()  # the receiver may have lost interest, and asyncio would log it
-                self.post(message)
+            self.post(message)
 
         self._tasks.add(task)
         task.add_done_callback(done)

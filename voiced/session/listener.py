@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from voiced.responses.router import Router
 
 _OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone
+_UNSURE_TAP_S = 1.5  # whoever holds the key to object has begun to speak by then
 _KEY_PRE_ROLL_FRAMES = PRE_ROLL_FRAMES // 2
 
 
@@ -50,7 +51,8 @@ class Listener:
         self._now = asyncio.get_running_loop().time
         self._key = PushToTalk()
         self._user: UserTurn | None = None
-        self._speculative: AgentTurn | None = None
+        self._uncommitted: AgentTurn | None = None  # the answer to `_user`, behind its gate
+        self._approve_at = math.inf  # when a tap whose release went unreported counts as one
         self._awake_until = -math.inf  # in wake mode
 
     @property
@@ -85,8 +87,10 @@ class Listener:
 
     def on_key(self, key: KeyMoved) -> None:
         gesture = self._gesture(key)
+        if gesture is not Gesture.NONE:
+            self._approve_at = math.inf
         user = self._user
-        if self._turns.awaits_tap and gesture in (Gesture.DOWN, Gesture.TAP):
+        if self.approves(key) and gesture in (Gesture.DOWN, Gesture.TAP):
             self._on_key_during_approval(gesture, key)
         elif gesture is Gesture.DOWN and user and self._is_tapped_dictation(user):
             user.endpointer.set_key(KeyState.RELEASED, key.at)
@@ -106,6 +110,10 @@ class Listener:
             sure = gesture is Gesture.UP
             user.endpointer.set_key(KeyState.RELEASED if sure else KeyState.MAYBE_RELEASED, key.at)
 
+    def approves(self, key: KeyMoved) -> bool:
+        """Whether a tap of this key would approve a tool call."""
+        return self._turns.awaits_tap and not key.options.dictate
+
     def on_recognition(self, message: RecognitionDone) -> None:
         if self._user:
             self._user.accept(message.task)
@@ -119,12 +127,17 @@ class Listener:
         """Act on what has been recognised so far."""
         if not (user := self._user):
             return
+        if user.utterance.speech_frames or not self._turns.awaits_tap:
+            self._approve_at = math.inf
+        if self._now() >= self._approve_at:
+            self._approve()
+            return
         user.advance()
         if turn := self._turns.foreground:
             self._barge_in(user, turn)
         request = user.request()
-        if self._speculative and user.has_outgrown(self._speculative.request, request):
-            self._drop_speculative()
+        if self._uncommitted and user.has_outgrown(self._uncommitted.request, request):
+            self._drop_uncommitted()
         if request and not self._turns.foreground:
             self._prepare_answer(user, request)
         if user.is_over:
@@ -136,7 +149,8 @@ class Listener:
             self._user.cancel()
             self._monitor.discard_until(self._user.utterance.last_frame_at)
         self._user = None
-        self._drop_speculative()
+        self._approve_at = math.inf
+        self._drop_uncommitted()
         self._key.reset()
 
     def interrupt_reply(self) -> None:
@@ -170,7 +184,7 @@ class Listener:
             return self._key.release_unsure(key.at)
         if not self._key.is_new_toggle(key.at):
             return Gesture.NONE
-        if self._turns.awaits_tap:
+        if self.approves(key):
             return Gesture.TAP
         turn = self._turns.foreground
         user_has_the_turn = self.is_listening and (not turn or turn.is_paused)
@@ -183,11 +197,15 @@ class Listener:
             user = user or self._start(_KEY_PRE_ROLL_FRAMES)
             user.set_options(key.options)
             user.endpointer.set_key(KeyState.HELD, key.at)
-        elif key.action == "release_unsure" and user and user.utterance.speech_frames:
-            user.endpointer.set_key(KeyState.MAYBE_RELEASED, key.at)  # they talk, so it is no tap
+        elif key.action == "release_unsure" and user:
+            user.endpointer.set_key(KeyState.MAYBE_RELEASED, key.at)
+            self._approve_at = self._now() + _UNSURE_TAP_S
         else:
-            self._turns.approve_by_tap()
-            self.stop_listening()
+            self._approve()
+
+    def _approve(self) -> None:
+        self._turns.approve_by_tap()
+        self.stop_listening()
 
     def _is_tapped_dictation(self, user: UserTurn) -> bool:
         return user.options.dictate and user.endpointer.key is KeyState.UNUSED
@@ -216,20 +234,20 @@ class Listener:
 
     def _prepare_answer(self, user: UserTurn, request: Request) -> None:
         """Start the agent turn as early as is worthwhile. Until then, prefill the words so far."""
-        if self._speculative:
+        if self._uncommitted:
             return
         may_speculate = self._settings.speed.speculate and user.is_worth_speculating()
         if user.is_over or (may_speculate and not self._router.is_metered(request)):
-            self._speculative = self._turns.speculate(request, user.stage_marks)
+            self._uncommitted = self._turns.speculate(request, user.stage_marks)
             user.note_prefilled()
         elif user.is_worth_prefilling():
             self._router.prefill(replace(request, text=words.without_last_word(request.text)))
             user.note_prefilled()
 
     def _finish(self, user: UserTurn) -> None:
-        if self._speculative:
-            self._turns.commit(self._speculative, user.endpointer.waiting_since)
-            self._speculative = None
+        if self._uncommitted:
+            self._turns.commit(self._uncommitted, user.endpointer.waiting_since)
+            self._uncommitted = None
         if user.endpointer.is_too_long:
             limit_s = self._settings.listen.max_utterance_s
             self._turns.report(
@@ -242,10 +260,10 @@ class Listener:
             self._awake_until = self._now() + NO_SPEECH_S
         self.stop_listening()
 
-    def _drop_speculative(self) -> None:
-        if self._speculative:
-            self._speculative.discard()
-        self._speculative = None
+    def _drop_uncommitted(self) -> None:
+        if self._uncommitted:
+            self._uncommitted.discard()
+        self._uncommitted = None
 
 
 def _is_spoken(turn: AgentTurn) -> bool:

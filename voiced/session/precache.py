@@ -93,6 +93,9 @@ class _Recorder:
     async def before_acting(self) -> NoReturn:
         raise _NotCacheableError
 
+    def tool_call(self) -> NoReturn:
+        raise _NotCacheableError
+
     async def request_approval(self, read_back: str) -> NoReturn:
         raise _NotCacheableError
 

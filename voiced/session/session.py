@@ -1,8 +1,8 @@
-"""One conversation on an engine. Its methods only post messages; `StateMachine` acts on them."""
+"""One conversation on an engine. Its methods post messages, and `StateMachine` acts on them."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -61,6 +61,8 @@ class Session:
         media: "MediaControl | None" = None,
         bus: Bus | None = None,
     ) -> None:
+        if any(isinstance(each, str) and each != "default" for each in (audio_in, audio_out)):
+            raise UsageError("A session takes no device name; set audio.input or audio.output.")
         if audio_in and not answers:
             raise UsageError("A session that does not answer cannot listen; pass audio_in=None.")
         self.bus = bus or Bus()
@@ -104,8 +106,7 @@ class Session:
                 await stack.enter_async_context(self._card)
             self._machine = machine = await self._assemble(stack)
             self._inbox.open()
-            stack.push_async_callback(self._inbox.close)
-            self._start(stack, machine.run())
+            self._start(stack, self._run(machine))
             self._start(stack, self._timers.run(self._ring))
             if self._audio_in:
                 self._start(stack, self._read_audio(self._audio_in))
@@ -251,6 +252,13 @@ class Session:
         outcome.add_done_callback(end_if_refused)
         return TurnHandle(request.source, events, self._inbox)
 
+    async def _run(self, machine: StateMachine) -> None:
+        try:
+            await machine.run()
+        finally:  # however it ends, nobody is left waiting for it
+            self._feed.close()
+            await self._inbox.close()
+
     async def _read_audio(self, audio_in: AudioInput) -> None:
         async for frame in audio_in.frames():
             self._inbox.post(frame)
@@ -259,10 +267,14 @@ class Session:
         """Returns once the announcement has been heard, since only then is the timer removed."""
         request = Request("timer", text, language)
         while True:
-            with suppress(VoicedError):  # the scheduler has reported it
-                await self._submit(request, Announcement(request))
+            turn = self._submit(request, Announcement(request))
+            try:
+                await turn
                 return
-            await asyncio.sleep(RING_RETRY_S)
+            except VoicedError:  # the scheduler has reported it
+                await asyncio.sleep(RING_RETRY_S)
+            finally:
+                turn.cancel()  # the timer may have been cancelled while its turn was queued
 
     def _start(self, stack: AsyncExitStack, work: Coroutine[Any, Any, object]) -> None:
         def report(task: asyncio.Task[object]) -> None:

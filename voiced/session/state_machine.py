@@ -1,6 +1,7 @@
 """The one task that changes a session's state: it takes a message, acts on it, and advances."""
 
 import asyncio
+import math
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, NoReturn
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from voiced.responses.router import Router
 
 TICK_S = 0.1
+_NEW_OUTAGE_S = 10
 
 
 class StateMachine:
@@ -47,6 +49,7 @@ class StateMachine:
         self._microphone = microphone
         self._listener = listener
         self._router = router
+        self._frame_failed_at = -math.inf
         self._in_turn = ExitStack()
         self._tick: asyncio.TimerHandle | None = None
 
@@ -57,7 +60,7 @@ class StateMachine:
                 self._step(*await self._inbox.get())
         finally:
             self._stop_listening()
-            self.turns.cancel_all(keep_timers=False)
+            self.turns.close()
             self.speech.close()
             self._in_turn.close()
             if self._tick:
@@ -68,7 +71,9 @@ class StateMachine:
         try:
             result = self._handle(message)
         except Exception as error:
-            if outcome is None:
+            if isinstance(message, Frame):
+                self._fail_on_frame(error)
+            elif outcome is None:
                 self._fail(error)
             elif not outcome.done():
                 outcome.set_exception(explained(error))
@@ -98,7 +103,7 @@ class StateMachine:
             case messages.KeyMoved():
                 self._validate(message.options)
                 starts_listening = message.action in ("press", "toggle")
-                if starts_listening and self._microphone.muted and not self.turns.awaits_tap:
+                if starts_listening and self._microphone.muted and not listener.approves(message):
                     self.turns.cue(cues.FAILURE)
                     raise VoicedError("The microphone is muted; run `voiced unmute`.")
                 listener.on_key(message)
@@ -114,9 +119,8 @@ class StateMachine:
                 return
             case messages.Cancel(turn_id):
                 self.turns.cancel(turn_id)
-            case messages.Decide(call_id, approved):
-                if self.turns.decide(call_id, approved=approved) is foreground:
-                    self._stop_listening()
+            case messages.Decide():
+                self.turns.decide(message)
             case messages.FirstSound(turn, at):
                 turn.note_first_sound(at)
             case messages.ApprovalNeeded(approval):
@@ -182,6 +186,13 @@ class StateMachine:
     def _fail(self, error: Exception) -> None:
         self._stop_listening()
         self.turns.report(explained(error))
+
+    def _fail_on_frame(self, error: Exception) -> None:
+        """A broken VAD fails a hundred times a second, so that is reported once an outage."""
+        now = asyncio.get_running_loop().time()
+        if now - self._frame_failed_at > _NEW_OUTAGE_S:
+            self._fail(error)
+        self._frame_failed_at = now
 
     def _advance(self) -> None:
         try:

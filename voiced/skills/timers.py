@@ -46,7 +46,7 @@ class Timer(BaseModel):
         return self.model_copy(update=changes)
 
 
-class _Stored(BaseModel):
+class _StoredTimers(BaseModel):
     version: Literal[1]
     timers: tuple[Timer, ...] = Field(max_length=MAX_TIMERS)
 
@@ -55,7 +55,9 @@ class Timers:
     def __init__(self, *, stored: bool, clock: Callable[[], float] = time.time) -> None:
         self.clock = clock
         self.all: tuple[Timer, ...] = ()
-        self._file = RetryingStateFile(paths.state_dir, "timers.json", _Stored) if stored else None
+        self._file = (
+            RetryingStateFile(paths.state_dir, "timers.json", _StoredTimers) if stored else None
+        )
         self._changed = asyncio.Event()
 
     def load(self) -> None:
@@ -72,7 +74,9 @@ class Timers:
         self._changed.set()
         if not self._file:
             return None
-        return await self._file.save(_Stored(version=1, timers=self.all) if self.all else None)
+        return await self._file.save(
+            _StoredTimers(version=1, timers=self.all) if self.all else None
+        )
 
     async def run(self, ring: Callable[[str, str], Awaitable[None]]) -> NoReturn:
         """Calls `ring` with an announcement and its language for each timer that runs out."""
@@ -82,7 +86,9 @@ class Timers:
             running = sorted((t for t in self.all if not t.paused), key=lambda timer: timer.due)
             if running and running[0].due <= now:
                 # Rung before it is forgotten: after a crash, twice is better than never.
-                await ring(_announcement(running[0], now), running[0].language)
+                await self._while_set(
+                    running[0], ring(_announcement(running[0], now), running[0].language)
+                )
                 await self.replace(timer for timer in self.all if timer is not running[0])
                 continue
             wait = min(running[0].due - now, GLANCE_SECONDS) if running else None
@@ -90,9 +96,23 @@ class Timers:
                 async with asyncio.timeout(wait):
                     await self._changed.wait()
 
+    async def _while_set(self, timer: Timer, ringing: Awaitable[None]) -> None:
+        """A due timer may have to wait for the speaker, and can be cancelled meanwhile."""
+        task = asyncio.ensure_future(ringing)
+        task.add_done_callback(lambda _: self._changed.set())
+        try:
+            while not task.done() and any(each is timer for each in self.all):
+                self._changed.clear()
+                await self._changed.wait()
+        finally:
+            task.cancel()
+        if task.done():
+            task.result()
+
 
 def _announcement(timer: Timer, now: float) -> str:
-    wording, late = Wording(timer.language), now - timer.due
+    wording = Wording(timer.language)
+    late = now - timer.due
     return wording.say(
         "rings_late" if late > LATE_SECONDS else "rings",
         timer=wording.timer(timer.name, timer.seconds),

@@ -26,7 +26,8 @@ def function_tool(function: Callable[..., object], *, trusted: bool = True) -> T
 
     Unless it is `trusted`, each call is read back and waits for approval.
     """
-    name = function.__name__
+    if not (name := getattr(function, "__name__", "")):
+        raise UsageError(f"{function!r} cannot be a tool; wrap it in a function with a name.")
     try:
         adapter: TypeAdapter[object] = TypeAdapter(cast(Any, function))
         parameters = adapter.json_schema(schema_generator=_WithoutTitles)
@@ -35,9 +36,12 @@ def function_tool(function: Callable[..., object], *, trusted: bool = True) -> T
     if parameters.get("type") != "object":
         raise UsageError(f"{name} cannot be a tool; give it named parameters that JSON can hold.")
     validated = validate_call(function)
+    # A read-back has every value that the call runs with.
+    schemas = parameters.get("properties", {}).items()
+    defaults = {key: schema["default"] for key, schema in schemas if "default" in schema}
 
     def bind(arguments: Json) -> tuple[Json, Run]:
-        return arguments, partial(_call, validated, arguments)
+        return defaults | arguments, partial(_call, validated, arguments)
 
     return Tool(name, name, inspect.getdoc(function) or "", parameters, trusted, bind)
 
@@ -48,6 +52,8 @@ async def _call(function: Callable[..., object], arguments: Json) -> str:
             result = await function(**arguments)
         else:  # it may block, and the event loop carries the audio
             result = await asyncio.to_thread(function, **arguments)
+        if inspect.isawaitable(result):  # of a coroutine function under a plain decorator
+            result = await result
     except Exception as error:
         raise VoicedError(f"{type(error).__name__}: {error}") from error
     if result is None or isinstance(result, str):

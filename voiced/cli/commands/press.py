@@ -21,21 +21,23 @@ def run(args: argparse.Namespace) -> None:
     if args.dictate and attaching:
         raise UsageError("Dictation asks nothing; leave out --selection and --screenshot.")
     chosen = replace(options.from_arguments(args), dictate=args.dictate)
-    at = control.started_at()
-    # Only the daemon can listen, so a file that it does not run on is refused.
-    settings = options.given_settings(args.config, _SETTINGS) if args.config else {}
-    client.request(args.command, at=at, settings=settings, **client.option_fields(chosen))
-    # The same key also ends an utterance or approves a call, and then nothing is to be fetched.
-    if attaching and client.request("status")["state"] == "listening":
-        _attach(chosen, args)
+    client.request(args.command, at=control.started_at(), **client.option_fields(chosen))
+    if not (attaching or args.config):
+        return
+    try:
+        # Loading the settings takes as long as a word, so it waits until the daemon is listening.
+        settings = options.given_settings(args.config, _SETTINGS) if args.config else {}
+        state = client.request("status", settings=settings)["state"]
+        # The same key also ends an utterance or approves a call, and then nothing is to be fetched.
+        if attaching and state == "listening":
+            _attach(chosen, args)
+    except VoicedError as error:  # the answer would be made up, or come from another model
+        client.request("abandon", reason=str(error))
+        raise
 
 
 def _attach(chosen: TurnOptions, args: argparse.Namespace) -> None:
     import asyncio  # slow to import, so only once the daemon is listening
 
-    try:
-        chosen = asyncio.run(options.with_desktop(chosen, args))
-        client.request("attach", **client.option_fields(chosen))
-    except VoicedError as error:  # an answer without the attachment would be made up
-        client.request("abandon", reason=str(error))
-        raise
+    chosen = asyncio.run(options.with_desktop(chosen, args))
+    client.request("attach", **client.option_fields(chosen))

@@ -32,14 +32,18 @@ class Approvals:
     def of(self, turn: "AgentTurn | None") -> Approval | None:
         return next((each for each in self._deadlines if each.turn is turn), None)
 
-    def find(self, call_id: str | None) -> Approval:
-        """With no id, the only one that is waiting."""
-        found = [each for each in self._deadlines if call_id in (None, each.call_id)]
+    def find(self, call_id: str | None, turn_id: int | None) -> Approval:
+        """The only one that fits. None fits any."""
+        found = [
+            each
+            for each in self._deadlines
+            if call_id in (None, each.call_id) and turn_id in (None, each.turn.id)
+        ]
         if not found:
             raise VoicedError("No tool call is waiting to be confirmed.")
         if len(found) > 1:
             ids = " or ".join(each.call_id for each in found)
-            raise VoicedError(f"Two tool calls are waiting; name the one you mean: {ids}.")
+            raise VoicedError(f"Several tool calls are waiting; name the one you mean: {ids}.")
         return found[0]
 
     def open(self, approval: Approval) -> None:

@@ -37,8 +37,8 @@ class Gate:
         else:
             self._held.append(item)
 
-    def publish(self, event: Event) -> None:
-        """Pass an event on at once, whether or not the gate is open."""
+    def bypass(self, event: Event) -> None:
+        """Publish an event at once, whether or not the gate is open."""
         self._events.add(event)
         self._bus.publish(event)
 
@@ -92,6 +92,10 @@ class Gate:
     def played_s(self) -> float:
         return self._playback.played_s if self._playback else 0.0
 
+    @property
+    def has_played_all(self) -> bool:
+        return not self._output or self.sent_s - self.played_s <= _RESAMPLER_DELAY_S
+
     def checked_played_s(self) -> float:
         """For those who wait on `played_s`: this raises if the speaker has gone."""
         if self._playback:
@@ -108,7 +112,7 @@ class Gate:
 
     def _deliver(self, item: Event | Sound) -> None:
         if isinstance(item, Event):
-            self.publish(item)
+            self.bypass(item)
         elif self._playback:
             self._playback.write(item)
             self._playing.set()

@@ -33,7 +33,8 @@ class LastReply:
         if turn.response.is_repeatable and (text := turn.reply.strip()):
             self._text = text
             self._at = time.time()
-            self._truncated = turn.request if report.truncated else None
+            if not turn.is_silent:  # which makes no offer, and replaces none
+                self._truncated = turn.request if report.truncated else None
 
     def clear(self) -> None:
         self._text = ""

@@ -4,7 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from voiced.audio import cues
-from voiced.errors import VoicedError, explained
+from voiced.errors import NotReadyError, VoicedError, explained
 from voiced.events import Bus, Failure, State, TurnEnded
 from voiced.pcm import Sound
 from voiced.request import Request
@@ -14,7 +14,7 @@ from voiced.session.agent_turn.last_reply import LastReply
 from voiced.session.agent_turn.speech_output import SpeechOutput
 from voiced.session.agent_turn.turn import AgentTurn
 from voiced.session.handle import TurnEvents, TurnFeed, TurnHandle
-from voiced.session.inbox import Inbox, Submit
+from voiced.session.inbox import Decide, Inbox, Submit
 
 if TYPE_CHECKING:
     from voiced.responses.router import Router
@@ -27,7 +27,7 @@ class TurnScheduler:
     """Audible turns take the speaker one at a time, and silent ones run beside them.
 
     Typed questions, audible or not, run in the order in which they came. Nothing queued takes the
-    speaker while the user talks.
+    speaker while the user talks. A turn that is waiting for a tool holds nothing up.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class TurnScheduler:
 
     @property
     def foreground(self) -> AgentTurn | None:
-        """The turn that has the speaker. Any other audible one is paused for a timer."""
+        """The turn that has the speaker. Any other audible one is paused until this one ends."""
         return next(reversed(self._audible()), None)
 
     @property
@@ -87,8 +87,13 @@ class TurnScheduler:
         self._running.append(turn)
         if turn is self.foreground:
             self._foreground_since = self._now()
-        turn.commit(waiting_since)
         self._feed.add(TurnHandle(turn.request.source, turn.events, self._inbox))
+        try:
+            turn.commit(waiting_since)
+        except Exception as error:  # from a program's own audio output
+            self._remove(turn)
+            turn.fail(failure := explained(error))
+            self.report(failure, audibly=False)
 
     def enqueue(self, submission: Submit) -> None:
         if len(self._queued) >= MAX_QUEUED and submission.request.source != "timer":
@@ -99,7 +104,9 @@ class TurnScheduler:
     def advance(self, *, user_is_talking: bool) -> None:
         """Start the queued turns whose time has come, and resume a paused one."""
         self._approvals.decline_expired()
-        question_ahead = any(turn.request.source == "text" for turn in self._running)
+        question_ahead = any(
+            turn.request.source == "text" and not turn.is_waiting_for_tool for turn in self._running
+        )
         for entry in list(self._queued):
             submission, submitted_at = entry
             request = submission.request
@@ -116,11 +123,12 @@ class TurnScheduler:
         if approval.turn in self._running:
             self._approvals.open(approval)
 
-    def decide(self, call_id: str | None, *, approved: bool) -> AgentTurn:
-        """Returns the turn whose call it was."""
-        approval = self._approvals.find(call_id)
-        self._approvals.decide(approval, approved=approved)
-        return approval.turn
+    def decide(self, decision: Decide) -> None:
+        approval = self._approvals.find(decision.call_id, decision.turn_id)
+        if not decision.call_id and self.foreground not in (None, approval.turn):
+            # Whoever names no call means the one that they hear, which is not this one.
+            raise VoicedError("No tool call of the turn being spoken is waiting to be confirmed.")
+        self._approvals.decide(approval, approved=decision.approved)
 
     def approve_by_tap(self) -> None:
         if approval := self._approvals.of(self.foreground):
@@ -159,6 +167,13 @@ class TurnScheduler:
             submission, _ = entry
             submission.events.end(_never_started(submission))
 
+    def close(self) -> None:
+        for turn in self.running:
+            if turn.response.is_played_elsewhere:  # nobody has asked that program to stop
+                self._remove(turn)
+                turn.fail(NotReadyError("The session has ended."))
+        self.cancel_all(keep_timers=False)
+
     def cancel_all(self, *, keep_timers: bool) -> None:
         """A timer that is still queued has not been heard, so `stop` keeps it."""
         for turn in self.running:
@@ -179,7 +194,7 @@ class TurnScheduler:
         return [turn for turn in self._running if not turn.is_silent]
 
     def _may_take_speaker(self, request: Request, submitted_at: float) -> bool:
-        if not self.foreground:
+        if not self.foreground or self.foreground.is_waiting_for_tool:
             return True
         waited_s = self._now() - max(submitted_at, self._foreground_since)
         return request.source == "timer" and waited_s >= TIMER_PATIENCE_S and not self.awaits_tap
@@ -197,7 +212,8 @@ class TurnScheduler:
 
     def _route(self, request: Request) -> Response:
         assert self._router  # the session refuses questions if it has none
-        return self._router.route(request, self._speech.prosody, self._last_reply.truncated)
+        truncated = None if request.options.silent else self._last_reply.truncated
+        return self._router.route(request, self._speech.prosody, truncated)
 
     def _new_turn(
         self, request: Request, response: Response, events: TurnEvents, marks: dict[str, float]

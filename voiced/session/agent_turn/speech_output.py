@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import suppress
 
-from voiced.audio.base import AudioOutput, Playback
+from voiced.audio.base import AudioOutput
 from voiced.config.sections.speak import SpeakSettings
 from voiced.engine import Voices
 from voiced.errors import VoicedError
@@ -50,9 +50,7 @@ class SpeechOutput:
         """Play a tone over whatever else is playing."""
         if not (self._plays_cues and self.audio_out):
             return
-        playback = self.audio_out.play()
-        playback.write(tone)
-        task = asyncio.create_task(_drain(playback))
+        task = asyncio.create_task(_play(self.audio_out, tone))
         self._cues.add(task)
         task.add_done_callback(self._cues.discard)
 
@@ -66,6 +64,8 @@ def _scaled(value: float, factor: float, least: float, most: float) -> float:
     return min(max(value * factor, min(least, value)), max(most, value))
 
 
-async def _drain(playback: Playback) -> None:
+async def _play(audio_out: AudioOutput, tone: Sound) -> None:
     with suppress(VoicedError):  # the sound card reports its own faults
+        playback = audio_out.play()
+        playback.write(tone)
         await playback.drain()

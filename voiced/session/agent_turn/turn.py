@@ -1,8 +1,8 @@
 """One response, from its request to its last sound, as one cancellable task behind a gate."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +47,7 @@ class AgentTurn:
         self.events = events
         self.reply = ""  # without announcements
         self.has_acted = False  # if so, it cannot be retracted and asked again
+        self._is_in_tool_call = False
         self.is_silent = request.options.silent or not speech.audio_out
         self._gate = Gate(events, bus, None if self.is_silent else speech.audio_out)
         self._speech = speech
@@ -85,12 +86,16 @@ class AgentTurn:
             self.events.add(StateChanged(state))
 
     def publish(self, event: Event) -> None:
-        self._gate.publish(event)
+        self._gate.bypass(event)
 
     def discard(self) -> None:
         """Stop, and keep nothing."""
         self._cancel()
         self.events.end(self._report(interrupted=True))
+
+    def fail(self, error: VoicedError) -> None:
+        self._cancel()
+        self.events.end(error)
 
     def interrupt(self) -> TurnEnded:
         """Stop, and keep what was heard."""
@@ -101,7 +106,8 @@ class AgentTurn:
     def conclude(self) -> TurnEnded | VoicedError:
         """Call this once the task is done."""
         outcome: TurnEnded | VoicedError
-        if error := self._task.exception():
+        cancelled = VoicedError("A tool or a model cancelled itself; check its code.")
+        if error := cancelled if self._task.cancelled() else self._task.exception():
             outcome = explained(error)
             if self.has_sounded or self.has_acted:
                 self._record(interrupted=True)
@@ -115,7 +121,13 @@ class AgentTurn:
         return self._task.done()
 
     @property
+    def is_waiting_for_tool(self) -> bool:
+        """Whether a tool is running, and the turn has nothing left to say meanwhile."""
+        return self._is_in_tool_call and self._gate.has_played_all
+
+    @property
     def is_paused(self) -> bool:
+        """Whether its gate is shut."""
         return not self._gate.is_open
 
     @property
@@ -163,6 +175,14 @@ class AgentTurn:
     async def before_acting(self) -> None:
         await self._gate.wait_until_open()
         self.has_acted = True
+
+    @contextmanager
+    def tool_call(self) -> Iterator[None]:
+        self._is_in_tool_call = True
+        try:
+            yield
+        finally:
+            self._is_in_tool_call = False
 
     async def request_approval(self, read_back: str) -> bool:
         await self._gate.wait_until_heard()  # nobody can approve what they have not heard

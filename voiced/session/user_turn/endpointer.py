@@ -34,7 +34,7 @@ class Endpointer:
         self, utterance: Utterance, recogniser: StreamingRecogniser, settings: Settings
     ) -> None:
         self.key = KeyState.UNUSED
-        self.is_closed = False  # no more audio belongs to the utterance
+        self.audio_ended = False  # no more audio belongs to the utterance
         self._utterance = utterance
         self._recogniser = recogniser
         self._settings = settings
@@ -47,10 +47,14 @@ class Endpointer:
         self.key = state
         self._key_moved_at = at
         if state is not KeyState.RELEASED:
-            self.is_closed = False
+            self.audio_ended = False
 
     def advance(self, *, dictating: bool) -> None:
-        self.is_closed = self.is_closed or self.is_too_long or self._has_timed_out(dictating)
+        if self.key is KeyState.RELEASED:
+            ended = self._has_last_word_ended()
+        else:
+            ended = self._has_timed_out(dictating)
+        self.audio_ended = self.audio_ended or ended or self.is_too_long
 
     @property
     def is_keyed(self) -> bool:
@@ -65,7 +69,7 @@ class Endpointer:
         utterance = self._utterance
         if not self._recogniser.is_current(keyed=self.is_keyed):
             return False
-        if self.is_closed:
+        if self.audio_ended:
             return True
         if not utterance.speech_frames or utterance.may_be_resuming:
             return False
@@ -99,14 +103,16 @@ class Endpointer:
             return self._silence_needed_s()
         return UNSURE_SILENCE_S
 
-    def _has_timed_out(self, dictating: bool) -> bool:
+    def _has_last_word_ended(self) -> bool:
+        """After key up."""
         utterance = self._utterance
-        if self.key is KeyState.RELEASED:
-            paused = utterance.speech_frames > 0 and utterance.since_vowel_s > 2 * PAUSE_S
-            return paused or self._now() > self._key_moved_at + RELEASE_GRACE_S
+        paused = utterance.speech_frames > 0 and utterance.since_vowel_s > 2 * PAUSE_S
+        return paused or self._now() > self._key_moved_at + RELEASE_GRACE_S
+
+    def _has_timed_out(self, dictating: bool) -> bool:
         if self.key is KeyState.HELD:
             limit_s: float = LOST_RELEASE_S
         else:
             limit_s = DICTATION_SILENCE_S if dictating else NO_SPEECH_S
             limit_s *= self._settings.listen.patience
-        return self._now() > max(self._began_at, utterance.speech_end) + limit_s
+        return self._now() > max(self._began_at, self._utterance.speech_end) + limit_s

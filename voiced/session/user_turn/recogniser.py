@@ -6,6 +6,7 @@ from typing import Any
 
 from voiced import words
 from voiced.config.sections.speed import SpeedSettings
+from voiced.errors import VoicedError
 from voiced.pcm import Samples
 from voiced.session.inbox import Inbox, RecognitionDone
 from voiced.session.user_turn.utterance import Utterance
@@ -69,16 +70,16 @@ class StreamingRecogniser:
         self._finished = _Pass()
         self._finished_at = 0.0
 
-    def advance(self, *, keyed: bool, closed: bool) -> None:
-        """Start whatever work is due. `closed` says that no more audio will come."""
+    def advance(self, *, keyed: bool, audio_ended: bool) -> None:
+        """Start whatever work is due. Once the audio has ended, a pass is final."""
         utterance = self._utterance
-        if self._is_pass_due(keyed=keyed, closed=closed):
+        if self._is_pass_due(keyed=keyed, audio_ended=audio_ended):
             self.cancel()
             self._started = _Pass(
                 utterance.speech_frames,
                 utterance.vowel_frames,
                 started_at=asyncio.get_running_loop().time(),
-                interim=not closed and utterance.silence_s < SECOND_PASS_S,
+                interim=not audio_ended and utterance.silence_s < SECOND_PASS_S,
             )
             work = self._transcribe(utterance.samples(), self._started.interim, keyed)
             self._watch(asyncio.create_task(work))
@@ -90,6 +91,8 @@ class StreamingRecogniser:
         if task is not self._task:
             return
         self._task = None
+        if task.cancelled():
+            raise VoicedError("Speech recognition cancelled itself; check the STT.")
         if not (result := task.result()):
             return
         self.transcription = result.transcription
@@ -135,14 +138,14 @@ class StreamingRecogniser:
     def stage_marks(self) -> dict[str, float]:
         return {"pause": self._finished.started_at, "transcribe": self._finished_at}
 
-    def _is_pass_due(self, *, keyed: bool, closed: bool) -> bool:
+    def _is_pass_due(self, *, keyed: bool, audio_ended: bool) -> bool:
         utterance = self._utterance
         speed = self._speed
         new_speech = utterance.speech_frames - self._started.speech_frames
         outdated = utterance.vowel_frames - self._started.vowel_frames >= _SYLLABLE
         if self.is_current(keyed=keyed) or (self._task and not outdated):
             return False
-        if closed:
+        if audio_ended:
             return True
         if not (speed.speculate and self._is_cancellable):
             paused = utterance.silence_s >= SECOND_PASS_S and (speed.speculate or not keyed)

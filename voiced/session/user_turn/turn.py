@@ -63,13 +63,13 @@ class UserTurn:
         self._words_prefilled = 0
 
     def add(self, frame: Frame, vad: VADResult) -> None:
-        if not self.endpointer.is_closed:
+        if not self.endpointer.audio_ended:
             self.utterance.add(frame, vad)
 
     def advance(self) -> None:
         endpointer = self.endpointer
         endpointer.advance(dictating=self.options.dictate)
-        self._recogniser.advance(keyed=endpointer.is_keyed, closed=endpointer.is_closed)
+        self._recogniser.advance(keyed=endpointer.is_keyed, audio_ended=endpointer.audio_ended)
 
     def accept(self, recognition: asyncio.Task[Any]) -> None:
         self._recogniser.accept(recognition)
