@@ -57,9 +57,10 @@ class DcBlocker:
             return interleaved
         self._averaged = min(self._averaged + length, self._span)
         weight = min(length / self._averaged, 1)
-        self._mean += weight * (np.einsum("ti->i", columns, dtype=float) / length - self._mean)
+        rows = np.ascontiguousarray(columns.T)  # sums along rows are many times quicker
+        self._mean += weight * (rows.sum(axis=1) / length - self._mean)
         if not self._has_offset:
-            power = np.einsum("ti,ti->i", columns, columns) / length
+            power = np.einsum("it,it->i", rows, rows) / length
             self._power += weight * (power - self._power)
             dominant = self._mean**2 > np.maximum(_DC_SHARE * self._power, _SMALLEST_DC**2)
             self._has_offset = bool(dominant.any())

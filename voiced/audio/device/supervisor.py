@@ -10,8 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
 
-import psutil
-
 from voiced.audio.device import protocol
 from voiced.audio.device.protocol import NOUNS, Device, DeviceFault, DriverConfig
 
@@ -22,8 +20,8 @@ _RETRY_S = 0.05
 _FAILING_RETRY_S = 1.0  # once restarts have backed off this far, the user is told
 _SLOWEST_RETRY_S = 5.0
 _HEALTHY_S = 3.0  # a driver that lasted this long was not failing from the start
-_WATCH_S = 1.0
-_STOPPED = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+_WATCH_S = 2.0
+_CONFIRM_S = 0.5
 
 
 class DriverListener(Protocol):
@@ -106,15 +104,13 @@ class DriverSupervisor:
 
         It must be found so twice, since it may have been stopped and continued together with us.
         """
-        was_stopped = False
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(driver.pid)
+        with suppress(ChildProcessError):  # it has ended
             while True:
                 await asyncio.sleep(_WATCH_S)
-                stopped = process.status() in _STOPPED
-                if stopped and was_stopped:
-                    break
-                was_stopped = stopped
+                if _is_stopped(driver):
+                    await asyncio.sleep(_CONFIRM_S)
+                    if _is_stopped(driver):
+                        break
             log.warning("The %s's process is stopped; replacing it", NOUNS[self._config.direction])
             _kill(driver)
 
@@ -132,6 +128,10 @@ class DriverSupervisor:
             self.ready.set()
         else:
             self._listener.received(message)
+
+
+def _is_stopped(driver: asyncio.subprocess.Process) -> bool:
+    return bool(os.waitid(os.P_PID, driver.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT))
 
 
 def _kill(driver: asyncio.subprocess.Process) -> None:
