@@ -32,6 +32,16 @@ def test_dry_run_prints_the_chunks(capsys):
     assert capsys.readouterr().out == "Well,\nDoctor Lee paid five dollars.\n你好.\n"
 
 
+def test_colour_codes_are_not_read_out(capsys):
+    say("--dry-run", "\x1b[1;32mPassed\x1b[0m.")
+    assert capsys.readouterr().out == "Passed.\n"
+
+
+def test_an_ascii_terminal_gets_escapes(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert subprocess.check_output([VOICED, "say", "--dry-run", "Café."]) == b"Caf\\xe9.\n"
+
+
 def test_a_file_from_windows_reads_like_a_clean_one(stdin, capsys):
     stdin(b"\xef\xbb\xbf1. One line\r\nthat goes on.\r\n")
     say("-", "--dry-run", "--json")

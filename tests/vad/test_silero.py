@@ -3,11 +3,11 @@ import sys
 
 import numpy as np
 import pytest
-from voiced.session.utterance import Utterance
 
 from tests.support.clips import clip, frames, hiss, in_a_room
 from voiced.errors import UsageError
 from voiced.pcm import RATE
+from voiced.session.user_turn.utterance import Utterance
 from voiced.vad.base import VADResult
 from voiced.vad.silero import SileroVAD
 from voiced.vad.wake_word import WakeWord

@@ -1,6 +1,7 @@
 """Finds the command's module, parses its arguments and turns failures into sentences."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -57,6 +58,8 @@ class _PrintVersion(argparse.Action):
 
 def run_and_exit(argv: list[str]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool spins, and our matrices are small
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = dispatch(argv)
     if threading.active_count() > 1:  # Python would wait for it, and it may be in a long download
         logging.shutdown()

@@ -1,6 +1,7 @@
 """`voiced say`: speak a text, or show how it would be spoken."""
 
 import argparse
+import re
 import sys
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from voiced.control.address import NoDaemonError
 from voiced.errors import NotReadyError, OtherSettingsError, UsageError
 from voiced.events import TurnEnded
 from voiced.tts.chunker import split_text
+
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # such as the colours in a program's output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out == "-" and not args.dry_run:
         _check_standard_output(args)
     settings = load(args.config)
-    text = read_text(args.text)
+    text = _TERMINAL_CODE.sub("", read_text(args.text))
     if next(split_text(text, settings.speak, settings.listen.languages), None) is None:
         raise UsageError("There is nothing to say; give words, not only code, links or symbols.")
     if args.dry_run:
