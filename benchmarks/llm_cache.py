@@ -75,7 +75,7 @@ async def timed_stream(backend, prompt, max_tokens):
     async for item in backend.stream(prompt, max_tokens):
         if isinstance(item, Usage):
             usage = item
-        else:
+        elif isinstance(item, str):
             stamps.append(time.monotonic())
     return stamps[0] - start, (len(stamps) - 1) / (stamps[-1] - stamps[0] or 1), usage
 
