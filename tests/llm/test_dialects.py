@@ -246,6 +246,12 @@ def test_extra_fields_are_a_table_in_the_file(tmp_path):
     assert settings.llm.extra_body == {"top_p": 0.9, "provider": {"order": ["a"]}}
 
 
+def test_extra_fields_in_variables_keep_their_types(monkeypatch):
+    monkeypatch.setenv("VOICED_LLM__EXTRA_BODY__TOP_P", "0.9")
+    monkeypatch.setenv("VOICED_LLM__EXTRA_BODY__REASONING_EFFORT", "low")
+    assert loading.load().llm.extra_body == {"top_p": 0.9, "reasoning_effort": "low"}
+
+
 @pytest.mark.parametrize(
     "extra", [{"stream": False}, {"options": {"num_predict": 9}}, {"top_p": float("nan")}]
 )

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_origin
 
+from pydantic import JsonValue
+
 from voiced import paths
 from voiced.config import keys
 from voiced.config.language import language_code
@@ -96,6 +98,9 @@ def _value(name: str, text: str, kinds: list[Any]) -> object:
         raise UsageError(f"{name} is not UTF-8 text; correct it.")
     if not text and type(None) in kinds:
         return None
+    if JsonValue in kinds:  # no type says that 0.9 is meant as a number
+        with suppress(ValueError):
+            return json.loads(text)
     is_compound = any(get_origin(k) in (list, tuple, dict) or keys.is_section(k) for k in kinds)
     if is_compound and text.lstrip().startswith(("[", "{")):
         try:
