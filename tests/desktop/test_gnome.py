@@ -1,12 +1,13 @@
 """The key on GNOME: a stand-in portal, and the real `gsettings` on a private file."""
 
 import os
+import pty
 import subprocess
 
 import pytest
 from PIL import Image
 
-from tests.support.controls import until
+from tests.support.controls import start_voiced, until
 from tests.support.desktop_session import GnomePortal, require
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop import hotkeys, screenshot
@@ -139,3 +140,33 @@ async def test_before_48_a_custom_shortcut_stands_in_beside_the_users_own(
     await custom.remove()
     assert gsettings("get", MEDIA_KEYS, "custom-keybindings") == theirs
     assert gsettings("get", ours, "command") == "''"
+
+
+async def test_service_install_sets_a_shortcut_only_with_consent(portal, systemctl, monkeypatch):
+    monkeypatch.setenv("VOICED_LLM__BACKEND", "embedded")
+    portal.shortcuts = False
+
+    async def service(*arguments, typed=None):
+        if typed is None:
+            process = await start_voiced("service", *arguments)
+        else:
+            keyboard, terminal = pty.openpty()
+            os.write(keyboard, typed)
+            process = await start_voiced("service", *arguments, stdin=terminal)
+        _, told = await process.communicate()
+        if typed:
+            os.close(keyboard)
+            os.close(terminal)
+        assert process.returncode == 0, told
+        return told.decode(), await custom.installed()
+
+    told, installed = await service("install")
+    assert "bind Ctrl+Alt+Space to" in told
+    assert not installed
+    told, installed = await service("install", typed=b"y\n")
+    assert "[y/N]" in told
+    assert installed
+    assert (await service("install"))[1]
+    assert not (await service("install", "--no-shortcut"))[1]
+    assert (await service("install", "--shortcut"))[1]
+    assert not (await service("uninstall"))[1]

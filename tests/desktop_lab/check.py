@@ -19,6 +19,7 @@ TERMINALS = {
     "kde": ("org.kde.konsole", "konsole"),
 }
 GNOME_ADD_BUTTONS = {1: "@843,335", 2: "@843,307"}  # by the number of keys in the dialog
+CONFIRM_CLOSING = {"gnome": "enter", "kde": "+alt w -alt"}
 ALLOW_TYPING = {"gnome": "@885,323 0.5 @927,189", "kde": "enter"}
 LOG_OUT = {
     "gnome": "gnome-session-quit --logout --no-prompt --force",
@@ -39,7 +40,9 @@ def configure(text):
 
 
 def hotkey():
-    return status().get("hotkey", "")
+    """Empty during a reload, when the status still shows the old key."""
+    shown = status()
+    return "" if shown.get("state", "starting") == "starting" else shown["hotkey"]
 
 
 def wait_for_key(text="Ctrl+Alt+Space (portal)"):
@@ -87,14 +90,14 @@ def as_a_service(login):
     shell("cd voiced && uv tool install -q .")
     told = shell("~/.local/bin/voiced service install")
     require("takes over" in told, f"`service install` overlooked the terminal: {told}")
-    keys("+alt f4 -alt 2 enter")  # closes the terminal, and confirms that
+    keys(f"+alt f4 -alt 3 {CONFIRM_CLOSING[login.desktop]}")
     wait_for("`voiced run` to end", lambda: not is_running(r"\.venv/bin/voiced run"), timeout=20)
     passed("closing the terminal ends `voiced run`")
     wait_for("the service", lambda: shell("systemctl --user is-active voiced", False) == "active")
     wait_for_key()
-    answered(login, "as a service")
     shell("systemctl --user reload voiced")
     wait_for_key()
+    answered(login, "as a service, reloaded")
 
 
 def after_a_new_login(login):
@@ -154,7 +157,7 @@ def outliving_a_login(login):
     wait_for_key("no graphical session")
     lab("root", "systemctl", "stop", f"login@{login.desktop}")
     login.log_in()
-    wait_for_key()
+    wait_for_key("(portal)")
     require(daemon == shell("systemctl --user show -p MainPID voiced"), "the service restarted")
     answered(login, "a service that outlived the last login")
 
