@@ -64,7 +64,7 @@ async def assert_works(card, frames, server):
     await until(lambda: card.input and card.output)
     frames.clear()
     await until(lambda: frames)
-    await asyncio.to_thread(server.say, np.full(RATE // 10, 0.3))
+    await asyncio.to_thread(server.say, 0.3 * np.sin(np.arange(RATE // 10) / 5))
     await until(lambda: any(frame.samples.max() > 0.2 for frame in frames))
     with server.record() as speaker:
         playback = card.play()
