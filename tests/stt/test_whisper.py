@@ -199,8 +199,8 @@ async def test_the_draft_keeps_whispers_own_tokens_when_the_text_is_simplified(m
 
 
 def test_an_unknown_language_is_named():
-    with pytest.raises(UsageError, match="no language 'english'"):
-        WhisperSTT(ListenSettings(model="tiny", language="english"))
+    with pytest.raises(UsageError, match="no language 'eng'"):
+        WhisperSTT(ListenSettings(model="tiny", language="eng"))
 
 
 async def test_a_gpu_without_its_libraries_means_the_cpu(monkeypatch):
