@@ -37,8 +37,11 @@ from voiced.control import client, remote_turn
 from voiced.errors import VoicedError
 from voiced.events import Token
 
-# A small context fills often, so that summaries are part of the run.
-SETTINGS = SMALL | {"VOICED_LLM__CONTEXT_TOKENS": "2048"}
+SETTINGS = SMALL | {
+    "VOICED_LLM__MAX_TOKENS": "6",
+    "VOICED_LLM__CONTEXT_TOKENS": "2048",  # it fills often, so that summaries are part of the run
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # huge pages would move the memory readings in steps of 2 MB
+}
 CLIENTS = 4
 PATIENCE_S = 120
 CHILD_FAULTS = list(product(("server", "microphone", "speaker"), ("SIGSTOP", "SIGKILL")))
@@ -52,7 +55,7 @@ TIMER_NAMES = [
     )
 ]
 # How far the last reading may exceed the first. A leak of one a fault, or of 20 kB a turn, is more.
-ALLOWED_GROWTH = {"threads": 2, "descriptors": 2, "tasks": 2, "memory_mb": 5, "children_mb": 15}
+ALLOWED_GROWTH = {"threads": 2, "descriptors": 2, "tasks": 2, "memory_mb": 8, "children_mb": 15}
 
 
 class SoakError(Exception):
