@@ -106,7 +106,8 @@ class Login:
 
         def collect():
             for line in watch.stdout:
-                self._events.append((time.monotonic(), json.loads(line)))
+                if watch is self._watch:  # an earlier one can outlive its `lab run`
+                    self._events.append((time.monotonic(), json.loads(line)))
 
         self._events.clear()
         threading.Thread(target=collect, daemon=True).start()

@@ -16,7 +16,7 @@ from voiced.config.sections.desktop import DesktopSettings
 from voiced.control.controls import Controls
 from voiced.desktop import environment
 from voiced.desktop.hotkeys import devices, portal, x11
-from voiced.desktop.hotkeys.chord import NONE, Chord, Chords, Listener
+from voiced.desktop.hotkeys.chord import NONE, Chord, Chords, KeyListener
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
 from voiced.request import DEFAULT_OPTIONS, TurnOptions
@@ -112,7 +112,7 @@ def backend(settings: DesktopSettings) -> str:
     return "portal" if server == "wayland" else "x11"
 
 
-async def hear(settings: DesktopSettings, chords: Chords, listener: Listener) -> None:
+async def hear(settings: DesktopSettings, chords: Chords, listener: KeyListener) -> None:
     match backend(settings):
         case "portal":
             await portal.hear(chords, listener)

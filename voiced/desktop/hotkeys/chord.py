@@ -12,7 +12,7 @@ from voiced.request import TurnOptions
 NONE = "none"  # as a setting, no key; in a description, "none: why" is a key that does not work
 
 
-class Listener(Protocol):
+class KeyListener(Protocol):
     """Times are on the monotonic clock."""
 
     def ready(self, description: str) -> None: ...

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from voiced.desktop.hotkeys.chord import Chords, Listener, listed
+from voiced.desktop.hotkeys.chord import Chords, KeyListener, listed
 from voiced.errors import UsageError, VoicedError
 
 FOLDER = Path("/dev/input")
@@ -36,7 +36,7 @@ def _import_evdev() -> Any:
     return evdev
 
 
-async def hear(chords: Chords, device_name: str, listener: Listener) -> None:
+async def hear(chords: Chords, device_name: str, listener: KeyListener) -> None:
     evdev = _import_evdev()
     keys = _Keys(evdev, chords, listener)
     readers: dict[asyncio.Task[None], Any] = {}
@@ -74,7 +74,7 @@ def _nodes() -> dict[str, int]:
 
 
 class _Keys:
-    def __init__(self, evdev: Any, chords: Chords, listener: Listener) -> None:
+    def __init__(self, evdev: Any, chords: Chords, listener: KeyListener) -> None:
         self._evdev = evdev
         self._listener = listener
         # With shift held, shift+f9 must win over f9.

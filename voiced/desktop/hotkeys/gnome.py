@@ -13,7 +13,7 @@ from dbus_fast import DBusError
 from voiced import paths
 from voiced.desktop import programs
 from voiced.desktop.dbus import Remote
-from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.desktop.hotkeys.chord import Chord, KeyListener
 from voiced.desktop.hotkeys.holds import GnomeHolds, Holds, KeyRepeat
 from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
 from voiced.errors import VoicedError
@@ -56,7 +56,7 @@ class Gnome(Desktop):
     def portal_id(self, shortcut: Shortcut) -> str:
         return shortcut.id_with_key
 
-    def holds(self, listener: Listener) -> Holds:
+    def holds(self, listener: KeyListener) -> Holds:
         return GnomeHolds(listener, _key_repeat, self._flush)
 
     async def key_in_force(self, shortcut: Shortcut, trigger: str) -> str:

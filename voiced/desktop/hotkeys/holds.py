@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.desktop.hotkeys.chord import Chord, KeyListener
 
 GNOME_SLACK = 0.1  # seconds by which a repeat may be late
 KDE_SLACK = 0.02  # short, since every release waits for it
@@ -15,7 +15,7 @@ KDE_LONGEST_INTERVAL = 0.1  # with slower repeats, a release does not wait
 class Holds:
     """For a desktop that reports each press and each release, and nothing else."""
 
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: KeyListener) -> None:
         self._listener = listener
         self._held: Chord | None = None
         self._timer: asyncio.Task[None] | None = None
@@ -37,7 +37,7 @@ class KdeHolds(Holds):
     If that was not the hotkey, the repeats go on. So a release waits until the next one is due.
     """
 
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: KeyListener) -> None:
         super().__init__(listener)
         self._last_at = 0.0
         self._interval = 0.0
@@ -89,7 +89,7 @@ class GnomeHolds(Holds):
 
     def __init__(
         self,
-        listener: Listener,
+        listener: KeyListener,
         key_repeat: Callable[[], Awaitable[KeyRepeat | None]],
         flush: Callable[[], Awaitable[None]],
     ) -> None:

@@ -11,7 +11,7 @@ from voiced import paths
 from voiced.desktop import entry
 from voiced.desktop.dbus import Remote
 from voiced.desktop.environment import APP_ID
-from voiced.desktop.hotkeys.chord import Listener
+from voiced.desktop.hotkeys.chord import KeyListener
 from voiced.desktop.hotkeys.holds import Holds, KdeHolds
 from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
 from voiced.errors import VoicedError
@@ -33,7 +33,7 @@ class Kde(Desktop):
     def portal_id(self, shortcut: Shortcut) -> str:
         return shortcut.id_with_key
 
-    def holds(self, listener: Listener) -> Holds:
+    def holds(self, listener: KeyListener) -> Holds:
         return KdeHolds(listener)
 
     def binds_on_listing(self) -> bool:

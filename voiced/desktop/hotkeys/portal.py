@@ -10,7 +10,7 @@ from dbus_fast.aio import MessageBus
 from voiced import login
 from voiced.desktop import environment
 from voiced.desktop.dbus import session_bus
-from voiced.desktop.hotkeys.chord import NONE, Chords, Listener
+from voiced.desktop.hotkeys.chord import NONE, Chords, KeyListener
 from voiced.desktop.hotkeys.gnome import Gnome
 from voiced.desktop.hotkeys.kde import Kde
 from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
@@ -26,7 +26,7 @@ _DESKTOPS: dict[str, type[Desktop]] = {"gnome": Gnome, "kde": Kde}
 _Listing = list[tuple[str, dict[str, Variant]]]
 
 
-async def hear(chords: Chords, listener: Listener) -> None:
+async def hear(chords: Chords, listener: KeyListener) -> None:
     shortcuts = shortcuts_for(chords)
     await _require_live_desktop()
     async with current_desktop() as desktop:
@@ -101,7 +101,7 @@ def _desktop_on(connection: MessageBus) -> Desktop:
 
 
 async def _follow(
-    portal: Portal, desktop: Desktop, shortcuts: list[Shortcut], listener: Listener
+    portal: Portal, desktop: Desktop, shortcuts: list[Shortcut], listener: KeyListener
 ) -> None:
     by_id = {desktop.portal_id(shortcut): shortcut for shortcut in shortcuts}
     await desktop.remove_stale(shortcuts)

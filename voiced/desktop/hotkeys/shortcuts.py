@@ -7,7 +7,7 @@ from typing import Self
 from dbus_fast.aio import MessageBus
 
 from voiced.config.sections.desktop import DesktopSettings
-from voiced.desktop.hotkeys.chord import Chord, Listener
+from voiced.desktop.hotkeys.chord import Chord, KeyListener
 from voiced.desktop.hotkeys.holds import Holds
 from voiced.errors import VoicedError
 from voiced.request import TurnOptions
@@ -60,7 +60,7 @@ class Desktop:
     def portal_id(self, shortcut: Shortcut) -> str:
         return shortcut.name
 
-    def holds(self, listener: Listener) -> Holds:
+    def holds(self, listener: KeyListener) -> Holds:
         return Holds(listener)
 
     async def remove_stale(self, shortcuts: list[Shortcut]) -> None:

@@ -12,7 +12,7 @@ from Xlib import X, error
 from Xlib.display import Display
 
 from voiced.desktop import x11
-from voiced.desktop.hotkeys.chord import Chord, Chords, Listener, listed
+from voiced.desktop.hotkeys.chord import Chord, Chords, KeyListener, listed
 from voiced.errors import UsageError, VoicedError
 
 _MASKS = {"ctrl": X.ControlMask, "alt": X.Mod1Mask, "shift": X.ShiftMask, "super": X.Mod4Mask}
@@ -20,7 +20,7 @@ _MASKS = {"ctrl": X.ControlMask, "alt": X.Mod1Mask, "shift": X.ShiftMask, "super
 _LOCKS = (0, X.LockMask, X.Mod2Mask, X.LockMask | X.Mod2Mask)
 
 
-async def hear(chords: Chords, listener: Listener) -> None:
+async def hear(chords: Chords, listener: KeyListener) -> None:
     """Xlib blocks, and any program can hold the server up, so it gets a thread of its own."""
     loop = asyncio.get_running_loop()
     name = os.environ.get("DISPLAY", "")
