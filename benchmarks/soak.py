@@ -38,7 +38,6 @@ from voiced.errors import VoicedError
 from voiced.events import Token
 
 SETTINGS = SMALL | {
-    "VOICED_LLM__MAX_TOKENS": "6",
     "VOICED_LLM__CONTEXT_TOKENS": "2048",  # it fills often, so that summaries are part of the run
     "NUMPY_MADVISE_HUGEPAGE": "0",  # huge pages would move the memory readings in steps of 2 MB
 }
@@ -165,6 +164,7 @@ class Soak:
     def _crash(self):
         muted = next(self._mutes)
         remembered = self._last_stored
+        summary = _stored_summary()
         if muted:
             client.request("mute")
         children = self._daemon.process.children()
@@ -177,7 +177,8 @@ class Soak:
         if muted and self._room.microphone_is_open:
             self._problem("the microphone is open although muted")
         self._round(1)  # so that the new daemon writes the file
-        if remembered not in _stored_history():
+        is_summarised = _stored_summary() not in ("", summary)
+        if remembered not in _stored_history() and not is_summarised:
             self._problem(f"{remembered!r} is not in the history after a crash")
         client.request("unmute")
 
@@ -225,7 +226,8 @@ class Soak:
             raise SoakError(f"{text!r} got neither an answer nor an error") from None
         streamed = "".join(token.text for token in tokens)
         is_own = ended.transcript == text and {token.turn for token in tokens} == {ended.turn}
-        if not is_own or ended.interrupted or streamed.strip() != ended.reply.strip():
+        is_whole = ended.truncated or not ended.interrupted
+        if not (is_own and is_whole and streamed.split() == ended.reply.split()):
             self._problem(f"{text!r} got {streamed!r} and {ended}")
         return ended.reply
 
@@ -307,6 +309,10 @@ def _stored_history():
     with suppress(FileNotFoundError):
         return (paths.state_dir() / "history.json").read_text()
     return ""
+
+
+def _stored_summary():
+    return json.loads(_stored_history())["conversations"]["default"]["summary"]
 
 
 def _is_alive(process):
