@@ -25,7 +25,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from itertools import count, cycle, product
+from itertools import count, cycle, pairwise, product
 
 import psutil
 
@@ -54,7 +54,7 @@ TIMER_NAMES = [
     )
 ]
 # How far the last reading may exceed the first. A leak of one a fault, or of 20 kB a turn, is more.
-ALLOWED_GROWTH = {"threads": 2, "descriptors": 2, "tasks": 2, "memory_mb": 8, "children_mb": 15}
+ALLOWED_GROWTH = {"threads": 2, "descriptors": 2, "tasks": 2, "memory_mb": 7, "children_mb": 15}
 
 
 class SoakError(Exception):
@@ -322,26 +322,28 @@ def _is_alive(process):
 
 
 def growth(usage):
-    """The daemon is judged from the middle of the faults on, and its children in the calm."""
-    last = usage[-1]
+    """The daemon is judged from the first reading on, and its children in the calm.
+
+    One step in the daemon's memory is excused: ONNX Runtime's arena doubles when a sentence is
+    longer than any before it, and then stays. A leak shows between the other readings too.
+    """
     for key, allowed in ALLOWED_GROWTH.items():
-        first = usage[-2] if key == "children_mb" else usage[0]
-        if last[key] - first[key] > allowed:
-            yield f"{key} grew from {first[key]} to {last[key]} since turn {first['turn']}"
+        values = [reading[key] for reading in (usage[-3:] if key == "children_mb" else usage)]
+        steps = [after - before for before, after in pairwise(values)]
+        excused = max(0, *steps) if key == "memory_mb" else 0
+        if sum(steps) - excused > allowed:
+            yield f"{key} kept growing: {values}"
 
 
 def run(soak, turns, usage):
-    repeats = max(1, turns // 500)
-    soak.run_until(0.15 * turns, [CRASH, FAULTS[0], CRASH] * repeats)
-    # Every fault once before the first reading, since each loads code when it first happens.
-    soak.run_until(0.4 * turns, FAULTS)
-    usage.append(soak.usage())
-    soak.run_until(0.65 * turns, FAULTS * repeats)
-    usage.append(soak.usage())
-    soak.run_until(0.8 * turns)
-    usage.append(soak.usage())
-    soak.run_until(turns)
-    usage.append(soak.usage())
+    soak.run_until(0.15 * turns, [CRASH, FAULTS[0], CRASH])
+    # Every fault happens before the first reading, since each loads code when it first does.
+    for share, faults in ((0.35, FAULTS), (0.5, FAULTS), (0.65, FAULTS if turns >= 500 else ())):
+        soak.run_until(share * turns, faults)
+        usage.append(soak.usage())
+    for share in (0.76, 0.88, 1):
+        soak.run_until(share * turns)
+        usage.append(soak.usage())
     soak.finish()
 
 
