@@ -21,7 +21,7 @@ async def test_a_hold_is_one_press_and_one_release_despite_autorepeat(display, h
     assert controls.calls == ["press", "release"]
 
 
-async def test_each_key_brings_its_purpose(display, hotkey, controls):
+async def test_each_key_brings_its_options(display, hotkey, controls):
     extra = {
         "shift+F9": TurnOptions(profile="code"),
         "F10": TurnOptions(dictate=True),
@@ -34,7 +34,7 @@ async def test_each_key_brings_its_purpose(display, hotkey, controls):
     assert controls.requests == [extra["shift+F9"], DEFAULT_OPTIONS, extra["F10"]]
 
 
-async def test_one_key_cannot_have_two_purposes(hotkey):
+async def test_one_key_cannot_have_two_uses(hotkey):
     key = hotkey({"Alt+Ctrl+space": TurnOptions(dictate=True)})
     await key.task
     assert "twice" in key.told[-1]

@@ -35,18 +35,23 @@ class View:
     def update(self, event: dict[str, Any]) -> None:
         match event["event"]:
             case "Status":
-                self._status, self._db = event, SILENCE_DB
+                self._status = event
+                self._db = SILENCE_DB
             case "StateChanged":
-                self._status, self._db = {**self._status, **event}, SILENCE_DB
+                self._status = {**self._status, **event}
+                self._db = SILENCE_DB
             case "Level":
                 self._db = event["db"]
             case "Transcript":
-                self._transcript, self._reply, self._failure = event["text"], "", ""
+                self._transcript = event["text"]
+                self._reply = ""
+                self._failure = ""
                 self._turn = {}
             case "Token":
                 self._reply = (self._reply + event["text"])[-KEPT_CHARACTERS:]
             case "TurnEnded":
-                self._transcript, self._reply = event["transcript"], event["reply"]
+                self._transcript = event["transcript"]
+                self._reply = event["reply"]
                 self._turn = event
             case "Failure":
                 self._failure = event["message"]
@@ -85,7 +90,8 @@ class View:
         table = _grid()
         table.add_column(justify="right", width=9)
         stages: dict[str, float] = self._turn.get("stages", {})
-        total, begin = sum(stages.values()) or 1, 0.0
+        total = sum(stages.values()) or 1
+        begin = 0.0
         for index, (name, ms) in enumerate(stages.items()):
             colour = _STAGE_COLOURS[index % len(_STAGE_COLOURS)]
             bar = Bar(total, begin, begin + ms, color=colour)

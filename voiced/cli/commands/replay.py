@@ -33,7 +33,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check(file: Path, out: Path | None, settings: Settings) -> None:
-    keyed, limit_s = settings.listen.mode == "push-to-talk", settings.listen.max_utterance_s
+    keyed = settings.listen.mode == "push-to-talk"
+    limit_s = settings.listen.max_utterance_s
     length_s = 0.0
     for block in files.blocks(file):
         length_s += len(block) / RATE

@@ -46,7 +46,8 @@ def separator(earlier: str, later: str) -> str:
 def _without_fillers(text: str, language: str | None) -> str:
     fillers = _FILLERS.get(language or "")
     while fillers and (filler := fillers.search(text)):
-        before, after = text[: filler.start()].rstrip(), text[filler.end() :]
+        before = text[: filler.start()].rstrip()
+        after = text[filler.end() :]
         rest = after.lstrip(f"{PAUSES} ")
         if not before or before.endswith(_SENTENCE_ENDS):
             rest = _capitalised(rest)

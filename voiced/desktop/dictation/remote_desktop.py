@@ -24,7 +24,9 @@ _QUICKEST_ANSWER = 0.5  # a slower start means that the user was asked
 _KEYBOARD = 1
 _UNTIL_REVOKED = 2
 # Linux key codes, which are the same in every layout
-_SHIFT, _INSERT, _UNKNOWN = 42, 110, 240
+_SHIFT = 42
+_INSERT = 110
+_UNKNOWN = 240
 
 
 class _Permission(BaseModel):

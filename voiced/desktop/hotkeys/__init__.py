@@ -39,7 +39,7 @@ async def listen(
     """Passes the key on until cancelled, or until no try can succeed. Never raises.
 
     `describe` is told what is in force, for `status`: "f9 (X11 grab)", "none" or "none: why".
-    `extra` gives further chords, each with the purpose of what is said while it is held.
+    `extra` gives further chords, each with the options for what is said while it is held.
     """
     keys = _parsed(settings, extra)
     if not keys:
@@ -100,7 +100,7 @@ def _parsed(
 def _refuse_duplicates(chords: list[Chord]) -> None:
     for one, other in combinations(chords, 2):
         if one.is_same(other):
-            raise UsageError(f"{one} is set as a hotkey twice; give each purpose its own.")
+            raise UsageError(f"{one} is set as a hotkey twice; give each use its own.")
 
 
 def backend(settings: DesktopSettings) -> str:

@@ -42,7 +42,8 @@ class Kde(Desktop):
     async def remove_stale(self, shortcuts: list[Shortcut]) -> None:
         """With no desktop entry, voiced 0.1 had its keys filed under the terminal's name."""
         wanted = {self.portal_id(shortcut) for shortcut in shortcuts}
-        ours, misfiled = [], []
+        ours = []
+        misfiled = []
         for component in await self._call("allMainComponents"):
             for action in await self._call("allActionsForComponent", "as", component):
                 if action[0] == APP_ID:

@@ -55,7 +55,7 @@ async def probe(chords: Chords) -> str:
 def shortcuts_for(chords: Chords) -> list[Shortcut]:
     for chord in chords:
         chord.keysym()  # raises for an unknown key
-    return [Shortcut.of(chord, purpose) for chord, purpose in chords.items()]
+    return [Shortcut.of(chord, options) for chord, options in chords.items()]
 
 
 @asynccontextmanager
@@ -164,7 +164,8 @@ def _listing(results: dict[str, Variant] | None) -> _Listing:
 
 async def _describe(desktop: Desktop, by_id: dict[str, Shortcut], listing: _Listing) -> str:
     """The keys as the desktop has them, which may differ from those proposed."""
-    keys, faults = [], []
+    keys = []
+    faults = []
     for name, shortcut in by_id.items():
         trigger = dict(listing).get(name, {}).get("trigger_description")
         try:
@@ -179,7 +180,8 @@ async def _describe_custom(desktop: Desktop, shortcuts: list[Shortcut]) -> str:
     custom = await desktop.custom_shortcuts()
     if not custom:
         return ""
-    keys, faults = [], []
+    keys = []
+    faults = []
     for shortcut in shortcuts:
         if key := custom.get(shortcut.custom_id):
             keys.append(key)

@@ -56,7 +56,8 @@ class _Grab:
                 self._display.refresh_keyboard_mapping(event)
                 self._grab()
             elif event.type in (X.KeyPress, X.KeyRelease):
-                down, held = event.type == X.KeyPress, event.state & sum(_MASKS.values())
+                down = event.type == X.KeyPress
+                held = event.state & sum(_MASKS.values())
                 for chord, keycode in self._keycodes.items():
                     if keycode == event.detail and (not down or held == _mask(chord)):
                         moved(chord, down)

@@ -19,8 +19,10 @@ log = logging.getLogger(__name__)
 
 _SERVICE = "org.freedesktop.Notifications"
 _PATH = "/org/freedesktop/Notifications"
-_NORMAL, _CRITICAL = 1, 2
-_USUAL_TIME, _FOR_EVER = -1, 0
+_NORMAL = 1
+_CRITICAL = 2
+_USUAL_TIME = -1
+_FOR_EVER = 0
 
 Buttons = Mapping[str, Callable[[], object]]  # by label
 
