@@ -11,8 +11,10 @@ from voiced import paths
 from voiced.errors import VoicedError
 from voiced.llm.cache import scheduler
 from voiced.llm.context.compaction import REQUEST
+from voiced.llm.context.history import ChatHistory, Exchange
 
 FACTS = [f"Fact {number}" for number in range(6)]
+SUMMARY = "We counted questions, and each had the same answer."
 
 
 async def tell_facts(chat):
@@ -68,8 +70,10 @@ async def test_an_oversized_message_is_refused_and_the_history_stays(server, cha
         assert len(route_of(chat).window.history.exchanges) == len(FACTS)
 
 
-@pytest.mark.parametrize("tokens", [(), (" ", "..."), ("<think>Hm.</think>",)])
-async def test_an_empty_summary_replaces_nothing(server, chat_on, caplog, tokens):
+@pytest.mark.parametrize(
+    "tokens", [(), (" ", "." * 50), ("<think>Hm.</think>",), ("Okay.",), ("好的。",)]
+)
+async def test_a_summary_that_says_nothing_replaces_nothing(server, chat_on, caplog, tokens):
     caplog.set_level(logging.INFO)
     server.context = 1024
     server.answers.append(Answer(tokens))
@@ -100,13 +104,13 @@ async def test_the_first_words_of_a_summary_replace_nothing(server, chat_on):
 
 async def test_a_lone_surrogate_in_a_summary_breaks_no_turn(server, chat_on):
     server.context = 1024
-    server.answers.append(Answer(("We \ud83dcounted.",)))
+    server.answers.append(Answer((f"\ud83d{SUMMARY}",)))
     async with chat_on(server, max_tokens=50) as chat:
         crowd(chat)
         await until(lambda: route_of(chat).cache.compactor.is_written, 5)
         chat.complete("One more").record("Yes")
         await take_turn(chat, "Next")
-    assert contents(server.questions[-1])[1].endswith("We counted.")
+    assert contents(server.questions[-1])[1].endswith(SUMMARY)
 
 
 async def test_a_file_without_the_optional_fields_opens_whole(server, chat_on):
@@ -137,11 +141,35 @@ async def test_turns_that_had_no_time_for_a_summary_get_one_later(server, chat_o
             assert "Question 59." in contents(server.questions[0])
             assert "Question 0." not in contents(server.questions[0])
     monkeypatch.setattr(scheduler, "PAUSE_SECONDS", 0)
-    server.judge = lambda body: Answer(("We counted.",)) if asks_for_summary(body) else None
+    server.judge = lambda body: Answer((SUMMARY,)) if asks_for_summary(body) else None
     async with chat_on(server, max_tokens=50, daemon=True) as chat:
         await until(lambda: not route_of(chat).window.history.backlog)
         await warmed(chat)
         await take_turn(chat, "And now?")
     seen = {text for body in server.questions[1:] for text in contents(body)}
     assert {f"Question {number}." for number in range(60)} <= seen
-    assert contents(server.questions[-1])[1].endswith("We counted.")
+    assert contents(server.questions[-1])[1].endswith(SUMMARY)
+
+
+@pytest.mark.parametrize(
+    ("context", "earlier", "written", "is_taken"),
+    [
+        (4096, "", "Okay.", False),
+        (4096, SUMMARY * 4, SUMMARY, False),
+        (4096, SUMMARY, SUMMARY.upper(), True),
+        (4096, "", "用户叫小明，住在北京，喜欢喝茶。", True),
+        (512, SUMMARY * 8, SUMMARY * 3, True),  # all that the token limit allows
+    ],
+)
+async def test_the_backlog_gives_way_only_to_a_summary_that_is_long_enough(
+    server, chat_on, context, earlier, written, is_taken
+):
+    server.context = context
+    server.answers.append(Answer((written,)))
+    before = ChatHistory(earlier, backlog=(Exchange("I am Ann.", "Hello."),))
+    async with chat_on(server, max_tokens=50) as chat:
+        route = route_of(chat)
+        route.window.set_history(before)
+        await route.cache.compactor.clear_backlog()
+        assert route.window.history == (ChatHistory(written) if is_taken else before)
+        assert not route.cache.compactor.has_backlog  # so it is not asked again at once

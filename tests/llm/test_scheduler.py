@@ -141,7 +141,8 @@ async def test_too_much_context_is_refused_at_start(server, chat_on, tmp_path, w
 
 async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
     server.context = 1024
-    server.answers += [Answer(("Half a",), end="stall"), Answer(("We counted.",))]
+    summary = "We counted questions, and each had the same answer."
+    server.answers += [Answer(("Half a",), end="stall"), Answer((summary,))]
     async with chat_on(server, max_tokens=50) as chat:
         for number in range(16):
             chat.complete(f"Question {number}").record("word " * 30)
@@ -152,8 +153,8 @@ async def test_old_turns_become_a_summary_in_one_step(server, chat_on):
         chat.complete("Last question").record("Last answer")
         await warmed(chat)
         reply, _ = await take_turn(chat, "Next")
-    _, summary, _, *rest = contents(server.questions[-1])
-    assert summary.endswith("We counted.")
+    _, notes, _, *rest = contents(server.questions[-1])
+    assert notes.endswith(summary)
     assert rest == ["Last question", "Last answer", "Next"]
     assert reply.cache == "hit"
 

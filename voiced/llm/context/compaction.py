@@ -25,6 +25,8 @@ NEARLY_FULL = 0.9
 _WORD = re.compile(r"\w")
 _LONG_ENOUGH = 0.6  # of the longest draft, and of the summary that a draft would replace
 SHORTEST_DRAFT = 60  # bytes; less is the start of a sentence
+SHORTEST_SUMMARY = 40  # bytes, which weigh languages more alike than characters do
+_BYTES_PER_TOKEN = 2  # on the small side
 
 
 class Compactor:
@@ -115,17 +117,24 @@ class Compactor:
 
     async def _texts(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         """The summary as it is written. Calls are dropped: no tool runs unless the user asked."""
-        limit = min(LONGEST_SUMMARY, max(self._window.room() // 6, 16))
-        async with aclosing(self._window.client.answer(prompt, limit)) as items:
+        async with aclosing(self._window.client.answer(prompt, self._token_limit())) as items:
             async for item in items:
                 if isinstance(item, str):
                     yield item
 
+    def _token_limit(self) -> int:
+        return min(LONGEST_SUMMARY, max(self._window.room() // 6, 16))
+
     def _check(self, summary: str, history: ChatHistory) -> bool:
-        """Whether the summary has any words. If not, the turns stay."""
-        if _WORD.search(summary):
+        """Whether the summary can stand for the turns and the earlier summary. If not, they stay.
+
+        It need never be longer than the token limit lets it be.
+        """
+        wanted = max(SHORTEST_SUMMARY, len(history.summary.encode()) * _LONG_ENOUGH)
+        needed = min(wanted, self._token_limit() * _BYTES_PER_TOKEN)
+        if _WORD.search(summary) and len(summary.strip().encode()) >= needed:
             return True
-        log.warning("The model wrote no summary; the turns are kept, and it will be asked again.")
+        log.warning("The model's summary is too short; the turns are kept, to be summarised later.")
         self._failed_on = history
         return False
 
