@@ -20,6 +20,12 @@ MENTIONS = [
     "It starts with <think>\nand goes on.",
     "That tag is <think>",
     "它用<think>标签开始。",
+    "<think> and </think> are tags that wrap reasoning.",
+    "1. <think> opens it.\n2. </think> closes it.",
+    "Qwen uses <think>reasoning</think> blocks.",
+    "Two tags. <think> Opens it. More follows.",
+    "Models write this:\n<think>\nand then go on. More text.",
+    "It writes `<|channel|>analysis` first.",
 ]
 HARMONY = "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>"
 # The ends of Ollama's templates for a model that always reasons, and for one with a switch.
@@ -33,8 +39,14 @@ UNOPENED = Answer(("France, so ", "Paris.\n", "</think>", "\n\n", "Paris."))
     ("written", "visible"),
     [
         ("<think>a <b> c</think>\n\nYes.", "Yes."),
-        ("One <thinking>x</think>y</thinking>two[THINK]z[/THINK].", "One two."),
-        ("Yes.<think>never closed </thi", "Yes."),
+        ("<thinking>x</think>y</thinking>[THINK]z[/THINK]Yes.", "Yes."),
+        ("<think>never closed </thi", ""),
+        ("<THINK>Hm.</Think>Yes.", "Yes."),
+        ("<think> let me see. </think> Yes.", "Yes."),
+        ("<think> let me see.</think>", ""),
+        ("<think>Hm</think> yes.", "yes."),
+        ("<think> let me see.\n</think> yes.", "yes."),
+        (f"Well. {HARMONY}Yes.", "Well. Yes."),
         ("<|channel>thought\nHm.<channel|>Yes.", "Yes."),
         (f"{HARMONY}Yes.<|return|>", "Yes."),
         ("<|channel|>final<|message|>Yes.", "Yes."),
@@ -50,6 +62,15 @@ def test_reasoning_is_left_out_however_the_tokens_are_cut(written, visible, cuts
     thoughts = ReasoningFilter()
     tokens = [written[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
     assert "".join(map(thoughts.feed, tokens)) + thoughts.flush() == visible
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["<think> and </think> are tags.", "Qwen uses <think>this</think> form.", "Use `</think>`."],
+)
+def test_a_mention_does_not_confirm_a_suspicion(written):
+    reasoning = ReasoningFilter("likely")
+    assert "".join(map(reasoning.feed, written)) + reasoning.flush() == written
 
 
 @pytest.mark.parametrize("start", ["answer", "unknown"])
@@ -138,6 +159,23 @@ async def test_a_server_that_tells_nothing_is_judged_by_signs(openai_server, cha
     openai_server.answers += [first, UNOPENED]
     async with chat_on(openai_server, model=model) as chat:
         assert [(await take_turn(chat, "Hi"))[1] for _ in range(2)] == ["Paris.", "Paris."]
+
+
+@pytest.mark.parametrize("model", ["scripted", "rethinker"])
+async def test_a_plain_reply_does_not_end_the_check_of_first_words(openai_server, chat_on, model):
+    reasoned = Answer(("Okay", ", the user asks. SECRET.\n", "</think>", "\n\nFour."))
+    openai_server.answers += [Answer(("Four.",)), reasoned] * 2
+    async with chat_on(openai_server, model=model) as chat:
+        assert [(await take_turn(chat, "Hi"))[1] for _ in range(4)] == ["Four."] * 4
+
+
+async def test_a_model_that_never_reasoned_has_no_word_held_on_ollama(server, chat_on):
+    server.answers += [Answer(), Answer(("The",), end="stall")]
+    async with chat_on(server, timeout_seconds=5) as chat:
+        await take_turn(chat, "Hi")
+        tokens = chat.complete("Hi").stream()
+        assert await anext(tokens) == "The"
+        await tokens.aclose()
 
 
 async def test_a_wrong_suspicion_loses_nothing_and_ends(openai_server, chat_on):

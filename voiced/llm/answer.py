@@ -59,7 +59,8 @@ class AnswerReader:
         backend: Backend,
     ) -> AsyncGenerator[str | RawToolCall | StreamEnd, None]:
         told = backend.reply_start
-        reasoning = ReasoningFilter(told if told == "reasoning" else self._seen or told)
+        start = told if told == "reasoning" else self._seen or told
+        reasoning = ReasoningFilter(start)
         # Joins the halves of a surrogate pair that come in two events, and drops lone ones.
         characters = codecs.getincrementaldecoder("utf-16-le")(errors="ignore")
         now = asyncio.get_running_loop().time
@@ -80,8 +81,9 @@ class AnswerReader:
                     answered = True
                     silent_since = None
                     yield text
-                if isinstance(item, StreamEnd) and answered and not item.truncated:
-                    self._seen = "reasoning" if reasoning.found_unopened else "answer"
+                is_whole = isinstance(item, StreamEnd) and answered and not item.truncated
+                if is_whole and start != "answer" and not reasoning.found_unopened:
+                    self._seen = "unknown"  # no lower, since a model may reason only at times
                 if isinstance(item, RawToolCall | StreamEnd):
                     yield item
                 elif not text:

@@ -18,16 +18,15 @@ _OTHER_CLOSERS = r"\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<channel\|>|assist
 _CLOSER = rf"</{_NAME}>|{_OTHER_CLOSERS}|{_FINAL_CHANNEL}"
 _FRAMING = r"<\|(?:end|return|(?:START|END)_RESPONSE)\|>|<\|start\|>assistant"
 # The look-ahead keeps ordinary words from being held back as the start of "assistantfinal".
-_TAG = regex.compile(rf"(?=[<\[◁])(?:(?P<opener>{_OPENER})|(?P<closer>{_CLOSER})|{_FRAMING})")
-_ANY_CLOSER = regex.compile(_CLOSER)
+_TAG = regex.compile(rf"(?i)(?=[<\[◁])(?:(?P<opener>{_OPENER})|(?P<closer>{_CLOSER})|{_FRAMING})")
+_ANY_CLOSER = regex.compile(f"(?i){_CLOSER}")
 # How reasoning is known to begin where no tag announces it; the last is gpt-oss without its marks.
 _FIRST_WORDS = regex.compile(
     r"(?:(?:Okay|Alright|Hmm|First), (?:so )?t|T)he user |Thinking Process:|analysis[A-Z]"
 )
-_BETWEEN_SENTENCES = regex.compile(r"(?r)(?:\A|[\n.!?。！？])[ \t]*\Z")
 _QUOTES = "\"'“‘「(（*"
-_THOUGHT_FOLLOWS = regex.compile(r"[A-Za-z\n]")
-_SENTENCE_GOES_ON = regex.compile(r"[ ,]+[a-z\p{Han}]")  # as in "<think> is a tag."
+_AFTER_MENTIONED_OPENER = regex.compile(r"[ ,]+[a-z\p{Han}]")  # as in "<think> is a tag."
+_AFTER_MENTIONED_CLOSER = regex.compile(r"[ ,]+[a-z]|[\"'`]?[.,;:?!，。]|[\"'`] ")
 _SWITCH = regex.compile(r"enable_thinking|\.Think\b")
 
 
@@ -43,7 +42,8 @@ def always_opens_reasoning(template: str) -> bool:
 
 
 class ReasoningFilter:
-    """A tag that stands as a word in a sentence, in quotes or in code is a mention, and stays."""
+    """Models reason before they answer, so an opening tag within the answer is a mention, and
+    stays. Special tokens, which have a `|`, count anywhere but in quotes and code."""
 
     def __init__(self, start: ReplyStart = "answer") -> None:
         self.found = False  # whether the reply had reasoning
@@ -73,29 +73,41 @@ class ReasoningFilter:
                 return ""
             self._judging_first_words = False
             self._closer = _ANY_CLOSER if words else None
-        while self._skip_reasoning(self._closer) if self._closer else self._show_up_to_tag():
-            pass
+        self._advance(ended=False)
         return self._shown[before:]
 
     def flush(self, *, truncated: bool = False) -> str:
         """What was held back and turned out to be neither a tag nor reasoning."""
         before = len(self._shown)
-        if not self._closer:
-            if self._is_in_sentence or not _TAG.fullmatch(self._held):
-                self._show(self._held)
-        elif truncated or _TAG.match(self._held.lstrip()):
+        self._advance(ended=True)
+        if self._closer and (truncated or self._is_opened()):
             self.found = True
-        elif not self._opener or self._is_in_sentence or _SENTENCE_GOES_ON.match(self._held):
+        else:
             self._show(self._opener + self._held)
         self._held = ""
         return self._shown[before:]
 
-    def _skip_reasoning(self, closer: regex.Pattern[str]) -> bool:
-        """Drop the reasoning if its end has come, and tell whether it has."""
+    def _advance(self, *, ended: bool) -> None:
+        while self._skip_reasoning(self._closer, ended) if self._closer else self._show_up_to_tag():
+            pass
+
+    def _is_opened(self) -> bool:
+        """Whether what is held starts with a tag, and not as the first word of a sentence."""
+        text = (self._opener + self._held).lstrip()
+        tag = _TAG.match(text)
+        return bool(tag and not _AFTER_MENTIONED_OPENER.match(text, tag.end()))
+
+    def _skip_reasoning(self, closer: regex.Pattern[str], ended: bool) -> bool:
+        """Drop the reasoning if its end has come. False if more text is needed."""
         tag = closer.search(self._held, self._searched)
         if tag is None:
-            self._searched = max(len(self._held) - 64, 0)
+            self._searched = max(len(self._held) - 64, self._searched)
             return False
+        after = _AFTER_MENTIONED_CLOSER.match(self._held, tag.end(), partial=not ended)
+        in_sentence = not self._held.endswith(("\n", "."), 0, tag.start())
+        if after and in_sentence and not self._is_opened():  # an answer that speaks of tags
+            self._searched = tag.start() if after.partial else tag.end()
+            return not after.partial
         self.found = True
         self.found_unopened |= not self._opener and not _TAG.match(self._held.lstrip())
         self._held = self._held[tag.end() :]
@@ -109,8 +121,7 @@ class ReasoningFilter:
         tag = _TAG.search(self._held, partial=True)
         start = tag.start() if tag else len(self._held)
         self._show(self._held[:start])
-        # Inside a sentence, it is the character after an opening tag that tells.
-        if tag is None or tag.partial or (tag["opener"] and tag.end() == len(self._held)):
+        if tag is None or tag.partial:
             self._held = self._held[start:]
             return False
         self._held = self._held[tag.end() :]
@@ -119,26 +130,19 @@ class ReasoningFilter:
             self._show(tag[0])
         elif tag["opener"]:
             self._opener = tag[0]
-            self._closer = regex.compile(f"</{tag['name']}>") if tag["name"] else _ANY_CLOSER
+            self._closer = regex.compile(f"(?i)</{tag['name']}>") if tag["name"] else _ANY_CLOSER
         elif tag["closer"] and self._shown and not self.found:
             self.found = self.found_unopened = True
         return True
 
     def _is_mention(self, tag: regex.Match[str]) -> bool:
-        in_code = self._shown.count("`") % 2 == 1
-        if in_code or (tag["closer"] and self._mentioned):
-            return True
-        if not self._is_in_sentence:
+        if not self._shown:
             return False
-        if self._shown[-1] in _QUOTES:
+        if self._shown.count("`") % 2 == 1 or self._shown[-1] in _QUOTES:
             return True
-        if tag["opener"]:
-            return not _THOUGHT_FOLLOWS.match(self._held)
-        return self._shown[-1] == " "
-
-    @property
-    def _is_in_sentence(self) -> bool:
-        return not _BETWEEN_SENTENCES.search(self._shown)
+        if "|" in tag[0]:
+            return False
+        return bool(tag["opener"]) or self._mentioned or self._shown[-1] == " "
 
     def _show(self, text: str) -> None:
         self._shown += text if self._shown else text.lstrip()

@@ -12,7 +12,9 @@ _ADDRESS_END = rf"(?=[.,;:!?)>*_`'\x22]{{0,4}}(?:\s|\Z)|[\]，。！？；、）
 
 # What is left out, however long: how it opens, and how it closes.
 HIDDEN = Pattern(
-    r"<(?P<thought>(?i:think|thinking|thought|reasoning))>"
+    # Reasoning comes first. Later on, or as the first word of a sentence, the tag is only named.
+    r"(?<=\A\s{0,8})<(?P<thought>(?i:think|thinking|thought|reasoning))>"
+    r"(?=[^ ,]|[ ,]{1,8}+[^a-z\p{Han}])"
     rf"|(?P<fence>`{{3,12}}|{LINE_START}~{{3,12}})"
     r"|(?P<target>\]\()"
     r"|(?P<comment><!--)"
