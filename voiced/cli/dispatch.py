@@ -93,7 +93,7 @@ def dispatch(argv: list[str]) -> int:
     if args.command not in control.COMMANDS:
         from voiced.cli.without_daemon import expire_history
 
-        expire_history()
+        expire_history(args.config)
     try:
         return int(_module(args.command).run(args) or 0)
     except VoicedError as error:

@@ -1,9 +1,12 @@
 """What commands do to the stored state while no daemon looks after it."""
 
+import os
+import re
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from voiced import atomic, paths, state_folder
 from voiced.cli.output import complain
@@ -11,6 +14,7 @@ from voiced.control.address import ANSWER_TIMEOUT, LostDaemonError, NoDaemonErro
 from voiced.errors import VoicedError
 from voiced.state_folder import StateInUseError, StateLock
 
+_OTHER_SETTINGS = re.compile(r"(?im)^[^#\n]*(--config|EnvironmentFile|VOICED_LLM|XDG_CONFIG_HOME)")
 _DONE = {
     "reset": "the stored conversation is erased",
     "mute": "the next one starts muted",
@@ -39,7 +43,7 @@ def execute(command: str, unanswered: VoicedError, send_again: Callable[[], None
     print(f"voiced: No daemon is running; {_DONE[command]}.", file=sys.stderr)
 
 
-def expire_history() -> None:
+def expire_history(config: Path | None) -> None:
     """Erase the stored conversation if llm.forget_after_minutes have passed with no daemon."""
     try:
         if not atomic.namesakes(paths.state_dir(create=False) / state_folder.HISTORY):
@@ -49,11 +53,27 @@ def expire_history() -> None:
         from voiced.llm.context.history import expire_stored
 
         with StateLock(patience_s=0):
-            expire_stored()
+            expire_stored(lambda: 0 if config else _default_lifetime())
     except (StateInUseError, OSError):
         pass
     except VoicedError as error:
         complain(error)
+
+
+def _default_lifetime() -> float:
+    """The default file's llm.forget_after_minutes; 0 if the daemon may have had another."""
+    from voiced.config import load
+    from voiced.service.unit import UNIT, unit_file
+
+    if "VOICED_LLM__FORGET_AFTER_MINUTES" in map(str.upper, os.environ):
+        return 0
+    try:
+        for file in (unit_file(), *unit_file().with_name(f"{UNIT}.d").glob("*.conf")):
+            if file.exists() and _OTHER_SETTINGS.search(file.read_text(errors="replace")):
+                return 0
+        return load().llm.forget_after_minutes
+    except (OSError, VoicedError):
+        return 0
 
 
 def _execute_on_files(command: str) -> bool:

@@ -80,6 +80,7 @@ class LLMPool:
                 stored = file.load([window.name for window in distinct])
                 for window in distinct:
                     window.resume(stored[window.name])
+                file.start_sweeping()
             caches = {}
             for scheduler in dict.fromkeys(map(self._scheduler, profiles.values())):
                 own = [window for window in distinct if window.client is scheduler.client]

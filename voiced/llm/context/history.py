@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,8 @@ from voiced import atomic, paths, state_folder
 from voiced.errors import VoicedError
 from voiced.llm.providers.backend import RawToolCall
 from voiced.statefile import RetryingStateFile, StateFile, Writing
+
+SWEEP_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -82,21 +84,27 @@ class _HistoryStateFile(RetryingStateFile[_StoredHistories]):
             if self._lifetime.load() != lifetime:
                 self._lifetime.write(lifetime)
 
-    def expire(self) -> None:
-        lifetime = self._lifetime.load()
-        if not (lifetime and lifetime.minutes):
+    def expire(self, unrecorded_minutes: Callable[[], float]) -> None:
+        if lifetime := self._lifetime.load():
+            minutes = lifetime.minutes
+        else:
+            minutes = 0 if atomic.namesakes(self._lifetime.path) else unrecorded_minutes()
+        if not minutes:
             return
-        for copy in (*self._damaged_copies(), *atomic.drafts(self.path)):
-            if _has_expired(copy.stat().st_mtime, lifetime.minutes):
-                atomic.remove(copy)
+        self.expire_copies(minutes)
         if stored := self.load():
             kept = {
                 name: history
                 for name, history in stored.conversations.items()
-                if not _has_expired(history.spoken_at, lifetime.minutes)
+                if not has_expired(history.spoken_at, minutes)
             }
             if kept != stored.conversations:
                 self.write(_content(kept))
+
+    def expire_copies(self, minutes: float) -> None:
+        for copy in (*self._damaged_copies(), *atomic.drafts(self.path)):
+            if has_expired(copy.stat().st_mtime, minutes):
+                atomic.remove(copy)
 
     def _damaged_copies(self) -> list[Path]:
         return [each for each in atomic.namesakes(self.path) if paths.DAMAGED in each.name]
@@ -107,29 +115,52 @@ class HistoryFile:
 
     def __init__(self, forget_after_minutes: float = 0) -> None:
         self._file = _HistoryStateFile(forget_after_minutes)
+        self._minutes = forget_after_minutes
         self._histories: dict[str, ChatHistory] = {}
+        self._unclaimed: list[float] = []  # when the histories of removed profiles were last used
+        self._sweeping: asyncio.Task[None] | None = None
 
     def load(self, names: Collection[str]) -> dict[str, ChatHistory]:
         """The histories with these names. Others, whose profiles are gone, go at the next save."""
         stored = self._file.load()
         found = stored.conversations if stored else {}
         self._histories = {name: found.get(name, ChatHistory()) for name in names}
+        self._unclaimed = [each.spoken_at for name, each in found.items() if name not in names]
         if found:
             with suppress(OSError):  # the next save tries again, and reports it
                 self._file.record_lifetime()
         return dict(self._histories)
 
+    def start_sweeping(self) -> None:
+        """Until closed, erase what expires in no chat: removed profiles' histories, and copies."""
+        if self._minutes:
+            self._sweeping = asyncio.create_task(self._sweep())
+
     def save(self, name: str, history: ChatHistory) -> None:
         self._histories[name] = history
-        self._file.save(_content(self._histories))
+        self._save()
 
     def erase(self) -> asyncio.Future[None]:
         """Erase every history and every copy. The future fails if anything is left."""
         self._histories.clear()
-        return asyncio.ensure_future(_erased(self._file.save(None)))
+        return asyncio.ensure_future(_erased(self._save()))
 
     async def aclose(self) -> None:
+        if self._sweeping:
+            self._sweeping.cancel()
         await self._file.aclose()
+
+    def _save(self) -> Writing:
+        self._unclaimed = []
+        return self._file.save(_content(self._histories))
+
+    async def _sweep(self) -> None:
+        while True:
+            if any(has_expired(at, self._minutes) for at in self._unclaimed):
+                self._save()
+            with suppress(OSError):  # the next round tries again
+                await asyncio.to_thread(self._file.expire_copies, self._minutes)
+            await asyncio.sleep(SWEEP_SECONDS)
 
 
 def erase_stored() -> None:
@@ -140,10 +171,13 @@ def erase_stored() -> None:
         raise _not_erased(error) from None
 
 
-def expire_stored() -> None:
-    """Erase what has outlasted its lifetime while no chat had it open. Hold the `StateLock`."""
+def expire_stored(unrecorded_minutes: Callable[[], float]) -> None:
+    """Erase what has outlasted its lifetime while no chat had it open. Hold the `StateLock`.
+
+    `unrecorded_minutes` gives the lifetime of a history that was stored without one; 0 keeps it.
+    """
     try:
-        _HistoryStateFile().expire()
+        _HistoryStateFile().expire(unrecorded_minutes)
     except OSError as error:
         raise _not_erased(error) from None
 
@@ -153,7 +187,8 @@ def _content(histories: dict[str, ChatHistory]) -> _StoredHistories | None:
     return _StoredHistories(version=1, conversations=kept) if kept else None
 
 
-def _has_expired(at: float, minutes: float) -> bool:
+def has_expired(at: float, minutes: float) -> bool:
+    """Whether llm.forget_after_minutes have passed since `at`. 0 for either means never."""
     return bool(minutes and at) and time.time() - at > 60 * minutes
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from voiced.errors import UsageError
 from voiced.llm.client import ModelClient
-from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
+from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile, has_expired
 from voiced.llm.context.prompt import STUB, Prefix, flatten, render
 from voiced.llm.providers.backend import Prompt
 
@@ -127,9 +127,7 @@ class ContextWindow:
 
     def expire_history(self) -> None:
         """Clear the history if nothing was said for llm.forget_after_minutes."""
-        limit = self._settings.forget_after_minutes * 60
-        spoken_at = self.history.spoken_at
-        if limit and spoken_at and time.time() - spoken_at > limit:
+        if has_expired(self.history.spoken_at, self._settings.forget_after_minutes):
             self.set_history(ChatHistory())
 
     def room(self) -> int:
