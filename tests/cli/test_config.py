@@ -1,7 +1,9 @@
+import asyncio
 import json
 
 import pytest
 
+from tests.support.llm_servers import ScriptedServer, closed_url
 from voiced import models, paths
 from voiced.cli.dispatch import dispatch
 from voiced.config import Settings, load
@@ -131,3 +133,23 @@ def test_what_only_a_server_can_judge_is_valid(monkeypatch):
     """)
     monkeypatch.setenv("VOICED_LISTEN__TURN_MODEL", "/nowhere/smart-turn.onnx")
     assert dispatch(["config", "show"]) == 0
+
+
+async def test_a_model_that_is_not_ours_is_valid_only_if_ollama_has_it(monkeypatch, capsys):
+    write_config("llm.model = 'smollm2-135x'")
+    with closed_url() as url:
+        monkeypatch.setenv("OLLAMA_HOST", url)
+        assert await asyncio.to_thread(dispatch, ["config", "show"]) == 2
+    assert "did you mean 'smollm2-135m'?" in capsys.readouterr().err
+    async with ScriptedServer() as ollama:
+        ollama.pages["/api/tags"] = {"models": [{"name": "smollm2-135x:latest"}]}
+        monkeypatch.setenv("OLLAMA_HOST", ollama.url)
+        assert await asyncio.to_thread(dispatch, ["config", "show"]) == 0
+
+
+@pytest.mark.parametrize(("context", "status"), [(2048, 2), (131_072, 0)])
+def test_context_files_must_fit_the_context(tmp_path, capsys, context, status):
+    (manual := tmp_path / "manual.md").write_text("word " * 68_000)
+    write_config(f"llm = {{ context_files = ['{manual}'], context_tokens = {context} }}")
+    assert dispatch(["config", "show"]) == status
+    assert ("raise llm.context_tokens" in capsys.readouterr().err) == bool(status)

@@ -1,7 +1,9 @@
-"""Finds what would keep valid-looking settings from working, with no network and no large model.
+"""Finds what would keep valid-looking settings from working, with no download and no large model.
 
 Each part is asked with its own code. Those that are slow to import are asked only if set.
 """
+
+import asyncio
 
 from voiced import models
 from voiced.cli.needs import needed_models
@@ -41,15 +43,19 @@ def _check_wyoming(settings: Settings) -> None:
 
 
 def _check_llm(settings: Settings) -> None:
-    from voiced.llm.context.prompt import check_context_files
+    from voiced.llm.client import ModelClient
+    from voiced.llm.context.prompt import Prefix
+    from voiced.llm.context.window import UNCALIBRATED_MARGIN, ContextWindow
     from voiced.llm.providers.discovery import check_llm_settings
 
     llm = settings.llm
-    check_context_files(llm)
-    check_llm_settings(llm)
+    prefix = Prefix.read(llm)
+    ContextWindow(ModelClient(llm), prefix).check_size(prefix, margin=UNCALIBRATED_MARGIN)
+    asyncio.run(check_llm_settings(llm))
     for profile in settings.profiles.values():
         if profile.model:
-            check_llm_settings(llm.model_copy(update={"model": profile.model, "projector": None}))
+            own = llm.model_copy(update={"model": profile.model, "projector": None})
+            asyncio.run(check_llm_settings(own))
 
 
 def _check_tools(settings: Settings) -> None:

@@ -67,8 +67,11 @@ async def connect(settings: LlmSettings, slots: int = 1) -> Backend:
     return EmbeddedServer(settings, slots)
 
 
-def check_llm_settings(settings: LlmSettings) -> None:
-    """Raises the UsageErrors of `connect` and of loading that need no server and no download."""
+async def check_llm_settings(settings: LlmSettings) -> None:
+    """Raises the UsageErrors of `connect` and of loading that need no download.
+
+    No server is asked but the local Ollama, and that only if the embedded one would refuse.
+    """
     if settings.backend != "embedded":
         if settings.url:
             _api_key(settings)
@@ -76,11 +79,14 @@ def check_llm_settings(settings: LlmSettings) -> None:
         if settings.backend == "openai":
             raise UsageError(_NO_ADDRESS)
         _local_ollama()
-        name = settings.model or ""
-        if settings.backend == "ollama" or not (name.endswith(".gguf") or name.startswith("/")):
+        if settings.backend == "ollama" or _needs_local_ollama(settings):
             return
-    check_projector(settings)
-    models.is_stored("chat", settings.model)
+    try:
+        check_projector(settings)
+        models.is_stored("chat", settings.model)
+    except UsageError:
+        if (await choose(settings))["backend"] == "embedded":
+            raise
 
 
 def looks_metered(settings: LlmSettings) -> bool:
