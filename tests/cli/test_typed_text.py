@@ -48,6 +48,14 @@ def test_dev_null_is_empty_at_once(stdin, capsys, flags):
     assert capsys.readouterr().err == ""
 
 
+def test_a_pipe_that_ends_empty_is_allowed_with_a_notice(stdin, capsys):
+    ours, theirs = os.pipe()
+    os.close(theirs)
+    stdin(ours)
+    assert read_piped(False) == ""
+    assert capsys.readouterr().err == "voiced: Standard input was empty, so nothing is attached.\n"
+
+
 def test_a_closed_standard_input_is_empty(monkeypatch):
     monkeypatch.setattr("sys.stdin", None)
     assert read_piped(False) == ""

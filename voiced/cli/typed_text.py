@@ -1,5 +1,7 @@
 """Text that is given to a command, on its command line or standard input."""
 
+import os
+import stat
 import sys
 
 from voiced import documents
@@ -17,7 +19,13 @@ def read_piped(from_terminal: bool) -> str:
     """What is piped in or redirected, however late. A terminal is read only on request."""
     if sys.stdin and sys.stdin.isatty():
         return _read_stdin() if from_terminal else ""
-    return _read_stdin("Waiting for the end of standard input; --no-stdin leaves it out.")
+    if not standard_streams.is_readable():
+        return ""
+    text = _read_stdin("Waiting for the end of standard input; --no-stdin leaves it out.")
+    is_device = stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)  # such as /dev/null
+    if not (text.strip() or is_device):
+        print("voiced: Standard input was empty, so nothing is attached.", file=sys.stderr)
+    return text
 
 
 def decoded(data: bytes) -> str:
