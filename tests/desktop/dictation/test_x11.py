@@ -2,16 +2,17 @@
 
 import asyncio
 import stat
+import subprocess
 from contextlib import closing
 
 import pytest
 from Xlib import XK, X
 from Xlib.display import Display
 
+from tests.support.controls import until
 from tests.support.desktop_session import require, xdotool
 from voiced import paths
 from voiced.desktop import dictation as module
-from voiced.desktop import programs
 from voiced.desktop.dictation import x11
 
 pytestmark = pytest.mark.slow
@@ -88,9 +89,9 @@ async def test_a_held_hotkey_does_not_swallow_the_text(dictation, display, failu
     monkeypatch.setattr(x11, "KEYS_UP_TIMEOUT", 0.1)
     await xdotool(display, "keydown", "F9")
     await dictation.type("A secret.", "en")
-    assert (
-        await programs.run(["xclip", "-out", "-selection", "clipboard"], remedy="") == b"A secret."
-    )
+    paste = ["xclip", "-out", "-selection", "clipboard"]
+    # xclip returns before its child owns the clipboard.
+    await until(lambda: subprocess.run(paste, capture_output=True).stdout == b"A secret.")
     (failure,) = failures
     assert "on the clipboard" in failure
     assert "secret" not in failure
