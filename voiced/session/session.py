@@ -297,7 +297,7 @@ class Session:
         monitor = None
         if self._audio_in:  # first, since a wrong wake word need not wait for the models
             monitor = InputMonitor(engine.new_vad(), engine.new_wake_word(), self.bus)
-        last_reply = LastReply(60 * settings.llm.forget_after_minutes)
+        last_reply = LastReply(settings.llm.forget_after_minutes)
         if self._answers:
             self._router = await self._open_router(stack)
             if self._cleared_while_loading:

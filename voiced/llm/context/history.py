@@ -1,7 +1,6 @@
 """A chat's history, and the file that keeps it across restarts."""
 
 import asyncio
-import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 
 from voiced import atomic, paths, state_folder
 from voiced.errors import VoicedError
+from voiced.expiry import has_expired
 from voiced.llm.providers.backend import RawToolCall
 from voiced.statefile import RetryingStateFile, StateFile, Writing
 
@@ -185,11 +185,6 @@ def expire_stored(unrecorded_minutes: Callable[[], float]) -> None:
 def _content(histories: dict[str, ChatHistory]) -> _StoredHistories | None:
     kept = {name: each for name, each in histories.items() if each != ChatHistory()}
     return _StoredHistories(version=1, conversations=kept) if kept else None
-
-
-def has_expired(at: float, minutes: float) -> bool:
-    """Whether llm.forget_after_minutes have passed since `at`. 0 for either means never."""
-    return bool(minutes and at) and time.time() - at > 60 * minutes
 
 
 async def _erased(writing: Writing) -> None:

@@ -6,8 +6,9 @@ import time
 from dataclasses import replace
 
 from voiced.errors import UsageError
+from voiced.expiry import has_expired
 from voiced.llm.client import ModelClient
-from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile, has_expired
+from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
 from voiced.llm.context.prompt import STUB, Prefix, flatten, render
 from voiced.llm.providers.backend import Prompt
 

@@ -3,6 +3,7 @@
 import time
 
 from voiced.events import TurnEnded
+from voiced.expiry import has_expired
 from voiced.request import Request
 from voiced.session.agent_turn.turn import AgentTurn
 
@@ -10,8 +11,8 @@ from voiced.session.agent_turn.turn import AgentTurn
 class LastReply:
     """It starts from the stored history's, and expires when the history does."""
 
-    def __init__(self, lifetime_s: float) -> None:
-        self._lifetime_s = lifetime_s
+    def __init__(self, forget_after_minutes: float) -> None:
+        self._minutes = forget_after_minutes
         self._text = ""
         self._at = 0.0  # on the wall clock, which runs through suspends and restarts
         self._truncated: Request | None = None
@@ -41,4 +42,4 @@ class LastReply:
         self._truncated = None
 
     def _has_expired(self) -> bool:
-        return 0 < self._lifetime_s < time.time() - self._at
+        return has_expired(self._at, self._minutes)
