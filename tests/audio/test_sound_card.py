@@ -206,7 +206,7 @@ async def test_it_follows_the_default_and_opens_a_headset_only_on_demand(server)
         server.add_microphone("headset", source_properties="device.bus=bluetooth")
         await until(lambda: "headset" in server.pactl("list", "short", "sources"))
         server.pactl("set-default-source", "headset")
-        await until(lambda: card.is_bluetooth)
+        await until(lambda: card.input and card.input.bluetooth)
         assert card.on_key
         await until(lambda: not server.microphone_is_open)
         card.set_open(True)

@@ -113,10 +113,6 @@ class SoundCard(AudioInput, AudioOutput):
         return self._speaker.driver.device
 
     @property
-    def is_bluetooth(self) -> bool:
-        return bool(self.input and self.input.bluetooth)
-
-    @property
     def on_key(self) -> bool:
         """Whether the microphone should be open only while the key is down. Follows the device."""
         return self._microphone.on_key
