@@ -231,7 +231,8 @@ async def test_the_embedded_server_stops_a_cancelled_prefill(chat_on, embedded, 
 
 
 async def test_ollama_answers_a_message_that_it_got_in_slices(chat_on, ollama, monkeypatch):
-    monkeypatch.setattr(prefill, "MESSAGE_SLICE_SECONDS", 0.05)
+    # The smallest slices, whatever speed was measured.
+    monkeypatch.setattr(prefill, "MESSAGE_SLICE_SECONDS", 0)
     text = " ".join(f"Shelf {n} holds {n * 7 % 50} books." for n in range(30))
     sent = []
     stream = Ollama.stream
