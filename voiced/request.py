@@ -27,6 +27,7 @@ class Request:
     text: str
     language: str | None = None  # None if it is not known
     options: TurnOptions = DEFAULT_OPTIONS
+    continued: bool = False  # it joins an utterance to an earlier part that was already answered
 
     @property
     def is_question(self) -> bool:

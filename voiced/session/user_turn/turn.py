@@ -107,9 +107,8 @@ class UserTurn:
         text = f"{self._earlier_text} {said}".strip()
         if not text or (words.is_stop(said) and not self.options.dictate):
             return None
-        return Request(
-            "speech", text, self._recogniser.transcription.language or None, self.options
-        )
+        language = self._recogniser.transcription.language or None
+        return Request("speech", text, language, self.options, continued=bool(self._earlier_text))
 
     def barge_in(self, turn: AgentTurn) -> BargeIn:
         said = self._said()
