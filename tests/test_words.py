@@ -48,3 +48,25 @@ def test_numbers_keep_their_difference():
 @pytest.mark.parametrize(("text", "start"), [("Turn it of", "Turn it"), ("今天天气。", "今天天")])
 def test_the_last_word_is_left_out(text, start):
     assert words.without_last_word(text) == start
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "whole"),
+    [
+        (
+            "Set a timer for 5 minutes.",
+            "And 30 seconds.",
+            "Set a timer for 5 minutes and 30 seconds.",
+        ),
+        ("What time is it?", "In Tokyo.", "What time is it in Tokyo?"),
+        ("Please call...", "Kathryn.", "Please call Kathryn."),
+        ("My provider is.", "AT&T.", "My provider is AT&T."),
+        ("I have a cat.", "What should it eat?", "I have a cat. What should it eat?"),
+        ("It is 555.", "0123.", "It is 555 0123."),
+        ("倒计时5分钟。", "30秒。", "倒计时5分钟30秒。"),
+        ("现在几点？", "在东京。", "现在几点在东京？"),
+        ("Count.", "", "Count."),
+    ],
+)
+def test_two_parts_read_as_one_utterance(first, second, whole):
+    assert words.joined(first, second) == whole

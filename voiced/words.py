@@ -6,7 +6,9 @@ from difflib import SequenceMatcher
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['’.,:][^\W\u3400-\u9fff]+)*")
 _CRY = r"m+|u+h+|h+m+|u+m+|w?a+h+|o+[hw]+|(h[aeu]h?)+|ugh|pf+t|ahem|achoo|coughs?|[哦噢啊呃哼咳哇]"
 _EXCLAMATION = re.compile(rf"(({_CRY}) )+")
-_BACKCHANNEL = re.compile(rf"(({_CRY}|m+h+m+|aha|yeah|yep|right|ok|okay|i see|[嗯对好的]) )+")
+_HUM = rf"{_CRY}|m+h+m+|aha|嗯"
+_FILLER = re.compile(rf"(({_HUM}) )+")
+_BACKCHANNEL = re.compile(rf"(({_HUM}|yeah|yep|right|ok|okay|i see|[对好的]) )+")
 _GO_ON = re.compile(
     r"((yes|yeah|yep|sure|ok|okay|please( do)?|go (on|ahead)|carry on|keep going|continue"
     r"|好( 的| 啊)?|是( 的)?|要|可 以|请|继 续( 说)?|接 着 说|吧) )+"
@@ -16,6 +18,22 @@ _STOP = re.compile(
     r"((stop( it| talking)?|be quiet|quiet|shut up|(that's )?enough|never ?mind|cancel"
     r"|停( 下| 止)?|别 说|不 要 说|安 静|闭 嘴|算 了|够 了) )+((please|thanks|thank you|了|吧) )*"
 )
+
+# How the second part of an utterance may begin.
+_CONJUNCTION = "and|or|so|then|also|plus"
+_PREPOSITION = "about|after|as|at|before|by|except|for|from|in|of|on|than|to|until|with|without"
+_SUBORDINATOR = "because|but|if|not|that|unless|when|while"
+_DEPENDENT = re.compile(
+    rf"(({_CONJUNCTION}) )*({_PREPOSITION}|{_SUBORDINATOR}"
+    r"|[在从到的但比]|除 了|如 果|不 是|[之以] [前后]) "
+)
+_FUNCTION_WORD = re.compile(
+    rf"({_CONJUNCTION}|{_PREPOSITION}|{_SUBORDINATOR}|an?|the|my|your|some|please) "
+)
+_NEW_SENTENCE = re.compile(
+    r"(i|it|we|what|who|why|how|where|which|can|could|do|does|is|are|tell|[我你请])('\w+)? "
+)
+_HAN = re.compile(r"[\u3400-\u9fff]")
 
 
 def words(text: str) -> list[str]:
@@ -37,6 +55,11 @@ def is_exclamation(text: str) -> bool:
     return _is_all(_EXCLAMATION, text)
 
 
+def is_filler(text: str) -> bool:
+    """Whether it is only sounds such as "um" and "mm-hm", which no sentence needs."""
+    return _is_all(_FILLER, text)
+
+
 def is_backchannel(text: str) -> bool:
     """Whether it is only a listener's "mm-hm", which asks the speaker to go on."""
     return _is_all(_BACKCHANNEL, text)
@@ -49,6 +72,36 @@ def is_go_on(text: str) -> bool:
 
 def is_stop(text: str) -> bool:
     return _is_all(_STOP, text)
+
+
+def is_one_word(text: str) -> bool:
+    """A Chinese word mostly has two characters."""
+    return len(words(text)) <= (2 if _HAN.search(text) else 1)
+
+
+def is_dependent(text: str) -> bool:
+    """Whether it begins like the rest of a sentence, as "in Tokyo" does."""
+    return bool(_DEPENDENT.match(_spaced(text)))
+
+
+def joined(first: str, second: str) -> str:
+    """Two parts of one utterance, each of which the STT has written as a whole sentence.
+
+    A capital stays unless the word is surely no name.
+    """
+    second = second.lstrip(".… ")
+    if not (first and second):
+        return first or second
+    if _FUNCTION_WORD.match(_spaced(second)) and not second[1:2].isupper():
+        second = second[0].lower() + second[1:]
+    if not _NEW_SENTENCE.match(_spaced(second)):
+        was_question = first.endswith(("?", "？"))
+        if was_question and is_dependent(second):
+            second = second.rstrip(".。?？") + first[-1]
+            first = first[:-1]
+        first = first.rstrip(".。…!！")
+    space = "" if _HAN.search(first[-2:]) and _HAN.search(second) else " "
+    return f"{first}{space}{second}"
 
 
 def without_leading(phrase: str, text: str, *, expected: bool) -> str:
@@ -67,5 +120,9 @@ def without_leading(phrase: str, text: str, *, expected: bool) -> str:
 
 
 def _is_all(pattern: re.Pattern[str], text: str) -> bool:
-    said = words(text)
-    return len(said) <= 8 and bool(pattern.fullmatch("".join(f"{word} " for word in said)))
+    return len(words(text)) <= 8 and bool(pattern.fullmatch(_spaced(text)))
+
+
+def _spaced(text: str) -> str:
+    """The form that the patterns meet: each word with a space after it."""
+    return "".join(f"{word} " for word in words(text))

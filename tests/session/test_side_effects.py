@@ -120,7 +120,7 @@ async def test_declining_a_call_keeps_what_the_user_is_saying():
 async def test_a_turn_that_has_acted_is_not_asked_again_when_the_user_goes_on():
     async with scene("open") as s:
         s.chat.wishes = ["trusted"]
-        await s.say("lights on.", then=0.5)
+        await s.say("lights on.", then=1.8)
         s.chat.wishes = []
         await s.say("and the fan.", then=5)
     assert len(s.toolbox.runs) == 1

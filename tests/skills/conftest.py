@@ -22,7 +22,7 @@ class Assistant:
         self.skills = Skills(self.timers, self, self.media)
 
     async def hears(self, text):
-        return await self.skills.execute(self.intents.match(text))
+        return await self.skills.prepare(self.intents.match(text)).execute()
 
     @property
     def last_reply(self):

@@ -199,7 +199,7 @@ async def test_matching_does_nothing_until_the_command_is_executed(assistant):
     assert (assistant.calls, assistant.timers.all) == ([], ())
     assistant.now += 30
     for command in commands:
-        await assistant.skills.execute(command)
+        await assistant.skills.prepare(command).execute()
     assert assistant.calls == ["new_conversation"] * 2
     assert assistant.timers.all[0].due == assistant.now + 60
 

@@ -81,6 +81,7 @@ class Recogniser(STT):
 
 class Chat:
     metered = truncates = False
+    delay_s = 0.05
     description, last_reply, last_active = "stand-in", "", 0.0
 
     def __init__(self):
@@ -137,7 +138,7 @@ class Completion:
         self.tool_calls = []
         if not self.used_tools:
             chat.asked.append(self._text)
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(chat.delay_s)
             if chat.error:
                 raise chat.error
             for name in chat.wishes:

@@ -19,6 +19,14 @@ class AudioInput(ABC):
     def set_open(self, open: bool | None) -> None:  # noqa: B027
         """Start or stop capturing. None returns to the input's own default."""
 
+    @property
+    def is_full_duplex(self) -> bool | None:
+        """Whether it can now give the user's voice over a reply, without the reply's echo.
+
+        If False, it gives no frames then, or marks them as echo. None if that is not known.
+        """
+        return None
+
 
 class Playback(ABC):
     """One reply or cue on its way to an output. No method blocks."""

@@ -27,6 +27,10 @@ class ReplayInput(AudioInput):
     def __init__(self) -> None:
         self._clips: deque[tuple[Samples, asyncio.Future[float]]] = deque()
 
+    @property
+    def is_full_duplex(self) -> bool:
+        return True
+
     async def say(self, samples: Samples) -> float:
         """Wait until `frames` has delivered the clip; returns the time of its last sample."""
         delivered = asyncio.get_running_loop().create_future()

@@ -30,8 +30,12 @@ class TurnOutput(Protocol):
 
     def play(self, recording: Recording) -> None: ...
 
-    async def before_acting(self) -> None:
-        """Await this before any side effect. It returns once the turn is committed."""
+    async def before_acting(self, *, reversible: bool = False) -> None:
+        """Await this before any side effect. It returns once the turn is committed.
+
+        Unless `Response.undo` can reverse the effect, it also waits until the user can no longer
+        add to the question.
+        """
 
     def tool_call(self) -> AbstractContextManager[None]:
         """Hold this while a tool runs. Other turns may then go ahead: the tool may await one."""
@@ -51,6 +55,9 @@ class Response(ABC):
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:  # noqa: B027
         """Called when a committed turn ends, with as much of the text as was delivered."""
+
+    def undo(self) -> None:  # noqa: B027
+        """Called in place of `finish` when the turn is discarded."""
 
     def details(self) -> dict[str, Any]:
         """Further fields for the turn's `TurnEnded`."""

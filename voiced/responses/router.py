@@ -19,7 +19,7 @@ from voiced.responses.cached import CachedResponse
 from voiced.responses.llm import LLMResponse
 from voiced.responses.reply_cache import ReplyCache, key_for
 from voiced.responses.simple import Dictate, DictationResponse, SkillResponse
-from voiced.skills.skills import META_INTENTS, Skills
+from voiced.skills.skills import Skills
 from voiced.text import after_phrase
 from voiced.tools.toolbox import Toolbox
 
@@ -93,6 +93,9 @@ class Router:
         fingerprint = self._chat.fingerprint(profile, standalone=True)
         return self._cached(self._llm_response(completion, request), request, fingerprint, prosody)
 
+    def is_command(self, request: Request) -> bool:
+        return self._skill_response(self._with_spoken_profile(request)) is not None
+
     def is_metered(self, request: Request) -> bool:
         return self._chat.is_metered(self._with_spoken_profile(request).options.profile)
 
@@ -115,8 +118,7 @@ class Router:
             return None
         if not (command := self._intents.match(request.text)):
             return None
-        execute = partial(self._skills.execute, command)
-        return SkillResponse(execute, is_repeatable=command.intent not in META_INTENTS)
+        return SkillResponse(self._skills.prepare(command))
 
     def _llm_response(self, completion: Completion, request: Request) -> LLMResponse:
         profile = self._profile(request)

@@ -2,10 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from voiced.audio import cues
 from voiced.request import Request
 from voiced.responses.base import Recording, Response, TurnOutput
+
+if TYPE_CHECKING:
+    from voiced.skills.skills import SkillCall
 
 # Takes the text and its language, and types it into the focused window.
 Dictate = Callable[[str, str | None], Awaitable[None]]
@@ -14,13 +18,16 @@ Dictate = Callable[[str, str | None], Awaitable[None]]
 class SkillResponse(Response):
     """Runs a built-in command, and says what it returns."""
 
-    def __init__(self, execute: Callable[[], Awaitable[str]], *, is_repeatable: bool) -> None:
-        self._execute = execute
-        self.is_repeatable = is_repeatable
+    def __init__(self, call: "SkillCall") -> None:
+        self._call = call
+        self.is_repeatable = call.is_repeatable
 
     async def run(self, turn: TurnOutput) -> None:
-        await turn.before_acting()
-        await turn.write(await self._execute())
+        await turn.before_acting(reversible=self._call.is_reversible)
+        await turn.write(await self._call.execute())
+
+    def undo(self) -> None:
+        self._call.undo()
 
 
 class DictationResponse(Response):

@@ -125,7 +125,8 @@ class Daemon(Controls):
         self._card = SoundCard(
             settings.audio,
             self._bus,
-            cancel_echo=settings.listen.mode != "push-to-talk",
+            cancel_echo=True,
+            hands_free=settings.listen.mode != "push-to-talk",
             wait=is_service() or self._is_going_back(),
         )
         self._session = Session(

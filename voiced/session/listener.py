@@ -13,11 +13,15 @@ from voiced.pcm import Frame
 from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 from voiced.session.agent_turn.scheduler import TurnScheduler
 from voiced.session.agent_turn.turn import AgentTurn
-from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone
+from voiced.session.barge_in import BargeIn, BargeInJudge
+from voiced.session.continuation import LISTENING_AFTER_TAP_S, ContinuationWindow
+from voiced.session.handle import TurnEvents
+from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone, Submit
+from voiced.session.microphone import MicrophoneControl
 from voiced.session.push_to_talk import Gesture, PushToTalk
 from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
 from voiced.session.user_turn.monitor import WAKE_PRE_ROLL_FRAMES, InputMonitor
-from voiced.session.user_turn.turn import BargeIn, UserTurn
+from voiced.session.user_turn.turn import UserTurn
 from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
 from voiced.stt.base import STT
 from voiced.turn_detection.base import TurnDetector
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 
 _OWN_VOICE_S = 0.1  # for how long a stopped reply still reaches the microphone
 _UNSURE_TAP_S = 1.5  # whoever holds the key to object has begun to speak by then
+_HALF_DUPLEX_SILENCE_S = 1.0  # a reply that began sooner could drown a second sentence
 _KEY_PRE_ROLL_FRAMES = PRE_ROLL_FRAMES // 2
 
 
@@ -35,6 +40,7 @@ class Listener:
         self,
         settings: Settings,
         monitor: InputMonitor,
+        microphone: MicrophoneControl,
         stt: STT,
         turn_detector: TurnDetector,
         router: "Router",
@@ -43,13 +49,19 @@ class Listener:
     ) -> None:
         self._settings = settings
         self._monitor = monitor
+        self._microphone = microphone
         self._stt = stt
         self._turn_detector = turn_detector
         self._router = router
         self._turns = turns
         self._inbox = inbox
         self._now = asyncio.get_running_loop().time
+        self._is_push_to_talk = settings.listen.mode == "push-to-talk"
         self._key = PushToTalk()
+        self._judge = BargeInJudge(router.is_command)
+        self._barge_in = BargeIn.NONE  # what `_user` means for the reply, so far
+        self._window: ContinuationWindow | None = None
+        self._question_began_at = 0.0  # its first part, if it has several
         self._user: UserTurn | None = None
         self._uncommitted: AgentTurn | None = None  # the answer to `_user`, behind its gate
         self._approve_at = math.inf  # when a tap whose release went unreported counts as one
@@ -58,6 +70,14 @@ class Listener:
     @property
     def is_listening(self) -> bool:
         return self._user is not None
+
+    @property
+    def keeps_reply_paused(self) -> bool:
+        return self._barge_in is not BargeIn.NONE
+
+    @property
+    def has_deadlines(self) -> bool:
+        return bool(self._user or self._window)
 
     @property
     def is_key_released(self) -> bool:
@@ -71,6 +91,8 @@ class Listener:
         if self._turns.is_played_elsewhere:
             self._monitor.discard_until(frame.at + _OWN_VOICE_S)
             return
+        if self._is_push_to_talk and not self._turns.foreground:
+            frame = replace(frame, echo=False)  # whoever pressed the key is heard at once
         user = self._user
         awake = self._is_awake(frame.at)
         vad = self._monitor.process(frame, run_vad=awake or bool(user))
@@ -125,6 +147,7 @@ class Listener:
 
     def advance(self) -> None:
         """Act on what has been recognised so far."""
+        self._close_window_if_passed()
         if not (user := self._user):
             return
         if user.utterance.speech_frames or not self._turns.awaits_tap:
@@ -133,8 +156,7 @@ class Listener:
             self._approve()
             return
         user.advance()
-        if turn := self._turns.foreground:
-            self._barge_in(user, turn)
+        self._act_on_barge_in(user)
         request = user.request()
         if self._uncommitted and user.has_outgrown(self._uncommitted.request, request):
             self._drop_uncommitted()
@@ -144,16 +166,12 @@ class Listener:
             self._finish(user)
 
     def stop_listening(self) -> None:
-        """Drop the utterance, if there is one."""
-        if self._user:
-            self._user.cancel()
-            self._monitor.discard_until(self._user.utterance.last_frame_at)
-        self._user = None
-        self._approve_at = math.inf
-        self._drop_uncommitted()
-        self._key.reset()
+        """Drop the utterance, if there is one, and wait for no continuation."""
+        self._end_utterance()
+        self._close_window()
 
     def interrupt_reply(self) -> None:
+        self._close_window()
         for turn in self._turns.interrupt():
             self.on_reply_ended(turn)
 
@@ -161,7 +179,7 @@ class Listener:
         listen = self._settings.listen
         follows_up = turn.request.source in ("speech", "timer") and _is_spoken(turn)
         self._awake_until = self._now() + listen.follow_up_s if follows_up else -math.inf
-        if turn.has_sounded and listen.mode == "push-to-talk":  # where no echo canceller runs
+        if turn.has_sounded and self._is_push_to_talk and not self._user:
             self._monitor.discard_until(self._now() + _OWN_VOICE_S)
 
     def require_wake_word(self) -> None:
@@ -169,9 +187,10 @@ class Listener:
 
     def _is_awake(self, at: float) -> bool:
         """Whether speech alone starts a turn."""
-        mode = self._settings.listen.mode
-        if mode != "wake":
-            return mode == "open"
+        if self._is_push_to_talk:
+            return self._window is not None
+        if self._settings.listen.mode == "open":
+            return True
         turn = self._turns.foreground
         return at < self._awake_until or bool(turn and _is_spoken(turn))
 
@@ -219,18 +238,64 @@ class Listener:
             self._monitor.wake_phrase,
             self._inbox,
         )
+        if not self._microphone.is_full_duplex:
+            self._user.require_silence(_HALF_DUPLEX_SILENCE_S)
+        if not self._window:
+            self._question_began_at = self._now()
         return self._user
 
-    def _barge_in(self, user: UserTurn, turn: AgentTurn) -> None:
-        match user.barge_in(turn):
+    def _end_utterance(self) -> None:
+        if self._user:
+            self._user.cancel()
+            self._monitor.discard_until(self._user.utterance.last_frame_at)
+        self._user = None
+        self._barge_in = BargeIn.NONE
+        self._approve_at = math.inf
+        self._drop_uncommitted()
+        self._key.reset()
+
+    def _act_on_barge_in(self, user: UserTurn) -> None:
+        if not (turn := self._turns.foreground):
+            self._barge_in = BargeIn.NONE
+            return
+        self._barge_in = self._judge.judge(user, turn, may_continue=self._window is not None)
+        match self._barge_in:
             case BargeIn.PAUSE:
                 turn.pause()
             case BargeIn.CONTINUE:
                 user.continue_question(turn.request)
                 self._turns.retract(turn)
                 self.on_reply_ended(turn)
+            case BargeIn.QUEUE if request := user.request():
+                self._turns.enqueue(Submit(request, TurnEvents()))
+                self._close_window()
             case BargeIn.INTERRUPT:
                 self.interrupt_reply()
+
+    def _open_window(self, user: UserTurn, turn: AgentTurn) -> None:
+        self._close_window()
+        if turn.is_silent or turn.request.options.dictate:
+            return
+        keyed = user.endpointer.is_keyed
+        longest_s = self._question_began_at + self._settings.listen.max_utterance_s - self._now()
+        if self._is_push_to_talk:
+            if keyed or self._microphone.is_full_duplex is None:
+                return
+            longest_s = min(longest_s, LISTENING_AFTER_TAP_S)
+        speech_end = None if keyed else user.utterance.speech_end
+        self._window = ContinuationWindow(turn, speech_end, longest_s)
+
+    def _close_window_if_passed(self) -> None:
+        if not (window := self._window):
+            return
+        has_ended = window.turn is not self._turns.foreground
+        if has_ended or window.has_passed(user_is_talking=self.is_listening):
+            self._close_window()
+
+    def _close_window(self) -> None:
+        if self._window:
+            self._window.close()
+        self._window = None
 
     def _prepare_answer(self, user: UserTurn, request: Request) -> None:
         """Start the agent turn as early as is worthwhile. Until then, prefill the words so far."""
@@ -246,8 +311,11 @@ class Listener:
 
     def _finish(self, user: UserTurn) -> None:
         if self._uncommitted:
+            self._open_window(user, self._uncommitted)
             self._turns.commit(self._uncommitted, user.endpointer.waiting_since)
             self._uncommitted = None
+        elif self._window:
+            self._window.extend()
         if user.endpointer.is_too_long:
             limit_s = self._settings.listen.max_utterance_s
             self._turns.report(
@@ -258,7 +326,7 @@ class Listener:
             )
         if user.has_wake_word:  # if there was no request, it is still to come
             self._awake_until = self._now() + NO_SPEECH_S
-        self.stop_listening()
+        self._end_utterance()
 
     def _drop_uncommitted(self) -> None:
         if self._uncommitted:

@@ -18,6 +18,12 @@ class MicrophoneControl:
         self._low_latency = False
         self.load()
 
+    @property
+    def is_full_duplex(self) -> bool | None:
+        """As `AudioInput`'s. Whoever chose a hands-free mode vouches for an unknown input."""
+        full_duplex = self._input.is_full_duplex if self._input else None
+        return True if full_duplex is None and self._hands_free else full_duplex
+
     def load(self) -> None:
         """Take up a stored mute."""
         self.muted = self.muted or (self._stored and state_folder.is_muted())

@@ -90,7 +90,7 @@ class _Recorder:
     async def announce(self, text: str) -> NoReturn:
         raise _NotCacheableError
 
-    async def before_acting(self) -> NoReturn:
+    async def before_acting(self, *, reversible: bool = False) -> NoReturn:
         raise _NotCacheableError
 
     def tool_call(self) -> NoReturn:

@@ -79,7 +79,9 @@ class Session:
         hands_free = self._settings.listen.mode != "push-to-talk"
         self._card: SoundCard | None = None
         if "default" in (audio_in, audio_out):
-            self._card = self._sound_card(listen=audio_in == "default", cancel_echo=hands_free)
+            self._card = self._sound_card(
+                listen=audio_in == "default", speak=audio_out == "default", hands_free=hands_free
+            )
         self._audio_in = self._card if audio_in == "default" else audio_in
         self._audio_out = self._card if audio_out == "default" else audio_out
         self._microphone = MicrophoneControl(
@@ -286,10 +288,12 @@ class Session:
         stack.push_async_callback(asyncio.wait, [task])
         stack.callback(task.cancel)
 
-    def _sound_card(self, *, listen: bool, cancel_echo: bool) -> "SoundCard":
+    def _sound_card(self, *, listen: bool, speak: bool, hands_free: bool) -> "SoundCard":
         from voiced.audio.device.sound_card import SoundCard
 
-        return SoundCard(self._settings.audio, self.bus, listen=listen, cancel_echo=cancel_echo)
+        return SoundCard(
+            self._settings.audio, self.bus, listen=listen, cancel_echo=speak, hands_free=hands_free
+        )
 
     async def _assemble(self, stack: AsyncExitStack) -> StateMachine:
         engine = self._engine
@@ -312,7 +316,14 @@ class Session:
         if monitor and router:
             stt = await engine.stt()
             listener = Listener(
-                settings, monitor, stt, engine.turn_detector, router, turns, self._inbox
+                settings,
+                monitor,
+                self._microphone,
+                stt,
+                engine.turn_detector,
+                router,
+                turns,
+                self._inbox,
             )
         if router:
             last_reply.restore(*router.stored_reply)

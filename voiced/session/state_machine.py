@@ -201,12 +201,16 @@ class StateMachine:
         except Exception as error:
             self._fail(error)
         listening = bool(self._listener and self._listener.is_listening)
-        self.turns.advance(user_is_talking=listening)
+        keep_paused = bool(self._listener and self._listener.keeps_reply_paused)
+        self.turns.advance(user_is_talking=listening, keep_paused=keep_paused)
         self._microphone.update(
             listening=listening, low_latency=listening or bool(self.turns.foreground)
         )
         self._publish_state()
-        if not self._tick and (listening or self.turns.has_deadlines):
+        has_deadlines = self.turns.has_deadlines or (
+            self._listener and self._listener.has_deadlines
+        )
+        if not self._tick and has_deadlines:
             loop = asyncio.get_running_loop()
             self._tick = loop.call_later(TICK_S, self._inbox.post, messages.Tick())
 

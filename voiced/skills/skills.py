@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import datetime
+from functools import partial
 from typing import Literal, Protocol
 
 from voiced.skills.grammar import Command
@@ -17,6 +18,8 @@ _RATE = {"faster": 1.15, "slower": 1 / 1.15}
 
 # Commands about the conversation itself. "Repeat that" skips their replies.
 META_INTENTS = frozenset({"repeat", "new_conversation", *_VOLUME, *_RATE})
+# A player does not say whether "pause" or "resume" changed anything, so the opposite is no undo.
+_IRREVERSIBLE = frozenset({"new_conversation", "pause", "resume", "next"})
 
 
 class SkillContext(Protocol):
@@ -37,8 +40,27 @@ class Skills:
         self._session = session
         self._media = media
 
-    async def execute(self, command: Command) -> str:
+    def prepare(self, command: Command) -> "SkillCall":
+        return SkillCall(command, self._timers, self._session, self._media)
+
+
+class SkillCall:
+    """One command, which does nothing until it is executed."""
+
+    def __init__(
+        self, command: Command, timers: Timers, session: SkillContext, media: MediaControl | None
+    ) -> None:
+        self.is_reversible = command.intent not in _IRREVERSIBLE
+        self.is_repeatable = command.intent not in META_INTENTS
+        self._command = command
+        self._timers = timers
+        self._session = session
+        self._media = media
+        self._undo: Callable[[], object] | None = None
+
+    async def execute(self) -> str:
         """Does what the command says, and returns the reply."""
+        command = self._command
         wording = Wording(command.language)
         now = datetime.fromtimestamp(self._timers.clock())
         match intent := command.intent:
@@ -49,10 +71,10 @@ class Skills:
             case "repeat":
                 return self._session.last_reply or wording.say("nothing_said")
             case "louder" | "quieter":
-                changed = await self._session.adjust_voice(volume=_VOLUME[intent])
+                changed = await self._adjust_voice(volume=_VOLUME[intent])
                 return wording.say(intent if changed else f"{intent}_limit")
             case "faster" | "slower":
-                changed = await self._session.adjust_voice(rate=_RATE[intent])
+                changed = await self._adjust_voice(rate=_RATE[intent])
                 return wording.say(intent if changed else f"{intent}_limit")
             case "new_conversation":
                 await self._session.clear_history()
@@ -61,4 +83,17 @@ class Skills:
                 obeyed = self._media and await self._media(intent)
                 return wording.say(intent if obeyed else "no_player")
             case _:
-                return await TimerCommand(self._timers, command).execute()
+                timer_command = TimerCommand(self._timers, command)
+                self._undo = timer_command.undo
+                return await timer_command.execute()
+
+    def undo(self) -> None:
+        """Take back what a reversible command has done, if anything."""
+        if self._undo:
+            self._undo()
+
+    async def _adjust_voice(self, *, volume: float = 1, rate: float = 1) -> bool:
+        changed = await self._session.adjust_voice(volume=volume, rate=rate)
+        if changed:
+            self._undo = partial(self._session.adjust_voice, volume=1 / volume, rate=1 / rate)
+        return changed

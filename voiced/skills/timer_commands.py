@@ -19,6 +19,8 @@ class TimerCommand:
         self._command = command
         self._wording = Wording(command.language)
         self._now = timers.clock()
+        self._before = timers.all
+        self._after = timers.all
 
     async def execute(self) -> str:
         verb, _, noun = self._command.intent.partition("_")
@@ -39,6 +41,10 @@ class TimerCommand:
                 return self._wording.say("which", timers=", ".join(labels))
             meant = meant[-1:]  # of several that no words tell apart, the newest
         return await (self._cancel(meant) if verb == "cancel" else self._hold(meant, verb))
+
+    def undo(self) -> None:
+        if self._after != self._before:
+            self._timers.revert(self._before, self._after)
 
     def _meant(self) -> list[Timer]:
         name = self._command.name
@@ -77,7 +83,8 @@ class TimerCommand:
         return await self._change([*self._without(meant), *changed], self._status(changed))
 
     async def _change(self, timers: Iterable[Timer], reply: str) -> str:
-        if failure := await self._timers.replace(timers):
+        self._after = tuple(timers)
+        if failure := await self._timers.replace(self._after):
             cause = "disk_full" if failure.errno in (errno.ENOSPC, errno.EDQUOT) else "not_saved"
             return self._wording.together(reply, self._wording.say(cause))
         return reply

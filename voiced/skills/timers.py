@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, NoReturn, Self
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from voiced import paths
 from voiced.skills.wording import Language, Wording
-from voiced.statefile import RetryingStateFile
+from voiced.statefile import RetryingStateFile, Writing
 from voiced.text import encodable
 
 MAX_TIMERS = 20
@@ -70,13 +70,14 @@ class Timers:
 
     async def replace(self, timers: Iterable[Timer]) -> OSError | None:
         """These are the timers from now on, even if they cannot be stored; the result says why."""
-        self.all = tuple(timers)
-        self._changed.set()
-        if not self._file:
-            return None
-        return await self._file.save(
-            _StoredTimers(version=1, timers=self.all) if self.all else None
-        )
+        writing = self._set(timers)
+        return await writing if writing else None
+
+    def revert(self, before: Sequence[Timer], after: Sequence[Timer]) -> None:
+        """Take back the change from `before` to `after`, and keep any that was made since."""
+        kept = [timer for timer in self.all if timer in before or timer not in after]
+        removed = [timer for timer in before if timer not in after]
+        self._set([*removed, *kept][:MAX_TIMERS])
 
     async def run(self, ring: Callable[[str, str], Awaitable[None]]) -> NoReturn:
         """Calls `ring` with an announcement and its language for each timer that runs out."""
@@ -95,6 +96,13 @@ class Timers:
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self._changed.wait()
+
+    def _set(self, timers: Iterable[Timer]) -> Writing | None:
+        self.all = tuple(timers)
+        self._changed.set()
+        if not self._file:
+            return None
+        return self._file.save(_StoredTimers(version=1, timers=self.all) if self.all else None)
 
     async def _while_set(self, timer: Timer, ringing: Awaitable[None]) -> None:
         """A due timer may have to wait for the speaker, and can be cancelled meanwhile."""

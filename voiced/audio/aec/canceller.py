@@ -43,6 +43,11 @@ class EchoFilter:
         self._sounding_from = -np.inf
         self._sounding_until = -np.inf
 
+    @property
+    def passes_double_talk(self) -> bool:
+        """Whether the user would be heard over a reply that began now."""
+        return not self.active or self._double_talk.has_learnt
+
     def add_reference(self, samples: Samples, at: float) -> None:
         """Record played samples, the first of which leaves the speaker at `at`."""
         start = self._speaker.place(at, len(samples))

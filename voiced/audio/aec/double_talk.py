@@ -120,6 +120,11 @@ class DoubleTalkDetector:
         self._noise = None
         self._hold = 0
 
+    @property
+    def has_learnt(self) -> bool:
+        """Until it has measured the echo, it takes every frame for echo."""
+        return self._coupling.gain is not None
+
     def reset(self) -> None:
         self._delay = _DelayEstimator()
         self._coupling = _CouplingEstimator()

@@ -35,12 +35,15 @@ class SoundCard(AudioInput, AudioOutput):
         *,
         listen: bool = True,
         cancel_echo: bool = False,
+        hands_free: bool = False,
         wait: bool = False,
     ) -> None:
         self._bus = bus
         self._wait = wait
+        self._hands_free = hands_free
         echo = EchoFilter(settings.echo if cancel_echo and listen else "off")
-        batch_s = _HANDS_FREE_BATCH_S if cancel_echo else _BATCH_S
+        self._echo = echo if cancel_echo else None
+        batch_s = _HANDS_FREE_BATCH_S if hands_free else _BATCH_S
         config = DriverConfig(
             "output", settings.output, settings.buffer_ms / 1000, batch_s, echo.active
         )
@@ -98,6 +101,12 @@ class SoundCard(AudioInput, AudioOutput):
     def set_open(self, open: bool | None) -> None:
         """Really close the capture stream, or open it. None: open unless `on_key`."""
         self._microphone.set_open(open)
+
+    @property
+    def is_full_duplex(self) -> bool | None:
+        if self.on_key and not self._hands_free:
+            return False
+        return self._echo.passes_double_talk if self._echo else None
 
     @property
     def input(self) -> Device | None:

@@ -101,7 +101,7 @@ class TurnScheduler:
         position = 0 if submission.request.source == "timer" else len(self._queued)
         self._queued.insert(position, (submission, self._now()))
 
-    def advance(self, *, user_is_talking: bool) -> None:
+    def advance(self, *, user_is_talking: bool, keep_paused: bool) -> None:
         """Start the queued turns whose time has come, and resume a paused one."""
         self._approvals.decline_expired()
         question_ahead = any(
@@ -116,7 +116,7 @@ class TurnScheduler:
             if is_next and (request.options.silent or may_speak):
                 self._queued.remove(entry)
                 self._start(submission, submitted_at)
-        if not user_is_talking and (turn := self.foreground):
+        if not keep_paused and (turn := self.foreground):
             turn.resume()
 
     def request_approval(self, approval: Approval) -> None:

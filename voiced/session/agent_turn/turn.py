@@ -46,7 +46,11 @@ class AgentTurn:
         self.response = response
         self.events = events
         self.reply = ""  # without announcements
-        self.has_acted = False  # if so, it cannot be retracted and asked again
+        self.has_acted = False
+        self.is_delivered = False  # all of it has been played
+        self.is_waiting_to_be_final = False
+        self._final = asyncio.Event()
+        self._final.set()
         self._is_in_tool_call = False
         self.is_silent = request.options.silent or not speech.audio_out
         self._gate = Gate(events, bus, None if self.is_silent else speech.audio_out)
@@ -67,6 +71,13 @@ class AgentTurn:
         self._waiting_since = waiting_since
         self._mark("end_of_turn")
         self._gate.open()
+
+    def keep_provisional(self) -> None:
+        """Until `finalise`, the turn neither ends nor does what `discard` could not undo."""
+        self._final.clear()
+
+    def finalise(self) -> None:
+        self._final.set()
 
     def pause(self) -> None:
         if not self.is_paused:
@@ -91,6 +102,7 @@ class AgentTurn:
     def discard(self) -> None:
         """Stop, and keep nothing."""
         self._cancel()
+        self.response.undo()
         self.events.end(self._report(interrupted=True))
 
     def fail(self, error: VoicedError) -> None:
@@ -100,7 +112,7 @@ class AgentTurn:
     def interrupt(self) -> TurnEnded:
         """Stop, and keep what was heard."""
         self._cancel()
-        self.events.end(report := self._record(interrupted=True))
+        self.events.end(report := self._record(interrupted=not self.is_delivered))
         return report
 
     def conclude(self) -> TurnEnded | VoicedError:
@@ -133,6 +145,10 @@ class AgentTurn:
     @property
     def has_sounded(self) -> bool:
         return "output" in self._marks
+
+    @property
+    def first_sound_at(self) -> float | None:
+        return self._marks.get("output")
 
     @property
     def played_s(self) -> float:
@@ -172,8 +188,11 @@ class AgentTurn:
         for sound in () if self.is_silent else recording.sounds:
             self._send(sound)
 
-    async def before_acting(self) -> None:
+    async def before_acting(self, *, reversible: bool = False) -> None:
         await self._gate.wait_until_open()
+        if not reversible:
+            await self._wait_until_final()
+            await self._gate.wait_until_open()
         self.has_acted = True
 
     @contextmanager
@@ -198,6 +217,8 @@ class AgentTurn:
             async with self._stall:
                 await self.response.run(self)
                 await self._gate.drain()
+            self.is_delivered = True
+            await self._wait_until_final()
         except Exception as error:
             # What came before the fault is still said, and a speculative turn fails unseen.
             with suppress(VoicedError):
@@ -208,6 +229,11 @@ class AgentTurn:
         finally:
             timing.cancel()
             self._gate.close()
+
+    async def _wait_until_final(self) -> None:
+        self.is_waiting_to_be_final = True
+        await self._final.wait()
+        self.is_waiting_to_be_final = False
 
     async def _speak(
         self, tokens: AsyncGenerator[str, None], start: int, *, is_reply: bool

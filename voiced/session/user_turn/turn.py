@@ -3,14 +3,12 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
-from enum import Enum, auto
 from typing import Any
 
 from voiced import words
 from voiced.config import Settings
 from voiced.pcm import Frame
 from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
-from voiced.session.agent_turn.turn import AgentTurn
 from voiced.session.inbox import Inbox
 from voiced.session.user_turn.endpointer import MID_PHRASE, Endpointer, KeyState
 from voiced.session.user_turn.recogniser import StreamingRecogniser
@@ -19,24 +17,12 @@ from voiced.stt.base import STT
 from voiced.turn_detection.base import TurnDetector
 from voiced.vad.base import VADResult
 
-BARGE_IN = 0.8  # the VAD's probability from which to pause a reply; a sneeze or a clock gets close
-CONTINUATION_S = 0.7  # speech this early in a reply continues the question
-
 # Below this end-of-turn probability speculation waits, since a wrong one occupies the LLM.
 _LIKELY_END = 0.25
 _UNLIKELY_END_WAIT_S = 0.11
 _PREFILL_WORDS = 4
 _WAKE_WORD_FRAMES = 100
 _WAKE_TAIL_FRAMES = 20
-
-
-class BargeIn(Enum):
-    """What speech over a reply means for that reply."""
-
-    NONE = auto()
-    PAUSE = auto()  # until the words are known
-    CONTINUE = auto()  # the question was not over: answer both parts as one
-    INTERRUPT = auto()
 
 
 class UserTurn:
@@ -59,7 +45,8 @@ class UserTurn:
         self.endpointer = Endpointer(self.utterance, self._recogniser, settings)
         self._wake_phrase = wake_phrase
         self._wake_word_end: int | None = None  # in frames of speech
-        self._earlier_text = ""  # of the question that this utterance continues
+        self._earlier: Request | None = None  # the question that this utterance continues
+        self._least_silence_s = 0.0
         self._words_prefilled = 0
 
     def add(self, frame: Frame, vad: VADResult) -> None:
@@ -81,8 +68,12 @@ class UserTurn:
         self.options = options
 
     def continue_question(self, earlier: Request) -> None:
-        self._earlier_text = earlier.text.rstrip(".。")
+        self._earlier = earlier
         self.options = earlier.options
+
+    def require_silence(self, seconds: float) -> None:
+        """No shorter silence ends the utterance, however finished it sounds."""
+        self._least_silence_s = seconds
 
     def note_wake_word(self) -> None:
         """The wake word has just ended. Later in an utterance, it is a word like any other."""
@@ -95,7 +86,27 @@ class UserTurn:
 
     @property
     def is_over(self) -> bool:
-        return self.endpointer.is_over(dictating=self.options.dictate)
+        endpointer = self.endpointer
+        ends_by_silence = not (endpointer.is_keyed or endpointer.audio_ended)
+        if ends_by_silence and self.utterance.silence_s < self._least_silence_s:
+            return False
+        return endpointer.is_over(dictating=self.options.dictate)
+
+    @property
+    def said(self) -> str:
+        """The transcription without the wake word."""
+        text = self._recogniser.transcription.text.strip()
+        end = self._wake_word_end
+        if end is not None and self.utterance.speech_frames - end < _WAKE_TAIL_FRAMES:
+            return ""
+        if self._wake_phrase:
+            return words.without_leading(self._wake_phrase, text, expected=self.has_wake_word)
+        return text
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the words so far can be trusted."""
+        return self._recogniser.is_reliable or self.is_over
 
     @property
     def stage_marks(self) -> dict[str, float]:
@@ -103,26 +114,14 @@ class UserTurn:
 
     def request(self) -> Request | None:
         """What is asked so far; None if there are no words, or they only say "stop"."""
-        said = self._said()
-        text = f"{self._earlier_text} {said}".strip()
-        if not text or (words.is_stop(said) and not self.options.dictate):
+        said = self.said
+        if words.is_stop(said) and not self.options.dictate:
             return None
+        if earlier := self._earlier:  # its language stays: a few words are easily mistaken
+            text = words.joined(earlier.text, said)
+            return replace(earlier, text=text, options=self.options, continued=True)
         language = self._recogniser.transcription.language or None
-        return Request("speech", text, language, self.options, continued=bool(self._earlier_text))
-
-    def barge_in(self, turn: AgentTurn) -> BargeIn:
-        said = self._said()
-        # The VAD doubts a distant voice in which the STT still finds words.
-        is_speech = self.utterance.peak_probability > BARGE_IN or len(words.words(said)) > 1
-        if turn.has_sounded and not (is_speech or turn.is_paused):
-            return BargeIn.NONE
-        is_certain = self._recogniser.is_reliable or self.is_over
-        if not said or words.is_backchannel(said) or not is_certain:
-            return BargeIn.PAUSE
-        can_be_asked_again = turn.request.source == "speech" and not turn.has_acted
-        if can_be_asked_again and turn.played_s < CONTINUATION_S and not words.is_stop(said):
-            return BargeIn.CONTINUE
-        return BargeIn.INTERRUPT
+        return Request("speech", said, language, self.options) if said else None
 
     def is_worth_speculating(self) -> bool:
         if not self._recogniser.is_current(keyed=self.endpointer.is_keyed):
@@ -148,13 +147,3 @@ class UserTurn:
 
     def note_prefilled(self) -> None:
         self._words_prefilled = self._recogniser.word_count
-
-    def _said(self) -> str:
-        """The transcription without the wake word."""
-        text = self._recogniser.transcription.text.strip()
-        end = self._wake_word_end
-        if end is not None and self.utterance.speech_frames - end < _WAKE_TAIL_FRAMES:
-            return ""
-        if self._wake_phrase:
-            return words.without_leading(self._wake_phrase, text, expected=self.has_wake_word)
-        return text

@@ -1,0 +1,65 @@
+"""Judges what speech over a reply means for that reply."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from enum import Enum, auto
+
+from voiced import words
+from voiced.request import Request
+from voiced.session.agent_turn.turn import AgentTurn
+from voiced.session.user_turn.turn import UserTurn
+
+_SURELY_SPEECH = 0.8  # the VAD's probability; a sneeze or a clock gets close
+_TOO_EARLY_TO_AGREE_S = 0.5  # of the reply: an "okay" before then is the question's last word
+
+
+class BargeIn(Enum):
+    NONE = auto()
+    PAUSE = auto()  # until the words are known
+    CONTINUE = auto()  # the question was not over: answer both parts as one
+    QUEUE = auto()  # a second request, made before anything was heard: answer one after the other
+    INTERRUPT = auto()
+
+
+class BargeInJudge:
+    """`is_command` tells whether a request is a built-in command."""
+
+    def __init__(self, is_command: Callable[[Request], bool]) -> None:
+        self._is_command = is_command
+
+    def judge(self, user: UserTurn, turn: AgentTurn, *, may_continue: bool) -> BargeIn:
+        """`may_continue` says that the turn's continuation window is open."""
+        said = user.said
+        # The VAD doubts a distant voice in which the STT still finds words.
+        is_speech = user.utterance.peak_probability > _SURELY_SPEECH or len(words.words(said)) > 1
+        if turn.has_sounded and not (is_speech or turn.is_delivered):
+            return BargeIn.NONE
+        if not said or not user.is_certain:
+            return BargeIn.PAUSE
+        if words.is_backchannel(said) and not (may_continue and self._ends_question(said, turn)):
+            return BargeIn.PAUSE
+        if not may_continue or words.is_stop(said) or user.has_wake_word:
+            return BargeIn.INTERRUPT
+        if not (user.is_over or user.is_worth_speculating()):
+            return BargeIn.PAUSE  # half of a new command would pass for a continuation
+        if self._belongs_to(turn.request, said):
+            return BargeIn.CONTINUE
+        if not user.is_over:
+            return BargeIn.PAUSE
+        return BargeIn.INTERRUPT if turn.has_sounded else BargeIn.QUEUE
+
+    def _ends_question(self, backchannel: str, turn: AgentTurn) -> bool:
+        """As in "is it on the left or the... right"."""
+        is_early = turn.played_s < _TOO_EARLY_TO_AGREE_S and not turn.is_delivered
+        return is_early and not (words.is_filler(backchannel) or self._is_command(turn.request))
+
+    def _belongs_to(self, first: Request, second: str) -> bool:
+        """The LLM can answer two requests in one message, but it cannot carry out a command."""
+        if self._is_command(replace(first, text=words.joined(first.text, second))):
+            return True
+        is_new_command = self._is_command(replace(first, text=second))
+        if not self._is_command(first):
+            return not is_new_command or words.is_one_word(second)  # "what comes... next"
+        if is_new_command:
+            return False
+        return words.is_dependent(second) or words.is_one_word(first.text)  # "next... week"
