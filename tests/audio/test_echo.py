@@ -17,6 +17,9 @@ from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
 from voiced.events import Bus
 from voiced.pcm import RATE, Sound
+from voiced.session.user_turn.monitor import InputMonitor
+from voiced.session.voice_onset import VoiceOnset
+from voiced.vad.silero import SileroVAD
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +58,29 @@ def test_the_user_is_heard_over_a_reply_and_the_echo_never(room, reply, user):
     heard = ROOMS[room].hear(played, laid_out(10, (8, user)))
     first = speech_times(filtered(EchoFilter("cancel"), played, heard))[0]
     assert 8 < first < 8.6
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_the_user_raises_the_suspicion_that_pauses_a_reply_and_the_echo_never(room, reply, user):
+    played = laid_out(10, (1, reply), (7, reply))
+    heard = ROOMS[room].hear(played, laid_out(10, (8, user)))
+    monitor, onset = InputMonitor(SileroVAD(), None, Bus()), VoiceOnset()
+    for frame in filtered(EchoFilter("cancel"), played, heard):
+        onset.update(monitor.process(frame, run_vad=True), frame.at, played_s=frame.at - 1)
+        if onset.is_suspected(frame.at):
+            break
+    assert 8 < frame.at < 8.4
+
+
+@pytest.mark.parametrize(
+    ("mode", "before", "after"),
+    [("cancel", False, True), ("half-duplex", False, False), ("off", True, True)],
+)
+def test_a_filter_knows_whether_it_would_let_the_user_through(reply, mode, before, after):
+    echo_filter, played = EchoFilter(mode), laid_out(3, (1, reply))
+    assert echo_filter.passes_double_talk == before
+    filtered(echo_filter, played, ROOMS["-10 dB"].hear(played))
+    assert echo_filter.passes_double_talk == after
 
 
 def test_headphones_leave_the_user_untouched(reply, user):

@@ -75,21 +75,36 @@ async def test_the_reply_pauses_and_resumes_after_a_cough_or_a_backchannel(sound
     assert s.sink.played_s == pytest.approx(REPLY_S, abs=0.05)
 
 
-async def test_words_that_the_detector_doubts_still_interrupt():
+@pytest.mark.parametrize("text", ["far away.", "away."])
+async def test_words_that_the_detector_doubts_still_interrupt(text):
     async with scene("open") as s:
         await s.say("count.", then=1.6)
-        await s.say("far away.", then=4)
-    assert questions(s) == ["count.", "far away."]
+        await s.say(text, then=4)
+    assert questions(s) == ["count.", text]
 
 
-async def test_a_noise_does_not_even_pause_the_reply():
+@pytest.mark.parametrize("noise", ["<tick>", "<rustle>"])
+async def test_a_doubtful_sound_pauses_the_reply_at_once_and_briefly(noise):
+    async with scene("open") as s:
+        await s.say("count.", then=1.6)
+        played_s = s.sink.played_s
+        await s.say(noise)
+        assert s.sink.played_s < played_s + 0.05
+        await sleep(0.7)
+        assert s.state == "speaking"
+        assert s.sink.played_s > played_s + 0.1
+        await sleep(REPLY_S)
+    assert s.chat.history == [("count.", f"{REPLY} ", False)]
+    assert s.sink.played_s == pytest.approx(REPLY_S, abs=0.05)
+
+
+async def test_a_noise_that_comes_again_does_not_make_the_reply_stutter():
     async with scene("open") as s:
         await s.say("count.", then=1)
-        await s.say("<tick>")
-        assert s.state == "speaking"
-        await sleep(REPLY_S - 1)
-        assert s.state == "idle"
-    assert not s.seen(TurnEnded)[0].interrupted
+        await s.say("<rustle>", then=0.7)
+        played_s = s.sink.played_s
+        await s.say("<rustle>", then=0.7)
+        assert s.sink.played_s == pytest.approx(played_s + 1, abs=0.05)
 
 
 @pytest.mark.parametrize("after_s", [0.5, 1.5])

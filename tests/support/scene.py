@@ -25,7 +25,8 @@ from voiced.vad.base import SILENCE, VAD, VADResult
 
 WORD_S = 0.3
 REPLY = "One two three four five six seven eight nine ten."
-NOISES = {"<cough>": 0.9, "<tick>": 0.7}  # with how much the detector takes them for speech
+# With how much the detector takes them for speech.
+NOISES = {"<cough>": 0.9, "<tick>": 0.7, "<rustle>": 0.2}
 DISTANT = {"far": 0.7, "away.": 0.7}
 _LEXICON = []
 

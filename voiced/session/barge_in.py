@@ -31,7 +31,7 @@ class BargeInJudge:
         """`may_continue` says that the turn's continuation window is open."""
         said = user.said
         # The VAD doubts a distant voice in which the STT still finds words.
-        is_speech = user.utterance.peak_probability > _SURELY_SPEECH or len(words.words(said)) > 1
+        is_speech = user.utterance.peak_probability > _SURELY_SPEECH or bool(said)
         if turn.has_sounded and not (is_speech or turn.is_delivered):
             return BargeIn.NONE
         if not said or not user.is_certain:

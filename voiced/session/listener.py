@@ -23,8 +23,10 @@ from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
 from voiced.session.user_turn.monitor import WAKE_PRE_ROLL_FRAMES, InputMonitor
 from voiced.session.user_turn.turn import UserTurn
 from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
+from voiced.session.voice_onset import VoiceOnset
 from voiced.stt.base import STT
 from voiced.turn_detection.base import TurnDetector
+from voiced.vad.base import VADResult
 
 if TYPE_CHECKING:
     from voiced.responses.router import Router
@@ -58,6 +60,7 @@ class Listener:
         self._now = asyncio.get_running_loop().time
         self._is_push_to_talk = settings.listen.mode == "push-to-talk"
         self._key = PushToTalk()
+        self._onset = VoiceOnset()
         self._judge = BargeInJudge(router.is_command)
         self._barge_in = BargeIn.NONE  # what `_user` means for the reply, so far
         self._window: ContinuationWindow | None = None
@@ -73,11 +76,11 @@ class Listener:
 
     @property
     def keeps_reply_paused(self) -> bool:
-        return self._barge_in is not BargeIn.NONE
+        return self._onset.is_suspected(self._now()) or self._barge_in is not BargeIn.NONE
 
     @property
     def has_deadlines(self) -> bool:
-        return bool(self._user or self._window)
+        return bool(self._user or self._window or self.keeps_reply_paused)
 
     @property
     def is_key_released(self) -> bool:
@@ -96,6 +99,7 @@ class Listener:
         user = self._user
         awake = self._is_awake(frame.at)
         vad = self._monitor.process(frame, run_vad=awake or bool(user))
+        self._pause_on_suspicion(vad, frame.at)
         woken = self._monitor.ends_wake_word(frame)
         if user:
             user.add(frame, vad)
@@ -250,9 +254,18 @@ class Listener:
             self._monitor.discard_until(self._user.utterance.last_frame_at)
         self._user = None
         self._barge_in = BargeIn.NONE
+        self._onset.dismiss()
         self._approve_at = math.inf
         self._drop_uncommitted()
         self._key.reset()
+
+    def _pause_on_suspicion(self, vad: VADResult, at: float) -> None:
+        if not (turn := self._turns.foreground):
+            self._onset.reset()
+            return
+        self._onset.update(vad, at, turn.played_s)
+        if self._onset.is_suspected(self._now()):
+            turn.pause()
 
     def _act_on_barge_in(self, user: UserTurn) -> None:
         if not (turn := self._turns.foreground):
