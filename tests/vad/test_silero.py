@@ -30,6 +30,18 @@ def test_the_end_of_speech_is_found_and_its_start_is_kept(name, gain):
     assert 0.2 < utterance.length_s - (spoken[-1] - spoken[0]) / RATE < 0.8
 
 
+def test_speech_after_a_long_silence_is_judged_without_regard_to_what_came_before():
+    def probabilities(earlier):
+        detector = SileroVAD()
+        for frame in frames(in_a_room(clip(earlier), tail_s=0)):
+            detector.process(frame)
+        for frame in frames(hiss(2)):
+            detector.skip(frame)
+        return [detector.process(frame).probability for frame in frames(clip("yes"))]
+
+    assert probabilities("capital") == probabilities("order")
+
+
 def test_a_probability_alone_can_mark_speech():
     assert VADResult.from_probability(0.9) == VADResult(0.9, loud=True, speech=True, vowel=True)
     assert VADResult.from_probability(0.2) == VADResult(0.2)

@@ -53,6 +53,8 @@ class SileroVAD(VAD):
             self._gate_open_for -= 1
         else:
             return SILENCE
+        if len(self._skipped) == _HISTORY:  # with its state from before a gap, Silero misses words
+            self._silero = _SileroModel()
         while self._skipped:
             levels = self._analyse(self._skipped.popleft())
         known = self._levels[: self._count]
