@@ -171,3 +171,13 @@ async def test_a_newer_draft_is_preferred_if_no_summary_is_ever_finished(server,
         with chat.in_turn():
             await until(lambda: server.hangups == 1)
         await until(lambda: compactor._summary == drafts[1])
+
+
+@pytest.mark.parametrize("prompt", ["Be brief. " * 20, LONG], ids=["short", "long"])
+async def test_the_prefill_speed_is_learnt_whether_or_not_the_prefix_was_cached(
+    server, chat_on, prompt
+):
+    server.overhead_tokens = 30
+    for _ in ("new to the server", "cached"):
+        async with chat_on(server, system_prompt=prompt) as chat:
+            assert 0.004 < route_of(chat).window.client.tracker.seconds_per_token < 0.008

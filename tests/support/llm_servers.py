@@ -182,6 +182,7 @@ class ScriptedServer:
         self.loaded, self.rewinds, self.context = False, True, 4096
         self.cached, self.fresh, self.hangups = "", [], 0
         self.pages, self.paths = {}, []  # the paths of all requests
+        self.overhead_tokens = 0  # what each prefill costs besides its tokens
         self.judge = lambda body: None
         self.gate = asyncio.Event()
         self.gate.set()
@@ -294,7 +295,8 @@ class ScriptedServer:
         if answer.end == "error":
             yield {"error": answer.error}
         elif answer.end == "done" and self.dialect == "ollama":
-            times = {"prompt_eval_duration": fresh * 5e6, "load_duration": load * 1e9}
+            prefill_ns = (self.overhead_tokens + fresh) * 5e6
+            times = {"prompt_eval_duration": prefill_ns, "load_duration": load * 1e9}
             yield {"done": True, "done_reason": answer.reason, "prompt_eval_count": total, **times}
         elif answer.end == "done":
             cached = {"prompt_tokens_details": {"cached_tokens": total - fresh}}

@@ -138,13 +138,15 @@ class Prefiller:
         second = self._client.usage
         if not (first.prompt_tokens and second.prompt_tokens):
             return
-        # If the first request took far less time for its length, it was served from the cache.
-        pace = (first.prefill_seconds or 0) / first.prompt_tokens
-        if (second.prefill_seconds or 0) / second.prompt_tokens > 1.7 * pace:
-            added = second.prompt_tokens - first.prompt_tokens
-            self._tracker.learn_speed(added, second.prefill_seconds)
+        # The first pace is right if the prefix was not cached yet, and the second if it was.
+        # The wrong one is too quick.
+        first_seconds = first.prefill_seconds or 0
+        more_seconds = (second.prefill_seconds or 0) - first_seconds
+        more_tokens = second.prompt_tokens - first.prompt_tokens
+        if more_seconds * first.prompt_tokens > first_seconds * more_tokens:
+            self._tracker.learn_speed(more_tokens, more_seconds)
         else:
-            self._tracker.learn_speed(first.prompt_tokens, first.prefill_seconds)
+            self._tracker.learn_speed(first.prompt_tokens, first_seconds)
 
     async def _prefill_prefix(self) -> None:
         """Prefill the prefix, and save a snapshot of it unless it came from one."""
