@@ -50,6 +50,11 @@ def test_the_last_word_is_left_out(text, start):
     assert words.without_last_word(text) == start
 
 
+@pytest.mark.parametrize(("text", "start"), [("Well, it's...", "Well, it's"), ("今天。", "今天")])
+def test_the_final_punctuation_is_left_out(text, start):
+    assert words.up_to_last_word(text) == start
+
+
 @pytest.mark.parametrize(
     ("first", "second", "whole"),
     [

@@ -50,6 +50,11 @@ def without_last_word(text: str) -> str:
     return text[: starts[-1]].rstrip() if starts else ""
 
 
+def up_to_last_word(text: str) -> str:
+    """The text without the punctuation at its end."""
+    return text[: max((word.end() for word in _WORD.finditer(text)), default=0)]
+
+
 def is_exclamation(text: str) -> bool:
     """Whether it is only what Whisper writes for a cry, a laugh or a cough."""
     return _is_all(_EXCLAMATION, text)

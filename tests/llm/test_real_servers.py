@@ -18,7 +18,7 @@ from tests.support.llm_servers import (
     until,
     warmed,
 )
-from voiced import models
+from voiced import cores, models
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.cache import prefill
@@ -102,6 +102,36 @@ async def test_a_long_prefill_is_no_hang(chat_on, embedded, monkeypatch):
         text = " ".join(f"Shelf {n} holds {n * 7 % 50} books." for n in range(70))
         assert (await take_turn(chat, text))[1]
         assert embedded_children() == children
+
+
+@pytest.mark.skipif(cores.usable() < 2, reason="needs two cores")
+async def test_a_running_server_follows_the_free_cores(chat_on, embedded, monkeypatch):
+    async def threads_that_compute(allowed):
+        asked = asyncio.Event()
+        monkeypatch.setattr(cores.FreeCores, "threads", lambda _: asked.set() or allowed)
+        await asked.wait()
+        before = {thread.id: thread.user_time for thread in child.threads()}
+        _, text = await take_turn(chat, "Be brief. " * 30 + "What is the capital of France?")
+        assert "Paris" in text
+        work = [thread.user_time - before.get(thread.id, 0) for thread in child.threads()]
+        return sum(each > max(work) / 4 for each in work)
+
+    async with chat_on(**embedded) as chat:
+        (child,) = embedded_children()
+        assert [await threads_that_compute(allowed) for allowed in (1, 2, 1)] == [1, 2, 1]
+        assert embedded_children() == [child]
+
+
+async def test_words_are_prefilled_without_the_start_of_a_reply(chat_on, embedded):
+    async with chat_on(**embedded) as chat:
+        client = route_of(chat).window.client
+        usage = client.usage
+        chat.prefill("What is the capital of France")
+        await until(lambda: client.usage is not usage)
+        assert client.usage.fresh_tokens == 6 + 2  # the words and the end of the message
+        reply, text = await take_turn(chat, "What is the capital of France?")
+        assert "Paris" in text
+        assert reply.fresh_tokens == 1 + 2 + 4
 
 
 async def test_a_snapshot_is_restored_and_a_damaged_one_rebuilt(

@@ -85,6 +85,18 @@ async def test_words_that_are_settled_are_prefilled_when_there_is_no_pause():
     assert len(s.chat.prefilled[-1].split()) > 10
 
 
+async def test_a_server_that_prefills_by_word_gets_each_transcription_whole_and_once():
+    text = " ".join(f"v{n}" for n in range(20))
+    prefilled = {}
+    for by_word in (False, True):
+        async with scene() as s:
+            s.chat.by_word = by_word
+            await s.hold_and_say(f"{text} end.", then=4)
+        prefilled[by_word] = s.chat.prefilled
+    assert prefilled[True][0] == f"{prefilled[False][0]} v3"
+    assert len(set(prefilled[True])) == len(prefilled[True])
+
+
 @pytest.mark.parametrize("order", [("press", "release"), ("release", "press")])
 async def test_a_tap_listens_until_the_speech_ends_whichever_half_arrives_first(order):
     async with scene() as s:

@@ -81,7 +81,7 @@ class Recogniser(STT):
 
 
 class Chat:
-    metered = truncates = False
+    metered = truncates = by_word = False
     delay_s = 0.05
     description, last_reply, last_active = "stand-in", "", 0.0
 
@@ -102,6 +102,9 @@ class Chat:
 
     def fingerprint(self, profile):
         return f"{profile} {self.history}"
+
+    def prefills_by_word(self, profile):
+        return self.by_word
 
     def prefill(self, text, profile):
         self.prefilled.append(text)

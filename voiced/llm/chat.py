@@ -58,6 +58,11 @@ class Chat:
     def is_metered(self, profile: str | None = None) -> bool:
         return self._route(profile).window.client.is_metered
 
+    def prefills_by_word(self, profile: str | None = None) -> bool:
+        """Whether `prefill` is cheap enough to be called for every new word."""
+        backend = self._route(profile).window.client.backend
+        return bool(backend and backend.prefills_by_word)
+
     @property
     def last_reply(self) -> str:
         """The last reply that was heard, under any profile; empty in a new conversation."""

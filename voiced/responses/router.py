@@ -99,6 +99,9 @@ class Router:
     def is_metered(self, request: Request) -> bool:
         return self._chat.is_metered(self._with_spoken_profile(request).options.profile)
 
+    def prefills_by_word(self, options: TurnOptions) -> bool:
+        return self._chat.prefills_by_word(options.profile)
+
     def prefill(self, partial_request: Request) -> None:
         """Have the LLM prefill the start of a question that is still being spoken."""
         if not (partial_request.options.dictate or partial_request.options.images):

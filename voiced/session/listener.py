@@ -318,6 +318,10 @@ class Listener:
         if user.is_over or (may_speculate and not self._router.is_metered(request)):
             self._uncommitted = self._turns.speculate(request, user.stage_marks)
             user.note_prefilled()
+        elif self._router.prefills_by_word(request.options):
+            if user.has_words_to_prefill:
+                self._router.prefill(replace(request, text=words.up_to_last_word(request.text)))
+                user.note_prefilled()
         elif user.is_worth_prefilling():
             self._router.prefill(replace(request, text=words.without_last_word(request.text)))
             user.note_prefilled()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from voiced.llm.cache.prefill import Prefiller
 from voiced.llm.context.compaction import Compactor
@@ -100,6 +101,7 @@ class ChatCache:
         if prefiller.has_long_message(prompt):
             prompt = prefiller.next_slice(prompt)
             self._interim = (window, interim)  # for the next slice
+        prompt = (*prompt[:-1], replace(prompt[-1], interim=True))
         try:
             prefiller.partial_breaker.note(await window.client.prefill(prompt))
         except ContextFullError:  # the turn will say so

@@ -45,6 +45,7 @@ class PromptMessage:
     tools: tuple[str, ...] = ()  # system: each schema as JSON
     slot: int = 0  # system: the cache slot that the prompt is meant for
     images: tuple[str, ...] = ()  # user: JPEG in base64
+    interim: bool = False  # user: it is still being spoken, so no reply need be opened after it
     calls: tuple[RawToolCall, ...] = ()  # assistant
     result_of: RawToolCall | None = None  # tool
 
@@ -88,6 +89,8 @@ class Backend(ABC):
 
     # Whether the server goes on with a long prefill after the connection has closed.
     prefill_outlives_request = False
+    # Whether prefilling one more word costs little more than that word.
+    prefills_by_word = False
 
     def __init__(self, name: str, model: str, context_tokens: int, *, metered: bool) -> None:
         self.name = name

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from voiced import models, paths
+from voiced import cores, models, paths
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.cache.snapshots import Snapshots, digest, prefix_key
@@ -50,6 +50,8 @@ def check_projector(settings: LlmSettings) -> None:
 
 
 class EmbeddedServer(Backend):
+    prefills_by_word = True
+
     def __init__(self, settings: LlmSettings, slots: int = 1) -> None:
         model = settings.model or "the default model"
         super().__init__("the embedded server", model, FALLBACK_CONTEXT, metered=False)
@@ -61,6 +63,7 @@ class EmbeddedServer(Backend):
         self._child: Process | None = None
         self._log_reader: asyncio.Task[str] | None = None
         self._watchdog: asyncio.Task[None] | None = None
+        self._thread_fitter: asyncio.Task[None] | None = None
         self._hung = False  # whether we killed the child for that
         self._server: LlamaServer | None = None
 
@@ -112,8 +115,9 @@ class EmbeddedServer(Backend):
         server = self._server
         self._child = self._server = None
         self._hung = False
-        if self._watchdog:
-            self._watchdog.cancel()
+        for task in (self._watchdog, self._thread_fitter):
+            if task:
+                task.cancel()
         if child:
             with suppress(ProcessLookupError):
                 child.kill()  # it has nothing to save, and would finish its batch first
@@ -210,6 +214,7 @@ class EmbeddedServer(Backend):
                 f"The embedded server could not load {file} ({await self._log_reader}); "
                 "check llm.model, llm.projector and the free memory."
             )
+        self._thread_fitter = asyncio.create_task(_fit_threads(child.pid, child.stdin))
         started = json.loads(line)
         http = HttpClient(started["url"], key, settings.timeout_seconds)
         props = await read_props(http, None)
@@ -223,6 +228,19 @@ class EmbeddedServer(Backend):
         self.reply_start = self._server.reply_start
         build = (version("xllamacpp"), started["device"], settings.kv_cache, self.slots)
         self._identity = (str(file), stat.st_size, stat.st_mtime_ns, build, options["template"])
+
+
+async def _fit_threads(pid: int, to_child: asyncio.StreamWriter) -> None:
+    """Leave out the cores that other programs have: all threads wait for the slowest one."""
+    threads = cores.usable()
+    with suppress(psutil.Error):
+        free = cores.FreeCores(psutil.Process(pid))
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            if (fitting := free.threads()) != threads:
+                threads = fitting
+                log.debug("The embedded server's threads: %d", threads)
+                to_child.write(b"%d\n" % threads)
 
 
 def _template(model: Path) -> str:

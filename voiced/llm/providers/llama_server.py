@@ -31,6 +31,7 @@ def describes_a_model(props: Json) -> bool:
 
 class LlamaServer(OpenAiServer):
     prefill_outlives_request = True  # it finishes its batch, which is 2048 tokens by default
+    prefills_by_word = True
 
     def __init__(
         self, http: HttpClient, model: str, settings: LlmSettings, props: Json, *, metered: bool
@@ -93,7 +94,10 @@ class LlamaServer(OpenAiServer):
         return {entry["model"] for entry in answer["running"] if entry["state"] == "ready"}
 
     def _request(self, prompt: Prompt) -> Json:
-        return super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
+        body = super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
+        if prompt[-1].interim:
+            body["add_generation_prompt"] = False
+        return body
 
     def _adopt(self, props: Json) -> None:
         able: dict[Capability, bool] = {

@@ -47,7 +47,7 @@ class UserTurn:
         self._wake_word_end: int | None = None  # in frames of speech
         self._earlier: Request | None = None  # the question that this utterance continues
         self._least_silence_s = 0.0
-        self._words_prefilled = 0
+        self._text_prefilled = ""
 
     def add(self, frame: Frame, vad: VADResult) -> None:
         if not self.endpointer.audio_ended:
@@ -139,11 +139,16 @@ class UserTurn:
         same_words = words.are_same(speculated.text, request.text)
         return not (same_words and replace(speculated, text=request.text) == request)
 
+    @property
+    def has_words_to_prefill(self) -> bool:
+        return self._recogniser.transcription.text != self._text_prefilled
+
     def is_worth_prefilling(self) -> bool:
         """A prefill during the last word delays the answer, so it is best done in mid-phrase."""
         recogniser = self._recogniser
         enough = _PREFILL_WORDS if recogniser.end_probability < MID_PHRASE else 3 * _PREFILL_WORDS
-        return recogniser.is_behind and recogniser.word_count >= self._words_prefilled + enough
+        new_words = recogniser.word_count - len(words.words(self._text_prefilled))
+        return recogniser.is_behind and new_words >= enough
 
     def note_prefilled(self) -> None:
-        self._words_prefilled = self._recogniser.word_count
+        self._text_prefilled = self._recogniser.transcription.text

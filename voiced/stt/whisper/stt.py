@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import logging
-import os
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,7 +16,7 @@ from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
 from faster_whisper.transcribe import get_compression_ratio
 
-from voiced import models
+from voiced import cores, models
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.pcm import RATE, Samples, normalised
@@ -28,7 +27,7 @@ from voiced.stt.whisper.stream import WhisperStream, WhisperTranscription, token
 
 log = logging.getLogger(__name__)
 
-_THREADS = min(len(os.sched_getaffinity(0)), 8)
+_THREADS = min(cores.usable(), 8)
 _CONTEXT_TOKENS = 24  # of the words before a segment; more slows every pass
 _VOCABULARY_TOKENS = 180
 _COMMAND_TOKENS = 7
