@@ -155,6 +155,9 @@ class _Graph:
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A longer spin starves our other thread when the two share a core. A shorter one sleeps
+        # between operators, which makes a pass on idle cores slower.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
         if "vnni" not in Path("/proc/cpuinfo").read_text():  # 8-bit sums would overflow
             options.add_session_config_entry("session.x64quantprecision", "1")
         # Given bytes, a session would keep them for good. A file in memory needs no disk space.
