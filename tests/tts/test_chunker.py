@@ -72,7 +72,7 @@ def test_an_unfinished_sentence_is_cut_only_on_request_and_when_long_enough():
 
 
 def test_a_right_prediction_is_the_chunk_that_comes():
-    assert fed("The").predict_first(2) == fed("The cat").cut(at_least=2)
+    assert fed("The").predict_first(2) == fed("The cat").cut(at_least=2) is not None
     assert fed("The").predict_first(2) != fed("The, cat").cut(at_least=2)
 
 
@@ -82,7 +82,7 @@ def test_a_slower_model_gets_a_longer_start():
         scheduler = ChunkScheduler()
         scheduler.record_token(1 / tokens_a_second)
         sizes.append(scheduler.min_size(lead_s=0))
-    assert len("The ") < sizes[0] <= len("Door ") < sizes[1] < sizes[2] < sizes[3] == LONGEST_SIZE
+    assert sizes[0] < len("The ") < sizes[1] < sizes[2] < sizes[3] == LONGEST_SIZE
 
 
 PIECES = ["word ", "a ", "long " * 30, ", ", ". ", "\n", "好", "。", "$5 ", "**", "—"]

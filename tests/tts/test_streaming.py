@@ -21,6 +21,7 @@ from voiced.errors import VoicedError
 from voiced.pcm import RATE, level_db
 from voiced.tts.base import TruncatedTextError
 from voiced.tts.piper.voice import load_voice
+from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.streaming import StreamingTTS
 from voiced.tts.voices import voice_names
 from voiced.tts.words import Chunk, Word
@@ -74,6 +75,17 @@ async def test_a_reply_spoken_as_it_is_written_is_understood(tts):
     transcript = "".join(part.text for part in whisper.transcribe(samples, "en", beam_size=1)[0])
     expected, found = (" ".join(re.findall(r"\w+", text.lower())) for text in (TEXT, transcript))
     assert jiwer.wer(expected, found) < 0.3
+
+
+@pytest.mark.parametrize("word", ["The", "I", "It", "He", "In", "You", "I'm"])
+async def test_a_short_first_word_is_heard_alone(tts, word, monkeypatch):
+    async def tokens():
+        yield f"{word} do"
+        await asyncio.Future()
+
+    monkeypatch.setattr(ChunkScheduler, "min_size", lambda self, lead_s: 1)  # a quick machine
+    async with aclosing(speak(tts, tokens(), lambda: 0)) as sounds, asyncio.timeout(10):
+        assert level_db((await anext(sounds)).samples) > -35
 
 
 @pytest.mark.parametrize("rest", [" cat sat.", " — no.", " 好", ""])

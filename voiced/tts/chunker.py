@@ -10,7 +10,7 @@ import regex
 from voiced.config.sections.speak import SpeakSettings
 from voiced.tts.languages import UNSPACED
 from voiced.tts.normalize.normalizer import TextNormalizer
-from voiced.tts.words import FULL_STOPS, Chunk, Word, size
+from voiced.tts.words import FULL_STOPS, SHORTEST_SIZE, Chunk, Word, size
 
 COMMA_S = 0.12
 FULL_STOP_S = 0.3
@@ -20,7 +20,12 @@ FIRST_SIZE = 36
 LONGEST_SIZE = 240
 _INTERJECTION_SIZE = 14
 _SAFE_SIZE = 8  # lasts long enough to leave a word for the next chunk
+_WEAK_WORD_SIZE = 2.5  # "The" or "It" lasts only as long as this many letters
 _CONTEXT_WORDS = 2
+
+_NOT_ALONE = frozenset({"a", "an", "to"})  # without the next word, they are misheard
+# Before a vowel it is "thee". A word in capitals may be spelt out, and so start with one.
+_THE_BEFORE_CONSONANT = regex.compile(r"\W*\w+ (?i:(?![aeiou]|ho[nu]|heir))(?:[a-z]|[A-Z][a-z])")
 
 # Where a text was cut, this may be the dot of "3.5", "e.g.", an initial or a list's number.
 _AMBIGUOUS_DOT = regex.compile(r"(?:\d|(?<![\w'’])(?!I)[\p{Ll}\p{Lu}])\.\Z")
@@ -83,6 +88,7 @@ class Chunker:
     def cut(self, at_least: float = math.inf, at_most: float = LONGEST_SIZE) -> Chunk | None:
         """The next chunk. A sentence is left unfinished only for `at_least` letters or more."""
         words = self.pending()
+        at_least = 0 if at_least <= self._short_start_size() else max(at_least, SHORTEST_SIZE)
         if self._settings.first_chunk == "sentence" and not self._started:
             count = _count(words, math.inf, LONGEST_SIZE)
         else:
@@ -99,6 +105,18 @@ class Chunker:
         trial = Chunker(self._settings, self._languages)
         trial.feed(f"{self._recent_text} x")
         return trial.cut(at_least, FIRST_SIZE)
+
+    def _short_start_size(self) -> float:
+        """How many letters' time the reply's first word lasts; 0 if it cannot be said alone."""
+        if self._started or not self._pending:
+            return 0
+        word = self._pending[0]
+        text = word.text.lower()
+        if word.language != "en" or text in _NOT_ALONE:
+            return 0
+        if text == "the":
+            return _WEAK_WORD_SIZE if _THE_BEFORE_CONSONANT.match(self._recent_text) else 0
+        return word.size if len(text) > 2 else _WEAK_WORD_SIZE
 
     def _add(self, word: Word) -> None:
         if not word.text and self._pending:

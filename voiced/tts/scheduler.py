@@ -5,7 +5,6 @@ from voiced.tts.chunker import FIRST_SIZE, LONGEST_SIZE
 _LETTER_S = 0.04  # the least that a letter lasts; short words are said quickly
 _TOKENS_TO_COVER = 1.5  # the next word has begun to arrive by the time this one is confirmed
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
-_SHORTEST_START = 5  # in letters and spaces: "The" or "A" is not understood if said alone
 _SPARE_S = 0.1
 _EMPTY_LEAD_S = 0.005  # a lead this small is only what the resampler keeps back
 _FIXED_COST = 30  # in letters: what synthesis costs however short the chunk is
@@ -37,8 +36,7 @@ class ChunkScheduler:
             return LONGEST_SIZE  # stalls are certain, so let them fall between clauses
         if lead_s > _EMPTY_LEAD_S:
             return 0
-        needed_s = max(_TOKENS_TO_COVER * token_s, self._synthesis_s * _FIXED_COST)
-        return max(needed_s / _LETTER_S, _SHORTEST_START)
+        return (_TOKENS_TO_COVER * token_s + self._synthesis_s * _FIXED_COST) / _LETTER_S
 
     def max_size(self, lead_s: float) -> float:
         """The size of a chunk that can be started before the lead runs out."""

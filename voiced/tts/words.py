@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from voiced.tts.languages import UNSPACED
 
 FULL_STOPS = frozenset(".!?")
+SHORTEST_SIZE = 5  # in letters and spaces: a shorter chunk is over before the next is ready
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,11 @@ class Chunk:
 
 def size(words: Sequence[Word]) -> int:
     return sum(word.size for word in words)
+
+
+def is_short_start(words: Sequence[Word]) -> bool:
+    """Whether a sentence's words so far are a single short one, such as "The" or "I"."""
+    return len(words) == 1 and size(words) < SHORTEST_SIZE
 
 
 def as_text(words: Sequence[Word]) -> str:

@@ -17,6 +17,7 @@ _DAY = "(?:3[01]|[12][0-9]|0?[1-9])"
 _NUMBER = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,20}+)(?:\.[0-9]{1,20}+)?+)"
 _YEAR = r"(?:1[5-9]|20)[0-9]{2}|(?<=(?i:\b(?:in|since|year|until)) )1[0-4][0-9]{2}"
 _HALF_DAY = rf"(?: ?(?P<half>[apAP])\.?[mM]{WORD_END}(?:\.(?=,| [\p{{Ll}}\d(]))?)"
+_TEXT_START = r"(?<=\A\s{0,8})"
 _SCALES = {"k": "thousand", "K": "thousand", "m": "million", "M": "million", "B": "billion"}
 _SCALES |= {"bn": "billion"} | {f" {word}": word for word in ("thousand", "million", "billion")}
 _SCALES |= {" trillion": "trillion"}
@@ -56,6 +57,9 @@ _ENDINGS = {
     "Sr": "Senior",
     "Ph.D": "PhD",
 }
+# Common openings that are taken as they come, with no wait for a token to show that they ended.
+_PRONOUNS = "I|You|He|She|It|We|They|That|There|Here|What|Let"
+_ANSWERS = "Yes|Sure|Okay|OK|Done|Certainly|Absolutely|Alright|Correct|Hello|Sorry|Thanks"
 _SIGNS = {"&": "and", "+": "plus", "=": "equals", "×": "times", "÷": "divided by", "%": "percent"}
 _SIGNS |= {"±": "plus or minus", "≈": "about", "→": "to", "≤": "at most", "≥": "at least"}
 _OPERATORS = {"*": "times", "x": "times", "/": "divided by", "<": "is less than"}
@@ -179,6 +183,10 @@ NUMBERS = [
 ]
 
 OTHERS = [
+    Rule(
+        rf"{_TEXT_START}(?:(?:{_PRONOUNS})['’](?:m|s|re|ve|ll)|(?:{_ANSWERS})\.)",
+        lambda found: found[0].replace("’", "'"),
+    ),
     table(_TITLES, after=r"\.(?!\w)"),
     table(_BEFORE_NUMBERS, before=r"(?<![^ (])", after=r"\.(?= [0-9])"),
     table(_SHORT_MONTHS, after=r"\.?(?= [0-9])"),

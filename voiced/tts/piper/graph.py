@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MAX_FRAMES_INPUT = "most_frames"  # added to the encoder: a limit for each phoneme id
+# Added to the encoder: limits for the duration of each phoneme id.
+MIN_FRAMES_INPUT = "least_frames"
+MAX_FRAMES_INPUT = "most_frames"
 
-_FORMAT_VERSION = 3  # raise it when the split changes, so that the files on disk are not used
+_FORMAT_VERSION = 4  # raise it when the split changes, so that the files on disk are not used
 _VOCODER_START = "/dec/conv_pre/Conv"
 _FILES = ("front.onnx", "vocoder.onnx")
 _THREADS = 1
@@ -75,7 +77,8 @@ def _split(file: Path, target: derived.DerivedFiles) -> None:
 def _limit_durations(graph: "GraphProto", ceil_node: "NodeProto") -> None:
     from onnx import TensorProto, helper
 
-    graph.input.append(helper.make_tensor_value_info(MAX_FRAMES_INPUT, TensorProto.FLOAT, [None]))
-    limit = helper.make_node("Min", [ceil_node.input[0], MAX_FRAMES_INPUT], ["limited"])
-    graph.node.insert(list(graph.node).index(ceil_node), limit)
-    ceil_node.input[0] = "limited"
+    for operator, name in (("Max", MIN_FRAMES_INPUT), ("Min", MAX_FRAMES_INPUT)):
+        graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None]))
+        limit = helper.make_node(operator, [ceil_node.input[0], name], [f"within_{name}"])
+        graph.node.insert(list(graph.node).index(ceil_node), limit)
+        ceil_node.input[0] = limit.output[0]

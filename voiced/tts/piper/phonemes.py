@@ -12,6 +12,7 @@ from voiced.tts.words import FULL_STOPS, Chunk, Word, as_text
 # Stands in for words that have not come yet. An h colours the sound before it least.
 _FILLERS = {"en": "here", "zh": "还有"}
 _FILLER = "hier"
+_FILLER_AFTER_THE = "cup"  # its vowel runs into an h, and is heard as "they"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +24,17 @@ class Phonemes:
 def in_context(chunk: Chunk, phonemize: Callable[[str], list[str]]) -> Phonemes:
     words = [*chunk.before, *chunk.words, *chunk.after]
     if words[-1].mark not in FULL_STOPS and len(chunk.after) < 2:
-        words.append(Word(_FILLERS.get(chunk.language, _FILLER), 0, chunk.language))
+        words.append(Word(_filler(words), 0, chunk.language))
     symbols = phonemize(as_text(words))
     ends = _ends([phonemize(as_text([word])) for word in words], symbols)
     first = len(chunk.before)
     return Phonemes(symbols, [0, *ends][first : first + len(chunk.words) + 1])
+
+
+def _filler(words: Sequence[Word]) -> str:
+    if as_text(words).lower() == "the":
+        return _FILLER_AFTER_THE
+    return _FILLERS.get(words[-1].language, _FILLER)
 
 
 def _ends(words: Sequence[list[str]], together: list[str]) -> list[int]:

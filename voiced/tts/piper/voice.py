@@ -3,7 +3,7 @@
 import json
 import locale
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,8 +19,8 @@ from voiced.pcm import Samples, Sound
 from voiced.tts.alignment import split_at_words, split_by_word_size
 from voiced.tts.base import IncrementalTTS, SynthesisStream
 from voiced.tts.piper import phonemes
-from voiced.tts.piper.graph import MAX_FRAMES_INPUT, load_session, load_split
-from voiced.tts.words import FULL_STOPS, Chunk
+from voiced.tts.piper.graph import MAX_FRAMES_INPUT, MIN_FRAMES_INPUT, load_session, load_split
+from voiced.tts.words import FULL_STOPS, Chunk, Word, is_short_start
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +29,12 @@ _VOCODER_CONTEXT = 11  # how far the vocoder looks to either side
 _FIRST_LOOKAHEAD = 3  # the first piece looks no further ahead; a cross-fade hides the error
 _FIRST_PIECE = 10
 _LONGEST_PIECE = 100
+_SHORT_START_FRAMES = 2  # at least, for each id of a short first word, to last until the next
 
 # In phoneme ids, two to a phoneme.
 _CONTEXT_IDS = 6  # context further away shapes the chunk's sound, but is given no frames
 _JOIN_IDS = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
+_SHORT_START_JOIN_IDS = 1  # "The" or "I" would be left with no vowel
 
 
 def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
@@ -69,6 +71,11 @@ def _tried(voice: "PiperTTS") -> "PiperTTS":
     return voice
 
 
+def _join_ids(words: Sequence[Word]) -> int:
+    """How many ids are left to the next chunk, after these words of a sentence."""
+    return _SHORT_START_JOIN_IDS if is_short_start(words) else _JOIN_IDS
+
+
 class PiperTTS(IncrementalTTS):
     """Synthesises each chunk in one run of the whole model."""
 
@@ -93,11 +100,21 @@ class PiperTTS(IncrementalTTS):
         return [symbol for symbol in symbols if symbol in self.config.phoneme_id_map]
 
     def run(
-        self, symbols: list[str], rate: float, options: RunOptions, **more_inputs: Samples
+        self,
+        symbols: list[str],
+        rate: float,
+        options: RunOptions,
+        noise: float = 1.0,
+        **more_inputs: Samples,
     ) -> list[Samples]:
+        """`noise` is the share of the voice's own random variation to use."""
         config = self.config
         ids = self._piper.phonemes_to_ids(symbols)
-        scales = [config.noise_scale, config.length_scale / rate, config.noise_w_scale]
+        scales = [
+            noise * config.noise_scale,
+            config.length_scale / rate,
+            noise * config.noise_w_scale,
+        ]
         inputs = {
             "input": np.array([ids]),
             "input_lengths": np.array([len(ids)]),
@@ -143,16 +160,20 @@ class SplitPiperTTS(PiperTTS):
         if not chunk.before:
             bounds[0] = 1
         elif chunk.continues_phrase:
-            bounds[0] -= _JOIN_IDS
+            bounds[0] -= _join_ids(chunk.before)
         if chunk.mark in FULL_STOPS:
             bounds[-1] = id_count
         elif chunk.open_ended:
-            bounds[-1] -= _JOIN_IDS
+            bounds[-1] -= _join_ids([*chunk.before, *chunk.words])
+        min_frames = np.zeros(id_count, np.float32)
+        noise = 1.0
+        if chunk.open_ended and is_short_start([*chunk.before, *chunk.words]):
+            min_frames[symbol_starts[0] : bounds[-1]] = _SHORT_START_FRAMES
+            noise = 0.0  # with so little to go by, a varied "The" is heard as "That" or "But"
         max_frames = np.zeros(id_count, np.float32)
         max_frames[max(bounds[0] - _CONTEXT_IDS, 0) : bounds[-1] + _CONTEXT_IDS] = np.inf
-        latent, durations = self.run(
-            phonemized.symbols, rate, options, **{MAX_FRAMES_INPUT: max_frames}
-        )
+        limits = {MIN_FRAMES_INPUT: min_frames, MAX_FRAMES_INPUT: max_frames}
+        latent, durations = self.run(phonemized.symbols, rate, options, noise, **limits)
         return latent, np.cumsum([0, *durations.ravel()]).astype(np.int64)[bounds]
 
     def vocode(self, latent: Samples, start: int, options: RunOptions) -> Samples:
