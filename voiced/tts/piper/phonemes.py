@@ -12,7 +12,7 @@ from voiced.tts.words import FULL_STOPS, Chunk, Word, as_text
 # Stands in for words that have not come yet. An h colours the sound before it least.
 _FILLERS = {"en": "here", "zh": "还有"}
 _FILLER = "hier"
-_FILLER_AFTER_THE = "cup"  # its vowel runs into an h, and is heard as "they"
+_FILLER_AFTER_THE = "bus"  # before an h it is heard as "they", before a k or a d as "that"
 
 
 @dataclass(frozen=True, slots=True)
