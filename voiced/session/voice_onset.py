@@ -20,10 +20,11 @@ class VoiceOnset:
 
     def update(self, vad: VADResult, at: float, played_s: float) -> None:
         """Take a frame that was captured at `at`, when `played_s` of the reply had been played."""
-        is_hint = vad.loud and vad.probability > _HINT
-        takes_hints = played_s > _SETTLING_S and at > self._ignore_hints_until
-        if (is_hint and takes_hints) or (vad.speech and vad.probability > SPEECH_PROBABILITY):
+        is_speech = vad.speech and vad.probability > SPEECH_PROBABILITY
+        is_hint = vad.loud and vad.probability > _HINT and played_s > _SETTLING_S
+        if is_speech or (is_hint and at > self._ignore_hints_until):
             self._until = at + _HOLD_S
+        if is_hint:
             self._ignore_hints_until = at + _BACK_OFF_S
 
     def is_suspected(self, now: float) -> bool:
