@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -20,19 +20,22 @@ Result = TypeVar("Result")
 
 
 def transact(
-    file: Path, version: int, schema: str, work: Callable[[sqlite3.Connection], Result]
+    file: Path, migrations: Sequence[str], work: Callable[[sqlite3.Connection], Result]
 ) -> Result:
-    """Run `work` as one transaction. A damaged file is set aside, and an empty one takes over."""
+    """Run `work` as one transaction. A damaged file is set aside, and an empty one takes over.
+
+    Each of the `migrations` is one statement, which takes the file to its next format version.
+    """
     try:
         try:
-            return _transact(file, version, schema, work)
+            return _transact(file, migrations, work)
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorname", None) not in _DAMAGE:
                 raise
             log.warning("%s was damaged, and is now %s", file.name, paths.set_aside(file))
-            return _transact(file, version, schema, work)
+            return _transact(file, migrations, work)
     except (sqlite3.Error, OSError) as error:
         raise VoicedError(f"Cannot use {file} ({error}); check the disk.") from None
 
@@ -52,14 +55,28 @@ def erase(file: Path) -> None:
 
 
 def _transact(
-    file: Path, version: int, schema: str, work: Callable[[sqlite3.Connection], Result]
+    file: Path, migrations: Sequence[str], work: Callable[[sqlite3.Connection], Result]
 ) -> Result:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     file.touch(mode=0o600)
     with closing(sqlite3.connect(file)) as database, database:
-        [found] = database.execute("PRAGMA user_version").fetchone()
-        if found > version:
+        found = _version(database)
+        if found > len(migrations):
             raise VoicedError(f"{file} comes from a newer voiced; upgrade, or move it away.")
-        if not found:
-            database.executescript(f"{schema}; PRAGMA user_version = {version}")
+        if found < len(migrations):
+            _migrate(database, migrations)
         return work(database)
+
+
+def _migrate(database: sqlite3.Connection, migrations: Sequence[str]) -> None:
+    """All or nothing. The version is read again, since another process may have been quicker."""
+    database.execute("PRAGMA auto_vacuum = FULL")  # a new file will shrink as rows are deleted
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        for statement in migrations[_version(database) :]:
+            database.execute(statement)
+        database.execute(f"PRAGMA user_version = {len(migrations)}")
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])

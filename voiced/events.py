@@ -68,6 +68,7 @@ class TurnEnded(Event):
     stored: bool | None = None  # whether the reply cache had it; None if that was not asked
     truncated: bool = False  # the reply reached llm.max_tokens
     audio_ms: int = 0  # how much was played
+    cut_in: bool | None = None  # whether a part was answered too soon; None unless silence ended it
     turn: int = 0
     source: Source = "speech"
 

@@ -1,4 +1,5 @@
 import json
+import re
 import time
 
 import pytest
@@ -8,9 +9,9 @@ from voiced.metrics import statistics
 from voiced.metrics.stages import STAGES
 
 
-def turn(latency, cache="hit", cause="", stored=None, days_ago=0):
+def turn(latency, cache="hit", cause="", stored=None, days_ago=0, cut_in=None):
     stages = [latency if stage == "output" else None for stage in STAGES]
-    return time.time() - 86_400 * days_ago, "model", cache, cause, stored, latency, *stages
+    return time.time() - 86_400 * days_ago, "model", cache, cause, stored, latency, *stages, cut_in
 
 
 @pytest.fixture
@@ -66,6 +67,12 @@ def test_bars(stats, history, monkeypatch, columns):
         "2 missed: [red]common 1 missed",
     ):
         assert part in shown
+
+
+def test_the_cut_in_rate_leaves_out_turns_that_a_key_ended(stats):
+    statistics.append([turn(100, cut_in=each) for each in (True, False, False, False, None)])
+    assert stats("--json")["turn_ends"] == {"waited": 3, "cut_in": 1}
+    assert re.search(r"waited \S+ 75.0% 3 cut in \S+ 25.0% 1", stats())
 
 
 def test_silent_turns_alone(stats):

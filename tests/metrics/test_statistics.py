@@ -61,9 +61,35 @@ def test_a_full_disk_costs_only_that_turn(monkeypatch, caplog):
     assert statistics.read("latency", 0) == [(130,), (130,)]
 
 
+def write_version_1(file):
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript("""
+            CREATE TABLE turns (time, model, cache, cause, stored, latency,
+                pause, transcribe, first_token, first_words, end_of_turn, output);
+            INSERT INTO turns VALUES (5, 'smol', 'miss', 'new', 0, 21, 1, 2, 3, 4, 5, 6);
+            PRAGMA user_version = 1;
+        """)
+
+
+def test_version_1_opens_whole(file):
+    write_version_1(file)
+    record(replace(TURN, cut_in=True))
+    old, _ = statistics.read("*", 0)
+    assert old == (5, "smol", "miss", "new", 0, 21, 1, 2, 3, 4, 5, 6, None)
+    assert statistics.read("latency, output, cut_in", 0) == [(21, 6, None), (130, 100, 1)]
+
+
+def test_a_migration_that_fails_leaves_the_file_as_it_was(file, monkeypatch):
+    write_version_1(file)
+    with monkeypatch.context() as patch:
+        patch.setattr(statistics, "MIGRATIONS", (*statistics.MIGRATIONS, "DROP TABLE absent"))
+        record(TURN)
+    assert statistics.read("latency, cut_in", 0) == [(21, None)]
+
+
 def test_a_newer_format_is_left_alone(file, caplog):
     with closing(sqlite3.connect(file)) as database:
-        database.execute(f"PRAGMA user_version = {statistics.FORMAT + 1}")
+        database.execute(f"PRAGMA user_version = {len(statistics.MIGRATIONS) + 1}")
     before = file.read_bytes()
     record(TURN)
     assert "newer voiced" in caplog.text

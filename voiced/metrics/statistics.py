@@ -16,10 +16,13 @@ from voiced.metrics.stages import STAGES
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
 MAX_TURNS = 100_000
 TIMINGS = ("latency", *STAGES)  # in milliseconds; NULL where a turn had no such stage
-_COLUMNS = ("time", "model", "cache", "cause", "stored", *TIMINGS)
+_COLUMNS = ("time", "model", "cache", "cause", "stored", *TIMINGS, "cut_in")
+MIGRATIONS = (
+    f"CREATE TABLE IF NOT EXISTS turns ({', '.join(_COLUMNS[:-1])})",
+    "ALTER TABLE turns ADD COLUMN cut_in",
+)
 
 
 def _file() -> Path:
@@ -41,7 +44,7 @@ class Statistics:
             heard = event.latency_ms is not None
             timings = [event.stages.get(stage) if heard else None for stage in STAGES]
             details = (time.time(), event.model, event.cache, event.cache_cause, event.stored)
-            self._thread.submit(_record, (*details, event.latency_ms, *timings))
+            self._thread.submit(_record, (*details, event.latency_ms, *timings, event.cut_in))
 
 
 def read(columns: str, since: float, rest: str = "") -> list[Any]:
@@ -68,5 +71,4 @@ def _record(row: Sequence[object]) -> None:
 
 
 def _transact(work: Callable[[sqlite3.Connection], Result]) -> Result:
-    schema = f"CREATE TABLE IF NOT EXISTS turns ({', '.join(_COLUMNS)})"
-    return transact(_file(), FORMAT, schema, work)
+    return transact(_file(), MIGRATIONS, work)

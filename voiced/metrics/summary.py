@@ -32,6 +32,7 @@ class Summary:
     prompt_cache: dict[str, int]  # turns by outcome
     miss_causes: dict[str, int]  # the commonest first
     reply_cache: dict[str, int]  # hits and misses, among the turns that looked in it
+    turn_ends: dict[str, int]  # "waited" and "cut_in", among the turns that silence ended
     days: list[Day]  # those with turns
 
 
@@ -49,6 +50,7 @@ def summarise(since: float) -> Summary:
     timings = np.array(statistics.read(", ".join(names), since), float).reshape(-1, len(names))
     outcomes = dict(statistics.read("cache, count(*)", since, "GROUP BY 1"))
     stored = dict(statistics.read("stored, count(*)", since, "AND stored NOT NULL GROUP BY 1"))
+    cut_in = dict(statistics.read("cut_in, count(*)", since, "GROUP BY 1"))
     causes = statistics.read(
         "cause, count(*)",
         since,
@@ -69,5 +71,6 @@ def summarise(since: float) -> Summary:
         prompt_cache={name: outcomes.get(name, 0) for name in ("hit", "miss", "cold", "unknown")},
         miss_causes=dict(causes),
         reply_cache={"hit": stored.get(True, 0), "miss": stored.get(False, 0)},
+        turn_ends={"waited": cut_in.get(False, 0), "cut_in": cut_in.get(True, 0)},
         days=[Day(*day) for day in days],
     )

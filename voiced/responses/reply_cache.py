@@ -23,10 +23,7 @@ from voiced.text import encodable
 
 log = logging.getLogger(__name__)
 
-_SCHEMA = """
-    PRAGMA auto_vacuum = FULL;
-    CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, made, used, text, layout, pcm)
-"""
+_SCHEMA = "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, made, used, text, layout, pcm)"
 _EVICT = """DELETE FROM replies WHERE key IN (SELECT key FROM (
     SELECT key, sum(length(pcm)) OVER (ORDER BY used DESC) AS total FROM replies
 ) WHERE total > ?)"""
@@ -106,4 +103,4 @@ def clear() -> None:
 
 
 def _execute(statement: str, *values: object) -> list[Any]:
-    return transact(_file(), 1, _SCHEMA, lambda each: each.execute(statement, values).fetchall())
+    return transact(_file(), [_SCHEMA], lambda each: each.execute(statement, values).fetchall())

@@ -1,4 +1,4 @@
-"""`voiced stats`: how quick past turns were, and what the caches did for them."""
+"""`voiced stats`: how quick past turns were, how often voiced cut in, and what the caches did."""
 
 import argparse
 from dataclasses import asdict
@@ -12,7 +12,7 @@ from voiced.metrics.summary import Day, Summary, summarise
 from voiced.text import printable
 
 _MOST_DAYS_SHOWN = 31  # beyond that, months
-_COLOURS = {"hit": "green", "miss": "yellow", "cold": "red"}
+_COLOURS = {"hit": "green", "miss": "yellow", "cold": "red", "waited": "green", "cut_in": "red"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +37,7 @@ def _show(summary: Summary) -> None:
     if summary.milliseconds:
         print()
         draw_latency(summary.milliseconds, "p50", "p90", "p99")
+    _show_shares("End of turn", summary.turn_ends)
     _show_shares("Prompt cache", summary.prompt_cache)
     for cause, count in summary.miss_causes.items():
         print(f"  {count:,} missed: {printable(cause) or 'no known cause'}")
@@ -49,8 +50,8 @@ def _show_shares(title: str, counts: dict[str, int]) -> None:
     known = {outcome: count for outcome, count in counts.items() if outcome in _COLOURS}
     if total := sum(known.values()):
         rows = [
-            Row(outcome, count, [f"{count / total:.1%}", f"{count:,}"], _COLOURS[outcome])
-            for outcome, count in known.items()
+            Row(name.replace("_", " "), n, [f"{n / total:.1%}", f"{n:,}"], _COLOURS[name])
+            for name, n in known.items()
         ]
         print()
         draw(title, ["share", "turns"], rows, total)
