@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from voiced.stt.base import STT, Transcription
     from voiced.tools.functions import function_tool
     from voiced.tts.base import TTS
-    from voiced.turn_detection.base import TurnDetector
+    from voiced.turn_detection.base import Pause, TurnDetector
     from voiced.vad.base import VAD
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "TTS",
     "VAD",
     "Engine",
+    "Pause",
     "Session",
     "Settings",
     "Transcription",
@@ -43,6 +44,7 @@ _MODULES = {
     "Session": "voiced.session.session",
     "Settings": "voiced.config",
     "Transcription": "voiced.stt.base",
+    "Pause": "voiced.turn_detection.base",
     "TurnDetector": "voiced.turn_detection.base",
     "TurnHandle": "voiced.session.handle",
     "TurnOptions": "voiced.request",

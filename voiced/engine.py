@@ -1,7 +1,6 @@
 """The models, loaded once and shared by any number of sessions."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from functools import cached_property
@@ -12,7 +11,6 @@ from voiced.errors import VoicedError
 from voiced.events import Bus, Failure
 from voiced.tools.toolbox import Toolbox
 from voiced.turn_detection.base import TurnDetector
-from voiced.turn_detection.heuristic import HeuristicTurnDetector
 from voiced.vad.base import VAD
 
 if TYPE_CHECKING:  # each takes long to import, and a session may not need it
@@ -24,14 +22,12 @@ if TYPE_CHECKING:  # each takes long to import, and a session may not need it
     from voiced.tts.streaming import StreamingTTS
     from voiced.vad.wake_word import WakeWord
 
-log = logging.getLogger(__name__)
-
 # By a profile's voice; the usual voice is under None.
 Voices = Mapping[str | None, "StreamingTTS"]
 
 
 class Engine:
-    """Owns the STT, LLM and TTS, their scheduling and the prompt cache's slots.
+    """Owns the STT, turn detector, LLM and TTS, their scheduling and the prompt cache's slots.
 
     Each model loads when the first session that needs it is entered, and stays until the engine
     is left. `stt`, `llm`, `tts`, `vad` and `turn_detector` replace the configured ones; `vad`
@@ -55,13 +51,13 @@ class Engine:
     ) -> None:
         self.settings = settings or Settings()
         self.bus = bus or Bus()
-        self.turn_detector = turn_detector or HeuristicTurnDetector()
         self._custom_llm = llm
         self._custom_tts = tts
         self._custom_vad = vad
         self._sessions = sessions
         self._keep_alive = keep_alive
         self._stt = stt
+        self._turn_detector = turn_detector
         self._llm: LLMPool | None = None
         self._voices: Voices = {}
         self._toolbox: Toolbox | None = None
@@ -70,8 +66,6 @@ class Engine:
         self._resources: AsyncExitStack | None = None
 
     async def __aenter__(self) -> Self:
-        if self.settings.listen.turn_model:
-            log.warning("listen.turn_model has no effect yet; the built-in rules end each turn.")
         if self._has_started:
             raise VoicedError("An engine starts only once; make a new one.")
         self._has_started = True
@@ -119,6 +113,17 @@ class Engine:
                 resources.callback(stt.close)
                 self._stt = stt
             return self._stt
+
+    async def turn_detector(self) -> TurnDetector:
+        from voiced.turn_detection.loading import load_turn_detector
+
+        async with self._loading:
+            resources = self._open_resources()
+            if not self._turn_detector:
+                detector = await asyncio.to_thread(load_turn_detector, self.settings)
+                resources.callback(detector.close)
+                self._turn_detector = detector
+            return self._turn_detector
 
     async def llm(self) -> "LLMPool":
         from voiced.llm.pool import LLMPool

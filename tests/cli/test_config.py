@@ -123,7 +123,7 @@ def test_what_would_not_start_is_not_called_valid(monkeypatch, capsys, text, com
         assert complaint in capsys.readouterr().err
 
 
-def test_what_only_a_server_can_judge_is_valid(monkeypatch):
+def test_what_only_a_server_can_judge_is_valid():
     write_config("""
         listen = { url = "tcp://127.0.0.1:1", language = "xx", model = "theirs" }
         speak = { url = "tcp://127.0.0.1:1", voice = "theirs" }
@@ -131,7 +131,6 @@ def test_what_only_a_server_can_judge_is_valid(monkeypatch):
         tools.commands.lamp = { description = "Light.", run = ["true"] }
         profiles.a = { tools = ["lamp"], hotkey = "F9", voice = "theirs" }
     """)
-    monkeypatch.setenv("VOICED_LISTEN__TURN_MODEL", "/nowhere/smart-turn.onnx")
     assert dispatch(["config", "show"]) == 0
 
 

@@ -113,7 +113,7 @@ async def test_a_short_reply_that_was_heard_whole_is_not_interrupted_by_the_key(
 @pytest.mark.parametrize(
     ("first", "second", "pause_s", "asked"),
     [
-        ("Left or.", "right.", 0.5, "Left or right."),
+        ("Turn it.", "right.", 0.5, "Turn it right."),
         ("这样说.", "对.", 0.5, "这样说对."),
         ("What comes.", "next.", 1, "What comes next."),
         ("Count.", "Okay.", 1.2, "Count."),

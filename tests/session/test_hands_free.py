@@ -5,7 +5,6 @@ import pytest
 
 from tests.support.scene import REPLY, WORD_S, scene
 from voiced.events import Failure, Transcript, TurnEnded
-from voiced.turn_detection import heuristic
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 REPLY_S = WORD_S * len(REPLY.split())
@@ -32,18 +31,10 @@ async def test_a_thinking_pause_does_not_end_the_turn():
     assert questions(s) == ["coffee with a biscuit."]
 
 
-async def test_a_second_look_that_is_only_half_sure_does_not_overrule_the_first(monkeypatch):
-    monkeypatch.setattr(heuristic, "fade_db", lambda samples: samples[-2400:].max() > 0.05)
-    monkeypatch.setattr(heuristic, "completeness", lambda _, early: 0.1 if early else 0.55)
-    async with scene("open") as s:
-        await s.say("can i have it", then=0.7)
-        assert not s.sink.played_s
-
-
 async def test_a_sentence_left_hanging_is_answered_in_the_end():
     async with scene("open") as s:
-        await s.say("coffee with a", then=5)
-    assert 1000 < s.seen(TurnEnded)[0].latency_ms < 1500
+        await s.say("coffee with a", then=6)
+    assert 2000 < s.seen(TurnEnded)[0].latency_ms < 2300
 
 
 async def test_going_on_just_after_the_reply_began_makes_one_utterance():

@@ -26,8 +26,6 @@ from voiced.stt.whisper import stt as whisper_module
 from voiced.stt.whisper.decoding import Decoded
 from voiced.stt.whisper.stt import WhisperSTT
 from voiced.stt.whisper.weights import Weights
-from voiced.turn_detection import heuristic
-from voiced.turn_detection.silence import silence_needed_s
 from voiced.words import words
 
 pytestmark = pytest.mark.slow
@@ -117,8 +115,8 @@ async def test_closing_ends_its_thread():
 async def test_a_cut_off_sentence_sounds_less_finished(whisper):
     samples = clip("order")
     whole, cut = [await hear(whisper, samples[:end]) for end in (None, int(1.0 * RATE))]
-    assert silence_needed_s(heuristic.completeness(whole, 3)) < 0.3
-    assert silence_needed_s(heuristic.completeness(cut, 3)) > 1
+    assert whole.continuation < -3
+    assert cut.continuation > -2.5
 
 
 async def test_settling_a_long_utterance_loses_no_word(whisper):

@@ -21,6 +21,7 @@ from voiced.request import DEFAULT_OPTIONS
 from voiced.session.session import Session
 from voiced.stt.base import EMPTY, STT, Transcription
 from voiced.tts.base import TruncatedTextError
+from voiced.turn_detection.fused import FusedTurnDetector
 from voiced.vad.base import SILENCE, VAD, VADResult
 
 WORD_S = 0.3
@@ -66,6 +67,7 @@ class Recogniser(STT):
     def __init__(self):
         self.error = None
         self.longest_s = 0.0
+        self.finished = -6.0  # the continuation of what sounds finished
 
     async def transcribe(self, samples, hints):
         self.longest_s = max(self.longest_s, len(samples) / RATE)
@@ -76,8 +78,21 @@ class Recogniser(STT):
         said = [word for word in runs if word and word not in NOISES]
         if not said:
             return EMPTY
-        continuation = -6.0 if said[-1][-1] in ".?" else -0.2
+        continuation = self.finished if said[-1][-1] in ".?" else -0.2
         return Transcription(" ".join(said), "en", -0.1, continuation)
+
+
+class SmartTurn:
+    """Agrees with the recogniser, unless it is given answers for its next looks."""
+
+    def __init__(self):
+        self.answers, self.looks = [], 0
+
+    async def end_probability(self, samples):
+        self.looks += 1
+        await asyncio.sleep(0.03)
+        last = next(filter(None, map(_word, samples[::-160])))
+        return self.answers.pop(0) if self.answers else 0.97 if last[-1] in ".?。？" else 0.03
 
 
 class Chat:
@@ -210,8 +225,10 @@ class Speaker(ReplayOutput):
 class StandInEngine(Engine):
     """The real TTS and LLM pool have threads and timers, which a virtual clock would outrun."""
 
-    def __init__(self, settings, stt, chat, tools):
-        super().__init__(settings, stt=stt, vad=Detector)
+    def __init__(self, settings, stt, smart_turn, chat, tools):
+        super().__init__(
+            settings, stt=stt, vad=Detector, turn_detector=FusedTurnDetector(smart_turn)
+        )
         self._chat, self._tools = chat, tools
 
     def new_wake_word(self):
@@ -234,7 +251,10 @@ class Scene(Controls):
         self.settings, self.events, self.dictated = settings, [], []
         self.source, self.sink = ReplayInput(), Speaker()
         self.recogniser, self.chat, self.toolbox = Recogniser(), Chat(), Tools()
-        self.engine = StandInEngine(settings, self.recogniser, self.chat, self.toolbox)
+        self.smart_turn = SmartTurn()
+        self.engine = StandInEngine(
+            settings, self.recogniser, self.smart_turn, self.chat, self.toolbox
+        )
         self.session = Session(
             self.engine, audio_in=self.source, audio_out=self.sink, dictate=self._dictate
         )

@@ -29,5 +29,6 @@ def needed_models(settings: Settings, backends: Choices) -> list[tuple[Role, str
         "whisper": [] if settings.listen.url else [settings.listen.model],
         "voice": [*voices, *([] if settings.speak.url else own_voices)],
         "chat": [name or DEFAULT_CHAT for name in embedded],
+        "turn": [settings.listen.turn_model if settings.speed.judge_end else None],
     }
     return [(role, name) for role in names for name in dict.fromkeys(names[role]) if name]

@@ -3,8 +3,10 @@
 A name is one from the catalogue, a hub repository or a path. Every function here blocks.
 """
 
+import logging
 from pathlib import Path
 
+from voiced.errors import VoicedError
 from voiced.models import cache, catalogue
 from voiced.models.catalogue import Role, voice_for_language
 
@@ -13,10 +15,15 @@ __all__ = [
     "chat_file",
     "is_stored",
     "obtain",
+    "obtain_needed",
     "voice_file",
     "voice_for_language",
     "whisper_folder",
 ]
+
+log = logging.getLogger(__name__)
+
+WITHOUT_TURN_MODEL = "Without Smart Turn, voiced waits longer for the end of a turn."
 
 
 def whisper_folder(name: str) -> Path:
@@ -37,6 +44,17 @@ def chat_file(name: str | None) -> Path:
 def is_stored(role: Role, name: str | None) -> bool:
     """Whether the model can be loaded with no download or conversion."""
     return cache.find(role, name or catalogue.DEFAULT_CHAT) is not None
+
+
+def obtain_needed(role: Role, name: str) -> Path | None:
+    """As `obtain`, but voiced works without a turn model, so its lack is a warning and None."""
+    try:
+        return obtain(role, name)
+    except VoicedError as error:
+        if role != "turn":
+            raise
+        log.warning("%s %s", WITHOUT_TURN_MODEL, error)
+        return None
 
 
 def obtain(role: Role, name: str) -> Path:

@@ -14,7 +14,7 @@ from typing import Literal, get_args
 from voiced import paths
 from voiced.errors import UsageError
 
-Role = Literal["whisper", "voice", "chat"]
+Role = Literal["whisper", "voice", "chat", "turn"]
 ROLES: tuple[Role, ...] = get_args(Role)
 DEFAULT_CHAT = "default"
 
@@ -25,6 +25,7 @@ _OTHER_NAMES = {
     "whisper": "a hub repository or a folder",
     "voice": "any Piper voice's full name or an .onnx file",
     "chat": "a hub repository or a .gguf file",
+    "turn": "an .onnx file, or owner/repository/file.onnx",
 }
 
 

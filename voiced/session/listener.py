@@ -20,12 +20,12 @@ from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone, Submit
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.push_to_talk import Gesture, PushToTalk
 from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
+from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import WAKE_PRE_ROLL_FRAMES, InputMonitor
 from voiced.session.user_turn.turn import UserTurn
 from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
 from voiced.session.voice_onset import VoiceOnset
 from voiced.stt.base import STT
-from voiced.turn_detection.base import TurnDetector
 from voiced.vad.base import VADResult
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Listener:
         monitor: InputMonitor,
         microphone: MicrophoneControl,
         stt: STT,
-        turn_detector: TurnDetector,
+        turn_taking: TurnTaking,
         router: "Router",
         turns: TurnScheduler,
         inbox: Inbox,
@@ -53,7 +53,7 @@ class Listener:
         self._monitor = monitor
         self._microphone = microphone
         self._stt = stt
-        self._turn_detector = turn_detector
+        self._turn_taking = turn_taking
         self._router = router
         self._turns = turns
         self._inbox = inbox
@@ -128,9 +128,9 @@ class Listener:
                 self._turns.cue(cues.LISTENING)
             user.set_options(key.options)
             held = gesture is Gesture.DOWN
-            user.endpointer.set_key(KeyState.HELD if held else KeyState.UNUSED, key.at)
+            user.endpointer.set_key(KeyState.HELD if held else KeyState.TAPPED, key.at)
         elif user and gesture is Gesture.TAP:
-            user.endpointer.set_key(KeyState.UNUSED, key.at)
+            user.endpointer.set_key(KeyState.TAPPED, key.at)
         elif user and gesture in (Gesture.UP, Gesture.MAYBE_UP):
             self.interrupt_reply()
             sure = gesture is Gesture.UP
@@ -159,7 +159,7 @@ class Listener:
         if self._now() >= self._approve_at:
             self._approve()
             return
-        user.advance()
+        user.advance(over_reply=bool(self._turns.foreground))
         self._act_on_barge_in(user)
         request = user.request()
         if self._uncommitted and user.has_outgrown(self._uncommitted.request, request):
@@ -231,19 +231,19 @@ class Listener:
         self.stop_listening()
 
     def _is_tapped_dictation(self, user: UserTurn) -> bool:
-        return user.options.dictate and user.endpointer.key is KeyState.UNUSED
+        return user.options.dictate and user.endpointer.key is KeyState.TAPPED
 
     def _start(self, pre_roll_frames: int) -> UserTurn:
         self._user = UserTurn(
             self._monitor.pre_roll(pre_roll_frames),
             self._stt,
-            self._turn_detector,
+            self._turn_taking,
             self._settings,
             self._monitor.wake_phrase,
             self._inbox,
         )
         if not self._microphone.is_full_duplex:
-            self._user.require_silence(_HALF_DUPLEX_SILENCE_S)
+            self._user.endpointer.require_silence(_HALF_DUPLEX_SILENCE_S)
         if not self._window:
             self._question_began_at = self._now()
         return self._user
@@ -328,8 +328,7 @@ class Listener:
 
     def _finish(self, user: UserTurn) -> None:
         if self._uncommitted:
-            self._open_window(user, self._uncommitted)
-            self._turns.commit(self._uncommitted, user.endpointer.waiting_since)
+            self._commit(user, self._uncommitted)
             self._uncommitted = None
         elif self._window:
             self._window.extend()
@@ -344,6 +343,13 @@ class Listener:
         if user.has_wake_word:  # if there was no request, it is still to come
             self._awake_until = self._now() + NO_SPEECH_S
         self._end_utterance()
+
+    def _commit(self, user: UserTurn, turn: AgentTurn) -> None:
+        self._open_window(user, turn)
+        if not (user.endpointer.is_keyed or user.options.dictate):
+            turn.note_ended_by_silence()
+            self._turn_taking.patience.learn(cut_in=turn.request.continued)
+        self._turns.commit(turn, user.endpointer.waiting_since)
 
     def _drop_uncommitted(self) -> None:
         if self._uncommitted:

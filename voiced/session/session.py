@@ -23,12 +23,14 @@ from voiced.session.listener import Listener
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.precache import precache
 from voiced.session.state_machine import StateMachine
+from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import InputMonitor
 from voiced.skills.timers import Timer, Timers
 from voiced.state_folder import StateLock
 from voiced.text import encodable
 from voiced.tools.functions import function_tool
 from voiced.tools.tool import Tool
+from voiced.turn_detection.patience import LearntPatience
 
 if TYPE_CHECKING:
     from voiced.audio.device.sound_card import SoundCard
@@ -90,6 +92,7 @@ class Session:
         self._inbox = Inbox()
         self._feed = TurnFeed()
         self._timers = Timers(stored=persistent)
+        self._patience = LearntPatience(stored=persistent)
         self._router: Router | None = None
         self._machine: StateMachine | None = None
 
@@ -104,6 +107,8 @@ class Session:
                 self._microphone.load()
                 self._timers.load()
                 stack.push_async_callback(self._timers.aclose)
+                self._patience.load()
+                stack.push_async_callback(self._patience.aclose)
             if self._card:
                 await stack.enter_async_context(self._card)
             self._machine = machine = await self._assemble(stack)
@@ -315,15 +320,14 @@ class Session:
         listener = None
         if monitor and router:
             stt = await engine.stt()
+            turn_taking = TurnTaking(
+                await engine.turn_detector(),
+                self._patience,
+                lambda: last_reply.text,
+                lambda text: router.is_command(Request("speech", text)),
+            )
             listener = Listener(
-                settings,
-                monitor,
-                self._microphone,
-                stt,
-                engine.turn_detector,
-                router,
-                turns,
-                self._inbox,
+                settings, monitor, self._microphone, stt, turn_taking, router, turns, self._inbox
             )
         if router:
             last_reply.restore(*router.stored_reply)

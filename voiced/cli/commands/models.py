@@ -58,8 +58,8 @@ def _pull(args: argparse.Namespace, chosen: list[Model]) -> None:
     for role, name in chosen or _needed(load(args.config), args):
         for entry in cache.candidates(role, name):
             remove_damaged(entry)
-        path = models.obtain(role, name)
-        emit(args, {"role": role, "name": name, "path": str(path)}, f"{name}: {path}")
+        if path := (models.obtain if chosen else models.obtain_needed)(role, name):
+            emit(args, {"role": role, "name": name, "path": str(path)}, f"{name}: {path}")
 
 
 def _verify(args: argparse.Namespace, chosen: list[Model]) -> None:
@@ -144,6 +144,8 @@ def _role_of(name: str) -> Role:
         stored = [entry.source for entry in cache.stored(role)]
         if name in catalogue.entries(role) or name in map(str, stored):
             return role
+    if "smart-turn" in name:
+        return "turn"
     if name.endswith(".onnx") or catalogue.voice_path(name):
         return "voice"
     if "whisper" in name.lower():

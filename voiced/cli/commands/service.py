@@ -48,7 +48,7 @@ def _install(config: Path | None, shortcut: bool | None) -> None:
     settings = load(config)
     backends = asyncio.run(chosen_backends(settings))
     for role, name in needed_models(settings, backends):
-        models.obtain(role, name)
+        models.obtain_needed(role, name)
     # Profiles inherit a pin, so there is none if their models are on different back ends.
     if settings.llm.backend == "auto" and len({each["backend"] for each in backends.values()}) == 1:
         pins = backends[settings.llm.model]

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from voiced.config.address import WyomingUrl
 from voiced.config.language import language_code
-from voiced.config.section import ConfigPath, ModelName, Section
+from voiced.config.section import ModelName, Section
 
 Mode = Literal["push-to-talk", "open", "wake"]
 
@@ -30,8 +30,8 @@ class ListenSettings(Section):
     """In wake mode, how long after a reply no wake word is needed."""
     patience: float = Field(default=1, ge=0.5, le=10)
     """Multiplies every wait for the end of a turn; raise it if you are cut off."""
-    turn_model: ConfigPath | None = None
-    """Reserved for a model that detects the end of a turn. It has no effect yet."""
+    turn_model: ModelName = "smart-turn"
+    """Smart Turn v3, which hears if you have finished: a catalogue name, an .onnx file, or ""."""
     max_utterance_s: float = Field(default=120, ge=1, le=600)
     """The longest utterance, in seconds; of a longer one, only the start is answered."""
 

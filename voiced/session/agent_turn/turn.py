@@ -61,6 +61,7 @@ class AgentTurn:
         self._sounds: list[Sound] = []
         self._marks = dict(stage_marks)
         self._waiting_since = 0.0
+        self._ended_by_silence = False
         self._state: State | None = None
         self._stall = asyncio.timeout(None if response.is_played_elsewhere else STALL_S)
         self._task = asyncio.create_task(self._run())
@@ -86,6 +87,9 @@ class AgentTurn:
     def resume(self) -> None:
         if self.is_paused and not self.is_done:
             self._gate.open()
+
+    def note_ended_by_silence(self) -> None:
+        self._ended_by_silence = True
 
     def note_first_sound(self, at: float) -> None:
         self._marks["output"] = at
@@ -305,6 +309,7 @@ class AgentTurn:
             stages=durations,
             interrupted=interrupted or lacks_its_end,
             audio_ms=round(1000 * self.played_s),
+            cut_in=self.request.continued if self._ended_by_silence else None,
             turn=self.id,
             source=self.request.source,
             **details,

@@ -4,12 +4,12 @@ import asyncio
 from enum import Enum, auto
 
 from voiced.config import Settings
+from voiced.session.user_turn.judge import MID_PHRASE, PauseJudge
 from voiced.session.user_turn.recogniser import PAUSE_S, StreamingRecogniser
 from voiced.session.user_turn.utterance import Utterance
 from voiced.turn_detection import silence
 
 RELEASE_GRACE_S = 0.2  # people let go during their last word
-MID_PHRASE = 0.02  # an end-of-turn probability below which more words are all but certain
 
 # Silences that end an utterance whatever was said.
 NO_SPEECH_S = 6
@@ -23,7 +23,8 @@ _STILL_HELD_AFTER_S = 0.5  # speech that goes on for longer was not the last wor
 
 
 class KeyState(Enum):
-    UNUSED = auto()  # or only tapped, so silence ends the utterance
+    UNUSED = auto()
+    TAPPED = auto()  # so silence ends the utterance
     HELD = auto()
     MAYBE_RELEASED = auto()
     RELEASED = auto()
@@ -31,13 +32,19 @@ class KeyState(Enum):
 
 class Endpointer:
     def __init__(
-        self, utterance: Utterance, recogniser: StreamingRecogniser, settings: Settings
+        self,
+        utterance: Utterance,
+        recogniser: StreamingRecogniser,
+        judge: PauseJudge,
+        settings: Settings,
     ) -> None:
         self.key = KeyState.UNUSED
         self.audio_ended = False  # no more audio belongs to the utterance
         self._utterance = utterance
         self._recogniser = recogniser
+        self._judge = judge
         self._settings = settings
+        self._least_silence_s = 0.0
         self._now = asyncio.get_running_loop().time
         self._began_at = self._now()
         self._key_moved_at = self._began_at
@@ -49,6 +56,10 @@ class Endpointer:
         if state is not KeyState.RELEASED:
             self.audio_ended = False
 
+    def require_silence(self, seconds: float) -> None:
+        """Without a held key, no shorter silence ends the utterance, however finished it sounds."""
+        self._least_silence_s = seconds
+
     def advance(self, *, dictating: bool) -> None:
         if self.key is KeyState.RELEASED:
             ended = self._has_last_word_ended()
@@ -58,7 +69,7 @@ class Endpointer:
 
     @property
     def is_keyed(self) -> bool:
-        return self.key is not KeyState.UNUSED
+        return self.key not in (KeyState.UNUSED, KeyState.TAPPED)
 
     @property
     def is_too_long(self) -> bool:
@@ -77,7 +88,10 @@ class Endpointer:
             return utterance.silence_s >= self._silence_after_unsure_release_s()
         if self.is_keyed or dictating:
             return False
-        return utterance.silence_s >= self._silence_needed_s()
+        if self.key is KeyState.TAPPED and not self._recogniser.transcription.text:
+            return False  # an "um" or a cough, and the question is still to come
+        needed_s = max(self._silence_needed_s(), self._least_silence_s)
+        return self._judge.has_heard_pause and utterance.silence_s >= needed_s
 
     @property
     def waiting_since(self) -> float:
@@ -89,17 +103,15 @@ class Endpointer:
         return self._utterance.speech_end
 
     def _silence_needed_s(self) -> float:
-        needed_s = silence.FIXED_SILENCE_S
-        if self._settings.speed.judge_end:
-            probability = self._recogniser.end_probability
-            needed_s = silence.silence_needed_s(probability, self._utterance.length_s)
+        is_judged = self._settings.speed.judge_end
+        needed_s = self._judge.silence_needed_s if is_judged else silence.FIXED_SILENCE_S
         return needed_s * self._settings.listen.patience
 
     def _silence_after_unsure_release_s(self) -> float:
         """Only the speech can tell a release from a hold during which another key was pressed."""
         if self._utterance.speech_end > self._key_moved_at + _STILL_HELD_AFTER_S:
             return STILL_HELD_SILENCE_S * self._settings.listen.patience
-        if self._recogniser.end_probability < MID_PHRASE:
+        if self._judge.end_probability < MID_PHRASE:
             return self._silence_needed_s()
         return UNSURE_SILENCE_S
 

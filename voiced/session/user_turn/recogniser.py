@@ -9,10 +9,9 @@ from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import Samples
 from voiced.session.inbox import Inbox, RecognitionDone
+from voiced.session.user_turn.judge import PauseJudge
 from voiced.session.user_turn.utterance import Utterance
 from voiced.stt.base import EMPTY, STT, Transcription
-from voiced.turn_detection.base import TurnDetector
-from voiced.turn_detection.silence import FINISHED
 
 PAUSE_S = 0.035  # after a vowel: what is left of a word hardly changes how it is recognised
 SECOND_PASS_S = 0.2  # with this much silence in view, Whisper tells an end from a break
@@ -40,12 +39,6 @@ class _Pass:
     interim: bool = False
 
 
-@dataclass(frozen=True)
-class _PassResult:
-    transcription: Transcription
-    end_probability: float
-
-
 class StreamingRecogniser:
     """`keyed`, wherever it is passed, says that the key will end the utterance, not silence."""
 
@@ -53,19 +46,18 @@ class StreamingRecogniser:
         self,
         utterance: Utterance,
         stt: STT,
-        turn_detector: TurnDetector,
+        judge: PauseJudge,
         speed: SpeedSettings,
         inbox: Inbox,
     ) -> None:
         self.transcription = EMPTY
-        self.end_probability = 0.0
         self._utterance = utterance
         self._stream = stt.stream()
         self._is_cancellable = stt.cancellable
-        self._turn_detector = turn_detector
+        self._judge = judge
         self._speed = speed
         self._inbox = inbox
-        self._task: asyncio.Task[_PassResult | None] | None = None
+        self._task: asyncio.Task[Transcription | None] | None = None
         self._started = _Pass()
         self._finished = _Pass()
         self._finished_at = 0.0
@@ -93,13 +85,9 @@ class StreamingRecogniser:
         self._task = None
         if task.cancelled():
             raise VoicedError("Speech recognition cancelled itself; check the STT.")
-        if not (result := task.result()):
+        if not (transcription := task.result()):  # it was settling
             return
-        self.transcription = result.transcription
-        if self._is_second_pass_on_one_pause():
-            self.end_probability = (self.end_probability + result.end_probability) / 2
-        else:
-            self.end_probability = result.end_probability
+        self.transcription = transcription
         self._finished = self._started
         self._finished_at = asyncio.get_running_loop().time()
 
@@ -114,7 +102,7 @@ class StreamingRecogniser:
         new_vowel = self._utterance.vowel_frames - self._finished.vowel_frames
         if self.transcription.inconclusive:
             return False
-        if self.transcription.text and self.end_probability >= FINISHED:
+        if self.transcription.text and self._judge.sounds_finished(keyed=keyed):
             only_consonant = new_vowel <= _BLIP and new_speech <= _FINAL_CONSONANT
             return not new_speech or (only_consonant and self.transcription.last_word_stable)
         needs_second_pass = self._finished.interim and not keyed and self._speed.judge_end
@@ -124,6 +112,10 @@ class StreamingRecogniser:
     def is_behind(self) -> bool:
         """Whether words have certainly been spoken that the transcription lacks."""
         return self._utterance.vowel_frames - self._finished.vowel_frames >= _SYLLABLE
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._task
 
     @property
     def word_count(self) -> int:
@@ -162,22 +154,15 @@ class StreamingRecogniser:
             return False
         return self._stream.needs_settling(self._utterance.length_s)
 
-    def _is_second_pass_on_one_pause(self) -> bool:
-        """Their average judges better than either, unless the first saw only half a word."""
-        new_vowel = self._started.vowel_frames - self._finished.vowel_frames
-        same_pause = self._finished.interim and not self._started.interim and new_vowel <= _BLIP
-        return same_pause and self.word_count > 1
-
-    def _watch(self, task: asyncio.Task[_PassResult | None]) -> None:
+    def _watch(self, task: asyncio.Task[Transcription | None]) -> None:
         self._task = task
         self._inbox.post_when_done(task, RecognitionDone(task))
 
-    async def _transcribe(self, samples: Samples, interim: bool, keyed: bool) -> _PassResult:
+    async def _transcribe(self, samples: Samples, interim: bool, keyed: bool) -> Transcription:
         transcription = await self._stream.transcribe(samples, interim=interim)
         if not keyed and self._is_noise(transcription):  # whoever holds the key means it
-            transcription = EMPTY
-        probability = await self._turn_detector.end_probability(transcription, samples)
-        return _PassResult(transcription, probability)
+            return EMPTY
+        return transcription
 
     def _is_noise(self, transcription: Transcription) -> bool:
         unsure = self._utterance.peak_probability < _SURELY_SPEECH

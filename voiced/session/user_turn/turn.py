@@ -10,15 +10,15 @@ from voiced.config import Settings
 from voiced.pcm import Frame
 from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 from voiced.session.inbox import Inbox
-from voiced.session.user_turn.endpointer import MID_PHRASE, Endpointer, KeyState
+from voiced.session.user_turn.endpointer import Endpointer, KeyState
+from voiced.session.user_turn.judge import MID_PHRASE, PauseJudge, TurnTaking
 from voiced.session.user_turn.recogniser import StreamingRecogniser
 from voiced.session.user_turn.utterance import Utterance
-from voiced.stt.base import STT
-from voiced.turn_detection.base import TurnDetector
+from voiced.stt.base import EMPTY, STT, Transcription
 from voiced.vad.base import VADResult
 
 # Below this end-of-turn probability speculation waits, since a wrong one occupies the LLM.
-_LIKELY_END = 0.25
+_LIKELY_END = 0.2
 _UNLIKELY_END_WAIT_S = 0.11
 _PREFILL_WORDS = 4
 _WAKE_WORD_FRAMES = 100
@@ -26,43 +26,52 @@ _WAKE_TAIL_FRAMES = 20
 
 
 class UserTurn:
-    """Joins the utterance, its recogniser and its endpointer. It judges; the listener acts."""
+    """Joins the utterance, its recogniser, its judge and its endpointer. The listener acts."""
 
     def __init__(
         self,
         pre_roll: Iterable[Frame],
         stt: STT,
-        turn_detector: TurnDetector,
+        turn_taking: TurnTaking,
         settings: Settings,
         wake_phrase: str | None,
         inbox: Inbox,
     ) -> None:
         self.options = DEFAULT_OPTIONS
         self.utterance = Utterance(pre_roll)
+        self._judge = PauseJudge(self.utterance, turn_taking, inbox)
         self._recogniser = StreamingRecogniser(
-            self.utterance, stt, turn_detector, settings.speed, inbox
+            self.utterance, stt, self._judge, settings.speed, inbox
         )
-        self.endpointer = Endpointer(self.utterance, self._recogniser, settings)
+        self.endpointer = Endpointer(self.utterance, self._recogniser, self._judge, settings)
         self._wake_phrase = wake_phrase
         self._wake_word_end: int | None = None  # in frames of speech
         self._earlier: Request | None = None  # the question that this utterance continues
-        self._least_silence_s = 0.0
         self._text_prefilled = ""
 
     def add(self, frame: Frame, vad: VADResult) -> None:
         if not self.endpointer.audio_ended:
             self.utterance.add(frame, vad)
 
-    def advance(self) -> None:
+    def advance(self, *, over_reply: bool) -> None:
         endpointer = self.endpointer
+        recogniser = self._recogniser
         endpointer.advance(dictating=self.options.dictate)
-        self._recogniser.advance(keyed=endpointer.is_keyed, audio_ended=endpointer.audio_ended)
+        is_due_to_end = recogniser.is_idle and not recogniser.is_behind
+        self._judge.advance(
+            self._words_to_judge(over_reply),
+            interim=endpointer.is_keyed or self.options.dictate or not is_due_to_end,
+        )
+        if self._judge.is_current or recogniser.is_behind:  # the verdict may spare a pass
+            recogniser.advance(keyed=endpointer.is_keyed, audio_ended=endpointer.audio_ended)
 
     def accept(self, recognition: asyncio.Task[Any]) -> None:
         self._recogniser.accept(recognition)
+        self._judge.accept(recognition)
 
     def cancel(self) -> None:
         self._recogniser.cancel()
+        self._judge.cancel()
 
     def set_options(self, options: TurnOptions) -> None:
         self.options = options
@@ -70,10 +79,6 @@ class UserTurn:
     def continue_question(self, earlier: Request) -> None:
         self._earlier = earlier
         self.options = earlier.options
-
-    def require_silence(self, seconds: float) -> None:
-        """No shorter silence ends the utterance, however finished it sounds."""
-        self._least_silence_s = seconds
 
     def note_wake_word(self) -> None:
         """The wake word has just ended. Later in an utterance, it is a word like any other."""
@@ -86,11 +91,7 @@ class UserTurn:
 
     @property
     def is_over(self) -> bool:
-        endpointer = self.endpointer
-        ends_by_silence = not (endpointer.is_keyed or endpointer.audio_ended)
-        if ends_by_silence and self.utterance.silence_s < self._least_silence_s:
-            return False
-        return endpointer.is_over(dictating=self.options.dictate)
+        return self.endpointer.is_over(dictating=self.options.dictate)
 
     @property
     def said(self) -> str:
@@ -127,7 +128,7 @@ class UserTurn:
         if not self._recogniser.is_current(keyed=self.endpointer.is_keyed):
             return False
         return (
-            self._recogniser.end_probability > _LIKELY_END
+            self._judge.end_probability > _LIKELY_END
             or self.utterance.silence_s > _UNLIKELY_END_WAIT_S
             or self.endpointer.key is KeyState.RELEASED
         )
@@ -146,9 +147,17 @@ class UserTurn:
     def is_worth_prefilling(self) -> bool:
         """A prefill during the last word delays the answer, so it is best done in mid-phrase."""
         recogniser = self._recogniser
-        enough = _PREFILL_WORDS if recogniser.end_probability < MID_PHRASE else 3 * _PREFILL_WORDS
+        enough = _PREFILL_WORDS if self._judge.end_probability < MID_PHRASE else 3 * _PREFILL_WORDS
         new_words = recogniser.word_count - len(words.words(self._text_prefilled))
         return recogniser.is_behind and new_words >= enough
 
     def note_prefilled(self) -> None:
         self._text_prefilled = self._recogniser.transcription.text
+
+    def _words_to_judge(self, over_reply: bool) -> Transcription:
+        """All parts, less the wake word. No paused reply should wait for more of an "mm-hm"."""
+        said = self.said
+        if not said or (over_reply and words.is_backchannel(said)):
+            return EMPTY
+        text = words.joined(self._earlier.text, said) if self._earlier else said
+        return replace(self._recogniser.transcription, text=text)

@@ -61,5 +61,6 @@ class Utterance:
         """Whether a sound has just begun that may yet prove to be speech."""
         return 0 < self._loud_frames < _ONSET_FRAMES
 
-    def samples(self) -> Samples:
-        return np.concatenate(self._frames[: self._length + _TAIL_FRAMES])
+    def samples(self, tail_s: float = _TAIL_FRAMES * FRAME_S) -> Samples:
+        """The speech, and up to `tail_s` of what followed it."""
+        return np.concatenate(self._frames[: self._length + round(tail_s / FRAME_S)])

@@ -1,0 +1,1 @@
+"""Fits the turn detector, and measures it faster than real time."""
