@@ -17,8 +17,8 @@ from voiced.audio.device.sound_card import SoundCard
 from voiced.config.sections.audio import AudioSettings
 from voiced.events import Bus
 from voiced.pcm import RATE, Sound
+from voiced.session.barge_in.onset import VoiceOnset
 from voiced.session.user_turn.monitor import InputMonitor
-from voiced.session.voice_onset import VoiceOnset
 from voiced.vad.silero import SileroVAD
 
 pytestmark = pytest.mark.slow

@@ -10,7 +10,7 @@ from tests.support.scene import REPLY, scene
 from voiced.audio.replay import ReplayInput
 from voiced.events import TurnEnded
 from voiced.responses import reply_cache
-from voiced.session.continuation import AFTER_SPEECH_S, LISTENING_AFTER_TAP_S
+from voiced.session.barge_in.continuation import AFTER_SPEECH_S, LISTENING_AFTER_TAP_S
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 every_mode = pytest.mark.parametrize("mode", ["open", "wake", "push-to-talk"])

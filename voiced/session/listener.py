@@ -13,10 +13,8 @@ from voiced.pcm import Frame
 from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 from voiced.session.agent_turn.scheduler import TurnScheduler
 from voiced.session.agent_turn.turn import AgentTurn
-from voiced.session.barge_in import BargeIn, BargeInJudge
-from voiced.session.continuation import LISTENING_AFTER_TAP_S, ContinuationWindow
-from voiced.session.handle import TurnEvents
-from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone, Submit
+from voiced.session.barge_in.handler import BargeInHandler
+from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.push_to_talk import Gesture, PushToTalk
 from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
@@ -24,9 +22,7 @@ from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import WAKE_PRE_ROLL_FRAMES, InputMonitor
 from voiced.session.user_turn.turn import UserTurn
 from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
-from voiced.session.voice_onset import VoiceOnset
 from voiced.stt.base import STT
-from voiced.vad.base import VADResult
 
 if TYPE_CHECKING:
     from voiced.responses.router import Router
@@ -60,11 +56,7 @@ class Listener:
         self._now = asyncio.get_running_loop().time
         self._is_push_to_talk = settings.listen.mode == "push-to-talk"
         self._key = PushToTalk()
-        self._onset = VoiceOnset()
-        self._judge = BargeInJudge(router.is_command)
-        self._barge_in = BargeIn.NONE  # what `_user` means for the reply, so far
-        self._window: ContinuationWindow | None = None
-        self._question_began_at = 0.0  # its first part, if it has several
+        self._barge_in = BargeInHandler(settings.listen, microphone, router, turns)
         self._user: UserTurn | None = None
         self._uncommitted: AgentTurn | None = None  # the answer to `_user`, behind its gate
         self._approve_at = math.inf  # when a tap whose release went unreported counts as one
@@ -76,11 +68,11 @@ class Listener:
 
     @property
     def keeps_reply_paused(self) -> bool:
-        return self._onset.is_suspected(self._now()) or self._barge_in is not BargeIn.NONE
+        return self._barge_in.keeps_reply_paused
 
     @property
     def has_deadlines(self) -> bool:
-        return bool(self._user or self._window or self.keeps_reply_paused)
+        return self.is_listening or self._barge_in.is_window_open or self.keeps_reply_paused
 
     @property
     def is_key_released(self) -> bool:
@@ -99,7 +91,7 @@ class Listener:
         user = self._user
         awake = self._is_awake(frame.at)
         vad = self._monitor.process(frame, run_vad=awake or bool(user))
-        self._pause_on_suspicion(vad, frame.at)
+        self._barge_in.on_frame(vad, frame.at)
         woken = self._monitor.ends_wake_word(frame)
         if user:
             user.add(frame, vad)
@@ -151,7 +143,7 @@ class Listener:
 
     def advance(self) -> None:
         """Act on what has been recognised so far."""
-        self._close_window_if_passed()
+        self._barge_in.close_window_if_passed(user_is_talking=self.is_listening)
         if not (user := self._user):
             return
         if user.utterance.speech_frames or not self._turns.awaits_tap:
@@ -160,7 +152,8 @@ class Listener:
             self._approve()
             return
         user.advance(over_reply=bool(self._turns.foreground))
-        self._act_on_barge_in(user)
+        for turn in self._barge_in.act_on(user):
+            self.on_reply_ended(turn)
         request = user.request()
         if self._uncommitted and user.has_outgrown(self._uncommitted.request, request):
             self._drop_uncommitted()
@@ -172,10 +165,10 @@ class Listener:
     def stop_listening(self) -> None:
         """Drop the utterance, if there is one, and wait for no continuation."""
         self._end_utterance()
-        self._close_window()
+        self._barge_in.close_window()
 
     def interrupt_reply(self) -> None:
-        self._close_window()
+        self._barge_in.close_window()
         for turn in self._turns.interrupt():
             self.on_reply_ended(turn)
 
@@ -192,7 +185,7 @@ class Listener:
     def _is_awake(self, at: float) -> bool:
         """Whether speech alone starts a turn."""
         if self._is_push_to_talk:
-            return self._window is not None
+            return self._barge_in.is_window_open
         if self._settings.listen.mode == "open":
             return True
         turn = self._turns.foreground
@@ -244,8 +237,7 @@ class Listener:
         )
         if not self._microphone.is_full_duplex:
             self._user.endpointer.require_silence(_HALF_DUPLEX_SILENCE_S)
-        if not self._window:
-            self._question_began_at = self._now()
+        self._barge_in.on_utterance_began()
         return self._user
 
     def _end_utterance(self) -> None:
@@ -253,62 +245,10 @@ class Listener:
             self._user.cancel()
             self._monitor.discard_until(self._user.utterance.last_frame_at)
         self._user = None
-        self._barge_in = BargeIn.NONE
-        self._onset.dismiss()
+        self._barge_in.on_utterance_ended()
         self._approve_at = math.inf
         self._drop_uncommitted()
         self._key.reset()
-
-    def _pause_on_suspicion(self, vad: VADResult, at: float) -> None:
-        if not (turn := self._turns.foreground):
-            self._onset.reset()
-            return
-        self._onset.update(vad, at, turn.played_s)
-        if self._onset.is_suspected(self._now()):
-            turn.pause()
-
-    def _act_on_barge_in(self, user: UserTurn) -> None:
-        if not (turn := self._turns.foreground):
-            self._barge_in = BargeIn.NONE
-            return
-        self._barge_in = self._judge.judge(user, turn, may_continue=self._window is not None)
-        match self._barge_in:
-            case BargeIn.PAUSE:
-                turn.pause()
-            case BargeIn.CONTINUE:
-                user.continue_question(turn.request)
-                self._turns.retract(turn)
-                self.on_reply_ended(turn)
-            case BargeIn.QUEUE if request := user.request():
-                self._turns.enqueue(Submit(request, TurnEvents()))
-                self._close_window()
-            case BargeIn.INTERRUPT:
-                self.interrupt_reply()
-
-    def _open_window(self, user: UserTurn, turn: AgentTurn) -> None:
-        self._close_window()
-        if turn.is_silent or turn.request.options.dictate:
-            return
-        keyed = user.endpointer.is_keyed
-        longest_s = self._question_began_at + self._settings.listen.max_utterance_s - self._now()
-        if self._is_push_to_talk:
-            if keyed or self._microphone.is_full_duplex is None:
-                return
-            longest_s = min(longest_s, LISTENING_AFTER_TAP_S)
-        speech_end = None if keyed else user.utterance.speech_end
-        self._window = ContinuationWindow(turn, speech_end, longest_s)
-
-    def _close_window_if_passed(self) -> None:
-        if not (window := self._window):
-            return
-        has_ended = window.turn is not self._turns.foreground
-        if has_ended or window.has_passed(user_is_talking=self.is_listening):
-            self._close_window()
-
-    def _close_window(self) -> None:
-        if self._window:
-            self._window.close()
-        self._window = None
 
     def _prepare_answer(self, user: UserTurn, request: Request) -> None:
         """Start the agent turn as early as is worthwhile. Until then, prefill the words so far."""
@@ -330,8 +270,8 @@ class Listener:
         if self._uncommitted:
             self._commit(user, self._uncommitted)
             self._uncommitted = None
-        elif self._window:
-            self._window.extend()
+        else:
+            self._barge_in.extend_window()
         if user.endpointer.is_too_long:
             limit_s = self._settings.listen.max_utterance_s
             self._turns.report(
@@ -345,7 +285,7 @@ class Listener:
         self._end_utterance()
 
     def _commit(self, user: UserTurn, turn: AgentTurn) -> None:
-        self._open_window(user, turn)
+        self._barge_in.open_window(user, turn)
         if not (user.endpointer.is_keyed or user.options.dictate):
             turn.note_ended_by_silence()
             self._turn_taking.patience.learn(cut_in=turn.request.continued)
