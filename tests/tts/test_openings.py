@@ -68,7 +68,7 @@ def test_tokens_before_the_first_sound(tokens, expected, token_s):
 def test_a_short_word_waits_for_the_next_on_a_model_too_slow_to_follow_it():
     assert opening("The| door| is", token_s=0.07) == ("The door", 2, 3)
     assert opening("I|'m| sorry", token_s=0.07) == ("I'm", 2, 2)
-    assert opening("I|'m| very| sorry", token_s=0.1) == ("I'm very", 3, 4)
+    assert opening("I|'m| very| sorry", token_s=0.12) == ("I'm very", 3, 4)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from voiced.tts.chunker import FIRST_SIZE, LONGEST_SIZE
 
 _LETTER_S = 0.04  # the least that a letter lasts; short words are said quickly
-_TOKENS_TO_COVER = 1.5  # the next word has begun to arrive by the time this one is confirmed
+_TOKENS_TO_COVER = 1.2  # the next word has begun to arrive by the time this one is confirmed
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
 _SPARE_S = 0.1
 _EMPTY_LEAD_S = 0.005  # a lead this small is only what the resampler keeps back
