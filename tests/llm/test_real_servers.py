@@ -122,13 +122,13 @@ async def test_a_running_server_follows_the_free_cores(chat_on, embedded, monkey
         assert embedded_children() == [child]
 
 
-async def test_words_are_prefilled_without_the_start_of_a_reply(chat_on, embedded):
+async def test_words_are_prefilled_without_the_tokens_that_close_the_message(chat_on, embedded):
     async with chat_on(**embedded) as chat:
         client = route_of(chat).window.client
         usage = client.usage
         chat.prefill("What is the capital of France")
         await until(lambda: client.usage is not usage)
-        assert client.usage.fresh_tokens == 6 + 2  # the words and the end of the message
+        assert client.usage.fresh_tokens == 6
         reply, text = await take_turn(chat, "What is the capital of France?")
         assert "Paris" in text
         assert reply.fresh_tokens == 1 + 2 + 4

@@ -85,7 +85,7 @@ async def test_words_that_are_settled_are_prefilled_when_there_is_no_pause():
     assert len(s.chat.prefilled[-1].split()) > 10
 
 
-async def test_a_server_that_prefills_by_word_gets_each_transcription_whole_and_once():
+async def test_a_server_that_prefills_by_word_gets_each_transcription_once():
     text = " ".join(f"v{n}" for n in range(20))
     prefilled = {}
     for by_word in (False, True):
@@ -93,8 +93,15 @@ async def test_a_server_that_prefills_by_word_gets_each_transcription_whole_and_
             s.chat.by_word = by_word
             await s.hold_and_say(f"{text} end.", then=4)
         prefilled[by_word] = s.chat.prefilled
-    assert prefilled[True][0] == f"{prefilled[False][0]} v3"
+    assert prefilled[True][0] == prefilled[False][0]
     assert len(set(prefilled[True])) == len(prefilled[True])
+
+
+async def test_no_prefill_gets_ahead_of_the_answer_to_the_same_words():
+    async with scene() as s:
+        s.chat.by_word = True
+        await s.hold_and_say("what time?", then=4)
+    assert (s.chat.asked, s.chat.prefilled) == (["what time?"], [])
 
 
 @pytest.mark.parametrize("order", [("press", "release"), ("release", "press")])

@@ -5,7 +5,6 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from voiced import words
 from voiced.audio import cues
 from voiced.config import Settings
 from voiced.errors import VoicedError
@@ -258,12 +257,10 @@ class Listener:
         if user.is_over or (may_speculate and not self._router.is_metered(request)):
             self._uncommitted = self._turns.speculate(request, user.stage_marks)
             user.note_prefilled()
-        elif self._router.prefills_by_word(request.options):
-            if user.has_words_to_prefill:
-                self._router.prefill(replace(request, text=words.up_to_last_word(request.text)))
-                user.note_prefilled()
-        elif user.is_worth_prefilling():
-            self._router.prefill(replace(request, text=words.without_last_word(request.text)))
+            return
+        by_word = self._router.prefills_by_word(request.options)
+        if text := user.text_to_prefill(request, by_word=by_word):
+            self._router.prefill(replace(request, text=text))
             user.note_prefilled()
 
     def _finish(self, user: UserTurn) -> None:

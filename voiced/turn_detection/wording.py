@@ -20,7 +20,8 @@ _GREETING = _any_of("""
     hi hey hello ok okay yes yeah no sure well so now please just 请 你_好 麻_烦 那 好_的 好 对
 """)
 _COMMAND = _any_of("""
-    add answer ask bring calculate call cancel change check close convert count create define delete
+    activate add answer ask book bring buy calculate call cancel change check close convert count
+    create deactivate decrease define delete increase
     describe dim disable enable explain find get give go help list lock look lower make mute name
     next open order pause play put raise read remember remind remove repeat resume run say search
     send set show skip spell start stop switch take tell translate turn unlock unmute wake write

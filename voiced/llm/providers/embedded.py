@@ -74,6 +74,9 @@ class EmbeddedServer(Backend):
         if self.reasons:
             server.expect_reasoning()
         try:
+            if prompt[-1].interim and not any(message.images for message in prompt):
+                yield await server.prefill_interim(prompt)
+                return
             async with aclosing(server.stream(prompt, max_tokens)) as items:
                 async for item in items:
                     yield item

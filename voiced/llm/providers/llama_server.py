@@ -5,11 +5,12 @@ from urllib.parse import quote
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
+from voiced.llm.base import Usage
 from voiced.llm.cache.snapshots import digest, prefix_key
 from voiced.llm.providers.backend import Capability, Prompt, slot_of
 from voiced.llm.providers.dialects import LLAMA_SERVER
-from voiced.llm.providers.http import HttpClient, Json
-from voiced.llm.providers.openai import OpenAiServer
+from voiced.llm.providers.http import HttpClient, Json, merged
+from voiced.llm.providers.openai import OpenAiServer, usage_from
 from voiced.llm.reasoning import always_opens_reasoning
 
 log = logging.getLogger(__name__)
@@ -92,6 +93,14 @@ class LlamaServer(OpenAiServer):
         if "running" not in answer:
             return None
         return {entry["model"] for entry in answer["running"] if entry["state"] == "ready"}
+
+    async def prefill_interim(self, prompt: Prompt) -> Usage:
+        """Prefill up to the last message's last word: the tokens that close it would be wasted."""
+        body = merged(self._request(prompt), self._settings.extra_body)
+        rendered: str = (await self._http.call("/apply-template", body))["prompt"]
+        before, words, after = rendered.rpartition(prompt[-1].content)
+        start = {"prompt": before + words or after, "n_predict": 1, "id_slot": body["id_slot"]}
+        return usage_from((await self._http.call("/completion", start))["timings"])
 
     def _request(self, prompt: Prompt) -> Json:
         body = super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}

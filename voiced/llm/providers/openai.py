@@ -116,7 +116,7 @@ class OpenAiServer(Backend):
                 figures |= (event.get("usage") or {}) | (event.get("timings") or {})
                 finished |= bool(choice.get("finish_reason") or event.get("done"))
                 truncated |= choice.get("finish_reason") == "length"
-            usage = replace(_usage(figures), truncated=truncated)
+            usage = replace(usage_from(figures), truncated=truncated)
             self.reasons |= bool(
                 (figures.get("completion_tokens_details") or {}).get("reasoning_tokens")
             )
@@ -174,7 +174,7 @@ def _has_reasoning(delta: Json) -> bool:
     return in_parts or any(map(delta.get, _REASONING_FIELDS))
 
 
-def _usage(figures: Json) -> Usage:
+def usage_from(figures: Json) -> Usage:
     if "cache_n" in figures:
         fresh = figures["prompt_n"]
         return Usage(figures["cache_n"] + fresh, fresh, figures["prompt_ms"] / 1000)

@@ -140,16 +140,27 @@ class UserTurn:
         same_words = words.are_same(speculated.text, request.text)
         return not (same_words and replace(speculated, text=request.text) == request)
 
-    @property
-    def has_words_to_prefill(self) -> bool:
-        return self._recogniser.transcription.text != self._text_prefilled
+    def text_to_prefill(self, request: Request, *, by_word: bool) -> str:
+        """Empty unless a prefill is worthwhile now. `by_word` says that it is cheap.
 
-    def is_worth_prefilling(self) -> bool:
-        """A prefill during the last word delays the answer, so it is best done in mid-phrase."""
+        A prefill during the last word delays the answer, so a costly one is left to mid-phrase.
+        """
         recogniser = self._recogniser
-        enough = _PREFILL_WORDS if self._judge.end_probability < MID_PHRASE else 3 * _PREFILL_WORDS
-        new_words = recogniser.word_count - len(words.words(self._text_prefilled))
-        return recogniser.is_behind and new_words >= enough
+        transcription = recogniser.transcription
+        if not self._judge.is_current:  # its verdict may start the turn itself
+            return ""
+        if by_word:
+            is_due = transcription.text != self._text_prefilled
+        else:
+            is_mid_phrase = self._judge.end_probability < MID_PHRASE
+            enough = _PREFILL_WORDS if is_mid_phrase else 3 * _PREFILL_WORDS
+            new_words = recogniser.word_count - len(words.words(self._text_prefilled))
+            is_due = recogniser.is_behind and new_words >= enough
+        if not is_due:
+            return ""
+        if by_word and transcription.last_word_stable:
+            return words.up_to_last_word(request.text)
+        return words.without_last_word(request.text)
 
     def note_prefilled(self) -> None:
         self._text_prefilled = self._recogniser.transcription.text
