@@ -94,6 +94,13 @@ async def test_an_stt_without_probabilities_is_judged_by_its_text(
     assert needed_s < 0.3 if finished else needed_s > 1
 
 
+@pytest.mark.slow
+async def test_a_short_built_in_command_ends_soon_although_whisper_is_unsure(detector):
+    unsure = Transcription("Next.", continuation=-2.5)
+    assert await wait_s(detector, Pause(unsure, clip("yes"), is_command=True)) < 0.6
+    assert await wait_s(detector, Pause(unsure, clip("yes"))) > 1
+
+
 async def warnings_on_loading(caplog, **listen):
     async with Engine(Settings(listen=listen)) as engine:
         assert await engine.turn_detector() is await engine.turn_detector()

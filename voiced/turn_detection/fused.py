@@ -20,7 +20,7 @@ Weights = Mapping[str, float]
 WEIGHTS_FILE = resources.files("voiced.turn_detection") / "weights.json"
 
 # The recordings hold too few cases to fit these, so they are rules.
-_COMMAND_LOG_ODDS = 1.0
+_COMMAND_LOG_ODDS = 2.0  # Whisper doubts the end of very short sentences
 _AFTER_OPEN_ENDED_S = 1.6
 _AFTER_WHOLE_NUMBER_S = 0.6
 _WITHOUT_SMART_TURN_LOG_ODDS = -0.5
