@@ -27,7 +27,7 @@ class Request:
     text: str
     language: str | None = None  # None if it is not known
     options: TurnOptions = DEFAULT_OPTIONS
-    continued: bool = False  # it joins an utterance to an earlier part that was already answered
+    was_cut_in_on: bool = False  # a pause in it was taken for its end
 
     @property
     def is_question(self) -> bool:

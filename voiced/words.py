@@ -6,9 +6,10 @@ from difflib import SequenceMatcher
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['’.,:][^\W\u3400-\u9fff]+)*")
 _CRY = r"m+|u+h+|h+m+|u+m+|w?a+h+|o+[hw]+|(h[aeu]h?)+|ugh|pf+t|ahem|achoo|coughs?|[哦噢啊呃哼咳哇]"
 _EXCLAMATION = re.compile(rf"(({_CRY}) )+")
-_HUM = rf"{_CRY}|m+h+m+|aha|嗯"
+_HUM = rf"{_CRY}|m+h+m+|aha|erm?|嗯"
 _FILLER = re.compile(rf"(({_HUM}) )+")
 _BACKCHANNEL = re.compile(rf"(({_HUM}|yeah|yep|right|ok|okay|i see|[对好的]) )+")
+_THANKS = re.compile(r"((ok|okay|great|good|好( 的)?) )?(thanks|thank you|谢 谢( 你)?) ")
 _GO_ON = re.compile(
     r"((yes|yeah|yep|sure|ok|okay|please( do)?|go (on|ahead)|carry on|keep going|continue"
     r"|好( 的| 啊)?|是( 的)?|要|可 以|请|继 续( 说)?|接 着 说|吧) )+"
@@ -32,6 +33,11 @@ _FUNCTION_WORD = re.compile(
 )
 _NEW_SENTENCE = re.compile(
     r"(i|it|we|what|who|why|how|where|which|can|could|do|does|is|are|tell|[我你请])('\w+)? "
+)
+_OWN_SENTENCE = re.compile(
+    r"^(\w+ )?(that's|that (is|was|will)|in fact|by the way"
+    r"|when (is|are|was|were|do|does|did|will|can|should)|(can|could|would|will) you"
+    r"|(what|who|why|how|where)('s)?) |[吗呢] $|什 么|怎 么|多 少"
 )
 _HAN = re.compile(r"[\u3400-\u9fff]")
 
@@ -70,6 +76,10 @@ def is_backchannel(text: str) -> bool:
     return _is_all(_BACKCHANNEL, text)
 
 
+def is_thanks(text: str) -> bool:
+    return _is_all(_THANKS, text)
+
+
 def is_go_on(text: str) -> bool:
     """Whether the text accepts an offer to go on with a reply."""
     return _is_all(_GO_ON, text)
@@ -87,6 +97,11 @@ def is_one_word(text: str) -> bool:
 def is_dependent(text: str) -> bool:
     """Whether it begins like the rest of a sentence, as "in Tokyo" does."""
     return bool(_DEPENDENT.match(_spaced(text)))
+
+
+def is_own_sentence(text: str) -> bool:
+    """Whether it asks or says something by itself, whichever word it begins with."""
+    return bool(_OWN_SENTENCE.search(_spaced(text)))
 
 
 def joined(first: str, second: str) -> str:

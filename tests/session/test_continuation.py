@@ -166,11 +166,27 @@ async def test_cancelled_timers_come_back_when_the_sentence_goes_on():
     assert s.chat.history[0][0] == "Cancel all timers except for the pasta."
 
 
-async def test_the_volume_goes_back_when_the_sentence_goes_on():
-    async with talking() as s:
+@pytest.mark.parametrize("volume", [1, 1.9])
+async def test_the_volume_goes_back_when_the_sentence_goes_on(volume):
+    async with talking(speak={"volume": volume}) as s:
         await say_in_parts(s, "Louder.", "Than a jet?")
-        assert s.session._machine.speech.prosody.volume == pytest.approx(1)
+    assert s.session.prosody.volume == pytest.approx(volume)
     assert transcripts(s) == ["Louder than a jet?"]
+
+
+@pytest.mark.parametrize(("second", "volume"), [("That's better.", 1.4), ("Louder.", 1.96)])
+async def test_a_command_of_one_word_stands_before_a_whole_sentence(second, volume):
+    async with talking() as s:
+        await say_in_parts(s, "Louder.", second)
+    assert s.session.prosody.volume == pytest.approx(volume)
+
+
+async def test_thanks_for_a_short_reply_does_not_bring_it_again(monkeypatch):
+    monkeypatch.setattr(stand_ins, "REPLY", "Paris.")
+    async with talking() as s:
+        await say_in_parts(s, "Capital of France?", "Thanks.", pause_s=1.1)
+    assert s.chat.history == [("Capital of France?", "Paris. ", False)]
+    assert len(s.sink.playbacks) == 1
 
 
 async def test_the_history_is_not_erased_on_half_a_sentence():
@@ -200,7 +216,18 @@ async def test_a_tool_does_not_wait_once_a_held_key_is_up(mode):
         assert s.toolbox.runs
 
 
-@pytest.mark.parametrize("second", ["What time is it?", "And tell me a joke.", "Great."])
+@pytest.mark.parametrize(
+    "second",
+    [
+        "What time is it?",
+        "And tell me a joke.",
+        "Great.",
+        "When does the shop close?",
+        "That is all.",
+        "But why is it raining?",
+        "比特币是什么?",
+    ],
+)
 async def test_a_new_request_leaves_the_timer_alone(second):
     async with talking() as s:
         await say_in_parts(s, "Set a timer for five minutes.", second)
@@ -215,11 +242,53 @@ async def test_a_command_is_not_swallowed_by_the_question_before_it():
     assert [turn.interrupted for turn in s.seen(TurnEnded)] == [True, False]
 
 
-async def test_a_command_that_was_still_waiting_is_done_before_the_next_request():
+@pytest.mark.parametrize("first", ["Count.", "Louder."])
+async def test_nor_is_a_command_with_a_hesitation_in_it(first):
+    async with talking() as s:
+        await s.say(first, then=0.7)
+        await s.say("Set a timer", then=0.3)
+        await say_in_parts(s, "for five minutes.")
+    assert lengths(s) == [300]
+    assert s.session.prosody.volume == (1.4 if first == "Louder." else 1)
+
+
+@pytest.mark.parametrize(
+    ("mode", "start"), [("open", ""), ("wake", "jarvis "), ("push-to-talk", None)]
+)
+async def test_a_command_that_was_still_waiting_is_done_before_the_next_request(mode, start):
+    async with talking(mode) as s:
+        await s.say("Hello.", then=5)
+        if start is None:
+            await s.tap()
+        await s.say("New conversation.", then=0.7)
+        if start is None:
+            await s.hold_and_say("Tell me a joke.", then=8)
+        else:
+            await say_in_parts(s, f"{start}Tell me a joke.")
+    assert s.chat.history == [("Tell me a joke.", WHOLE, False)]
+
+
+async def test_stop_calls_off_a_command_that_was_still_waiting():
     async with talking() as s:
         await s.say("Hello.", then=5)
-        await say_in_parts(s, "New conversation.", "Tell me a joke.")
-    assert s.chat.history == [("Tell me a joke.", WHOLE, False)]
+        await say_in_parts(s, "New conversation.", "Never mind.")
+    assert s.chat.history == [("Hello.", WHOLE, False)]
+
+
+@pytest.mark.parametrize(("first", "delay_s"), [("Pause the music.", 0), ("Count.", 2)])
+async def test_a_request_that_follows_an_unanswered_one_can_be_continued_too(first, delay_s):
+    async with talking() as s:
+        s.chat.delay_s = delay_s
+        await say_in_parts(s, first, "Set a timer for five minutes.", "And thirty seconds.")
+    assert lengths(s) == [330]
+
+
+async def test_a_tool_call_that_was_still_waiting_runs_although_a_command_follows():
+    async with talking() as s:
+        s.chat.wishes = ["trusted"]
+        await say_in_parts(s, "Lights on.", "Set a timer for five minutes.")
+    assert len(s.toolbox.runs) == 1
+    assert lengths(s) == [300]
 
 
 async def test_the_wake_word_begins_a_new_question():

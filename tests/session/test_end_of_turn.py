@@ -54,12 +54,29 @@ async def test_a_held_key_needs_no_smart_turn():
     assert s.seen(TurnEnded)[0].cut_in is None
 
 
-async def test_after_a_tap_an_um_does_not_end_the_turn():
+@pytest.mark.parametrize("filler", ["um.", "Erm.", "嗯."])
+async def test_after_a_tap_an_um_does_not_end_the_turn(filler):
     async with scene() as s:
         await s.tap()
-        await s.say("um.", then=2)
+        await s.say(filler, then=3)
         await s.say("what is this?", then=5)
     assert s.seen(TurnEnded)[0].transcript.endswith("what is this?")
+
+
+async def test_adding_to_a_question_that_the_key_ended_is_no_cut_in():
+    async with scene("open") as s:
+        await s.hold_and_say("a coffee.", then=0.4)
+        await s.say("and a biscuit.", then=6)
+    [turn] = s.seen(TurnEnded)
+    assert (turn.transcript, turn.cut_in) == ("a coffee and a biscuit.", False)
+
+
+async def test_prompting_a_slow_reply_is_no_cut_in():
+    async with scene("open") as s:
+        s.chat.delay_s = 6
+        await s.say("a coffee.", then=5)
+        await s.say("hello?", then=12)
+    assert [turn.cut_in for turn in s.seen(TurnEnded)] == [False]
 
 
 async def test_each_cut_in_is_reported_and_makes_the_session_wait_longer():

@@ -2,6 +2,7 @@ from datetime import datetime
 
 import pytest
 
+from voiced.pcm import Prosody
 from voiced.skills.intents import Intents
 from voiced.skills.skills import Skills
 from voiced.skills.timers import Timers
@@ -9,6 +10,8 @@ from voiced.skills.timers import Timers
 
 class Assistant:
     """The built-in commands, with a clock that stands still and a session that takes notes."""
+
+    prosody = Prosody(1, 1)
 
     def __init__(self):
         self.now = datetime(2031, 3, 4, 14, 5).timestamp()

@@ -113,6 +113,7 @@ class Listener:
             user.endpointer.set_key(KeyState.RELEASED, key.at)
             self._key.reset()
         elif gesture is Gesture.DOWN or (gesture is Gesture.TAP and not user):
+            self._barge_in.let_action_stand()
             self.interrupt_reply()
             if not user:
                 user = self._start(_KEY_PRE_ROLL_FRAMES)
@@ -153,6 +154,8 @@ class Listener:
         user.advance(over_reply=bool(self._turns.foreground))
         for turn in self._barge_in.act_on(user):
             self.on_reply_ended(turn)
+        if self._barge_in.awaits_command:
+            return
         request = user.request()
         if self._uncommitted and user.has_outgrown(self._uncommitted.request, request):
             self._drop_uncommitted()
@@ -285,7 +288,7 @@ class Listener:
         self._barge_in.open_window(user, turn)
         if not (user.endpointer.is_keyed or user.options.dictate):
             turn.note_ended_by_silence()
-            self._turn_taking.patience.learn(cut_in=turn.request.continued)
+            self._turn_taking.patience.learn(cut_in=turn.request.was_cut_in_on)
         self._turns.commit(turn, user.endpointer.waiting_since)
 
     def _drop_uncommitted(self) -> None:

@@ -10,6 +10,7 @@ from voiced.audio.base import AudioInput, AudioOutput
 from voiced.engine import Engine
 from voiced.errors import UsageError, VoicedError, explained
 from voiced.events import AT_REST, Bus, Failure, State
+from voiced.pcm import Prosody
 from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 from voiced.responses.base import Response
 from voiced.responses.simple import Announcement, Dictate, SpeakerReservation
@@ -149,6 +150,12 @@ class Session:
     @property
     def last_reply(self) -> str:
         return self._machine.last_reply.text if self._machine else ""
+
+    @property
+    def prosody(self) -> Prosody:
+        """The voice's rate and volume."""
+        speak = self._settings.speak
+        return self._machine.speech.prosody if self._machine else Prosody(speak.rate, speak.volume)
 
     @property
     def llm_description(self) -> str:

@@ -163,7 +163,7 @@ class StateMachine:
 
     def _yields_to_typing(self, turn: AgentTurn) -> bool:
         """Like a new spoken question, a typed one ends a spoken reply, if that is only talk."""
-        only_talks = not (turn.has_acted or self.turns.awaits_tap)
+        only_talks = not (turn.has_acted or turn.is_waiting_to_act or self.turns.awaits_tap)
         return turn.request.source == "speech" and only_talks and not turn.is_paused
 
     def _validate(self, options: TurnOptions) -> None:

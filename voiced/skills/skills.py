@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Literal, Protocol
 
+from voiced.pcm import Prosody
 from voiced.skills.grammar import Command
 from voiced.skills.timer_commands import TimerCommand
 from voiced.skills.timers import Timers
@@ -27,6 +28,9 @@ class SkillContext(Protocol):
 
     @property
     def last_reply(self) -> str: ...
+
+    @property
+    def prosody(self) -> Prosody: ...
 
     def adjust_voice(self, *, volume: float = 1, rate: float = 1) -> Awaitable[bool]:
         """Multiplies the volume and the rate. False if that changed nothing."""
@@ -93,7 +97,12 @@ class SkillCall:
             self._undo()
 
     async def _adjust_voice(self, *, volume: float = 1, rate: float = 1) -> bool:
-        changed = await self._session.adjust_voice(volume=volume, rate=rate)
-        if changed:
-            self._undo = partial(self._session.adjust_voice, volume=1 / volume, rate=1 / rate)
-        return changed
+        self._undo = partial(self._restore_voice, self._session.prosody)
+        return await self._session.adjust_voice(volume=volume, rate=rate)
+
+    def _restore_voice(self, before: Prosody) -> None:
+        """The inverse factor would go too far where a limit had cut the change short."""
+        now = self._session.prosody
+        if now != before:
+            volume = before.volume / now.volume if now.volume else 1
+            self._session.adjust_voice(volume=volume, rate=before.rate / now.rate)

@@ -63,6 +63,13 @@ class Gate:
         if self._playback:
             self._playback.stop()
 
+    def drop_output(self) -> None:
+        """From now on only events pass."""
+        if self._playback:
+            self._playback.stop()
+        self._playback = None
+        self._output = None
+
     @property
     def is_open(self) -> bool:
         return self._open.is_set()

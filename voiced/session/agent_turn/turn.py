@@ -80,6 +80,13 @@ class AgentTurn:
     def finalise(self) -> None:
         self._final.set()
 
+    def go_on_silently(self) -> None:
+        """Give up the speaker, and act without waiting for more of the question."""
+        self.is_silent = True
+        self._gate.drop_output()
+        self._gate.open()
+        self.finalise()
+
     def pause(self) -> None:
         if not self.is_paused:
             self._gate.shut()
@@ -140,6 +147,11 @@ class AgentTurn:
     def is_waiting_for_tool(self) -> bool:
         """Whether a tool is running, and the turn has nothing left to say meanwhile."""
         return self._is_in_tool_call and self._gate.has_played_all
+
+    @property
+    def is_waiting_to_act(self) -> bool:
+        """Whether it has said nothing, and waits to do what cannot be undone."""
+        return self.is_waiting_to_be_final and not (self.is_delivered or self._gate.sent_s)
 
     @property
     def is_paused(self) -> bool:
@@ -309,7 +321,7 @@ class AgentTurn:
             stages=durations,
             interrupted=interrupted or lacks_its_end,
             audio_ms=round(1000 * self.played_s),
-            cut_in=self.request.continued if self._ended_by_silence else None,
+            cut_in=self.request.was_cut_in_on if self._ended_by_silence else None,
             turn=self.id,
             source=self.request.source,
             **details,

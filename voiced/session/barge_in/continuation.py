@@ -11,6 +11,7 @@ AFTER_COMMIT_S = 0.7
 AFTER_FIRST_SOUND_S = 1.0
 
 LISTENING_AFTER_TAP_S = 3.0  # at most, in push-to-talk mode
+_LONGEST_PAUSE_S = 3.0  # whoever speaks again after longer is prompting a slow reply
 _MOST_PLAYED_S = 1.6  # a noise can hold the window open while the reply plays on
 
 
@@ -25,9 +26,15 @@ class ContinuationWindow:
         self._now = asyncio.get_running_loop().time
         self._latest = self._now() + longest_s
         self._earliest = -math.inf
+        self._speech_end = speech_end
         if speech_end is not None:
             self._earliest = max(speech_end + AFTER_SPEECH_S, self._now() + AFTER_COMMIT_S)
         turn.keep_provisional()
+
+    @property
+    def is_within_pause(self) -> bool:
+        """Whether speech that began now would show that a mere pause had ended the turn."""
+        return self._speech_end is not None and self._now() < self._speech_end + _LONGEST_PAUSE_S
 
     def extend(self) -> None:
         """An "um" or a cough has ended, and the words may still be to come."""

@@ -1,6 +1,7 @@
 """Pauses, ends or retracts a reply when the user speaks over it."""
 
 import asyncio
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from voiced.config.sections.listen import ListenSettings
@@ -9,8 +10,6 @@ from voiced.session.agent_turn.turn import AgentTurn
 from voiced.session.barge_in.continuation import LISTENING_AFTER_TAP_S, ContinuationWindow
 from voiced.session.barge_in.judge import BargeIn, BargeInJudge
 from voiced.session.barge_in.onset import VoiceOnset
-from voiced.session.handle import TurnEvents
-from voiced.session.inbox import Submit
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.user_turn.turn import UserTurn
 from voiced.vad.base import VADResult
@@ -29,6 +28,7 @@ class BargeInHandler:
     ) -> None:
         self._settings = settings
         self._microphone = microphone
+        self._router = router
         self._turns = turns
         self._now = asyncio.get_running_loop().time
         self._onset = VoiceOnset()
@@ -36,6 +36,8 @@ class BargeInHandler:
         self._verdict = BargeIn.NONE  # on the utterance so far
         self._window: ContinuationWindow | None = None
         self._question_began_at = 0.0  # its first part, if it has several
+        self._began_within_pause = False
+        self._standing_command: AgentTurn | None = None
 
     @property
     def keeps_reply_paused(self) -> bool:
@@ -46,6 +48,11 @@ class BargeInHandler:
         """Whether speech that began now could continue the last question."""
         return self._window is not None
 
+    @property
+    def awaits_command(self) -> bool:
+        """Whether an earlier command is being carried out, which the next request must follow."""
+        return self._standing_command in self._turns.running
+
     def on_frame(self, vad: VADResult, at: float) -> None:
         if not (turn := self._turns.foreground):
             self._onset.reset()
@@ -55,6 +62,7 @@ class BargeInHandler:
             turn.pause()
 
     def on_utterance_began(self) -> None:
+        self._began_within_pause = bool(self._window and self._window.is_within_pause)
         if not self._window:
             self._question_began_at = self._now()
 
@@ -66,21 +74,37 @@ class BargeInHandler:
         """Do what the words so far call for. Returns the turns that this has ended."""
         if not (turn := self._turns.foreground):
             self._verdict = BargeIn.NONE
+            if (
+                user.earlier
+                and user.is_over
+                and not self._judge.belongs_to(user.earlier, user.said)
+            ):
+                user.stand_alone()  # it was joined on its first words, and became a command
             return []
         self._verdict = self._judge.judge(user, turn, may_continue=self.is_window_open)
         match self._verdict:
             case BargeIn.PAUSE:
                 turn.pause()
             case BargeIn.CONTINUE:
-                user.continue_question(turn.request)
+                user.continue_question(
+                    replace(turn.request, was_cut_in_on=self._began_within_pause)
+                )
                 self._turns.retract(turn)
                 return [turn]
-            case BargeIn.QUEUE if request := user.request():
-                self._turns.enqueue(Submit(request, TurnEvents()))
-                self.close_window()
-            case BargeIn.INTERRUPT:
+            case BargeIn.NEW_REQUEST:
+                self.let_action_stand()
+                return self._turns.interrupt()
+            case BargeIn.STOP:
                 return self._turns.interrupt()
         return []
+
+    def let_action_stand(self) -> None:
+        """A new request begins, so the last one was whole, and what it asked for is done."""
+        turn = self._turns.foreground
+        if turn and turn.is_waiting_to_act:
+            turn.go_on_silently()
+            if self._router.is_command(turn.request):  # a tool may take long, and runs beside it
+                self._standing_command = turn
 
     def open_window(self, user: UserTurn, turn: AgentTurn) -> None:
         """Call this just before `turn`, the answer to `user`, is committed."""

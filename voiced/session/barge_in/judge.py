@@ -17,8 +17,8 @@ class BargeIn(Enum):
     NONE = auto()
     PAUSE = auto()  # until the words are known
     CONTINUE = auto()  # the question was not over: answer both parts as one
-    QUEUE = auto()  # a second request, made before anything was heard: answer one after the other
-    INTERRUPT = auto()
+    NEW_REQUEST = auto()
+    STOP = auto()
 
 
 class BargeInJudge:
@@ -36,30 +36,36 @@ class BargeInJudge:
             return BargeIn.NONE
         if not said or not user.is_certain:
             return BargeIn.PAUSE
-        if words.is_backchannel(said) and not (may_continue and self._ends_question(said, turn)):
+        agrees = words.is_backchannel(said) or (may_continue and words.is_thanks(said))
+        if agrees and not (may_continue and self._ends_question(said, turn)):
             return BargeIn.PAUSE
-        if not may_continue or words.is_stop(said) or user.has_wake_word:
-            return BargeIn.INTERRUPT
-        if not (user.is_over or user.is_worth_speculating()):
-            return BargeIn.PAUSE  # half of a new command would pass for a continuation
-        if self._belongs_to(turn.request, said):
+        if words.is_stop(said):
+            return BargeIn.STOP
+        if not may_continue or user.has_wake_word:
+            return BargeIn.NEW_REQUEST
+        # Half of a new command can pass for a continuation, so no command is undone on it.
+        may_decide = user.is_over or (
+            user.is_worth_speculating() and not self._is_command(turn.request)
+        )
+        if may_decide and self.belongs_to(turn.request, said):
             return BargeIn.CONTINUE
-        if not user.is_over:
-            return BargeIn.PAUSE
-        return BargeIn.INTERRUPT if turn.has_sounded else BargeIn.QUEUE
+        return BargeIn.NEW_REQUEST if user.is_over else BargeIn.PAUSE
+
+    def belongs_to(self, first: Request, second: str) -> bool:
+        """The LLM can answer two requests in one message, but it cannot carry out a command."""
+        was_command = self._is_command(first)
+        is_new_command = self._is_command(replace(first, text=second))
+        if was_command and is_new_command:
+            return False
+        if self._is_command(replace(first, text=words.joined(first.text, second))):
+            return True
+        if not was_command:
+            return not is_new_command or words.is_one_word(second)  # "what comes... next"
+        if words.is_own_sentence(second):
+            return False
+        return words.is_dependent(second) or words.is_one_word(first.text)  # "next... week"
 
     def _ends_question(self, backchannel: str, turn: AgentTurn) -> bool:
         """As in "is it on the left or the... right"."""
         is_early = turn.played_s < _TOO_EARLY_TO_AGREE_S and not turn.is_delivered
         return is_early and not (words.is_filler(backchannel) or self._is_command(turn.request))
-
-    def _belongs_to(self, first: Request, second: str) -> bool:
-        """The LLM can answer two requests in one message, but it cannot carry out a command."""
-        if self._is_command(replace(first, text=words.joined(first.text, second))):
-            return True
-        is_new_command = self._is_command(replace(first, text=second))
-        if not self._is_command(first):
-            return not is_new_command or words.is_one_word(second)  # "what comes... next"
-        if is_new_command:
-            return False
-        return words.is_dependent(second) or words.is_one_word(first.text)  # "next... week"

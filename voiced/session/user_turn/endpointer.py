@@ -3,6 +3,7 @@
 import asyncio
 from enum import Enum, auto
 
+from voiced import words
 from voiced.config import Settings
 from voiced.session.user_turn.judge import MID_PHRASE, PauseJudge
 from voiced.session.user_turn.recogniser import PAUSE_S, StreamingRecogniser
@@ -88,7 +89,8 @@ class Endpointer:
             return utterance.silence_s >= self._silence_after_unsure_release_s()
         if self.is_keyed or dictating:
             return False
-        if self.key is KeyState.TAPPED and not self._recogniser.transcription.text:
+        text = self._recogniser.transcription.text
+        if self.key is KeyState.TAPPED and (not text or words.is_filler(text)):
             return False  # an "um" or a cough, and the question is still to come
         needed_s = max(self._silence_needed_s(), self._least_silence_s)
         return self._judge.has_heard_pause and utterance.silence_s >= needed_s

@@ -46,7 +46,7 @@ class UserTurn:
         self.endpointer = Endpointer(self.utterance, self._recogniser, self._judge, settings)
         self._wake_phrase = wake_phrase
         self._wake_word_end: int | None = None  # in frames of speech
-        self._earlier: Request | None = None  # the question that this utterance continues
+        self.earlier: Request | None = None  # the question that this utterance continues
         self._text_prefilled = ""
 
     def add(self, frame: Frame, vad: VADResult) -> None:
@@ -77,8 +77,11 @@ class UserTurn:
         self.options = options
 
     def continue_question(self, earlier: Request) -> None:
-        self._earlier = earlier
+        self.earlier = earlier
         self.options = earlier.options
+
+    def stand_alone(self) -> None:
+        self.earlier = None
 
     def note_wake_word(self) -> None:
         """The wake word has just ended. Later in an utterance, it is a word like any other."""
@@ -118,9 +121,9 @@ class UserTurn:
         said = self.said
         if words.is_stop(said) and not self.options.dictate:
             return None
-        if earlier := self._earlier:  # its language stays: a few words are easily mistaken
+        if earlier := self.earlier:  # its language stays: a few words are easily mistaken
             text = words.joined(earlier.text, said)
-            return replace(earlier, text=text, options=self.options, continued=True)
+            return replace(earlier, text=text, options=self.options)
         language = self._recogniser.transcription.language or None
         return Request("speech", said, language, self.options) if said else None
 
@@ -170,5 +173,5 @@ class UserTurn:
         said = self.said
         if not said or (over_reply and words.is_backchannel(said)):
             return EMPTY
-        text = words.joined(self._earlier.text, said) if self._earlier else said
+        text = words.joined(self.earlier.text, said) if self.earlier else said
         return replace(self._recogniser.transcription, text=text)
