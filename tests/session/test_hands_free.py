@@ -114,6 +114,17 @@ async def test_noise_gets_no_reply():
     assert not (s.chat.asked or s.seen(Transcript) or s.seen(Failure))
 
 
+@pytest.mark.parametrize(
+    ("text", "confidence", "answered"),
+    [("Thank you.", -1.3, False), ("Thank you.", -0.3, True), ("Count up.", -1.3, True)],
+)
+async def test_the_thanks_that_whisper_writes_for_a_sneeze_get_no_reply(text, confidence, answered):
+    async with scene("open") as s:
+        s.recogniser.confidence = confidence
+        await s.say(text, then=5)
+    assert questions(s) == ([text] if answered else [])
+
+
 @pytest.mark.parametrize("pause_s", [0, 0.3, 2])
 async def test_the_request_may_follow_the_wake_word_at_once_or_later(pause_s):
     async with scene("wake") as s:

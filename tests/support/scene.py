@@ -67,6 +67,7 @@ class Recogniser(STT):
     def __init__(self):
         self.error = None
         self.longest_s = 0.0
+        self.confidence = -0.1
         self.finished = -6.0  # the continuation of what sounds finished
 
     async def transcribe(self, samples, hints):
@@ -79,7 +80,7 @@ class Recogniser(STT):
         if not said:
             return EMPTY
         continuation = self.finished if said[-1][-1] in ".?" else -0.2
-        return Transcription(" ".join(said), "en", -0.1, continuation)
+        return Transcription(" ".join(said), "en", self.confidence, continuation)
 
 
 class SmartTurn:

@@ -165,6 +165,8 @@ class StreamingRecogniser:
         return transcription
 
     def _is_noise(self, transcription: Transcription) -> bool:
-        unsure = self._utterance.peak_probability < _SURELY_SPEECH
-        unsure = unsure and transcription.confidence < _SURELY_WORDS
-        return unsure or words.is_exclamation(transcription.text)
+        text = transcription.text
+        # A sneeze can convince the VAD, and Whisper then writes its usual guess, "Thank you."
+        is_doubtful = self._utterance.peak_probability < _SURELY_SPEECH or words.is_thanks(text)
+        is_guess = is_doubtful and transcription.confidence < _SURELY_WORDS
+        return is_guess or words.is_exclamation(text)
