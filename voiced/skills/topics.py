@@ -1,0 +1,40 @@
+"""What a request can be about, if it is not conversation."""
+
+from typing import Literal, Protocol
+
+# voiced has a skill for each of these.
+SkillTopic = Literal[
+    "timer",
+    "alarm",
+    "reminder",
+    "list",
+    "note",  # also "remember that", and asking what was remembered
+    "arithmetic",
+    "units",
+    "time",  # the time or date, here or elsewhere, and date sums
+    "spelling",
+    "chance",  # a coin, dice, a random number
+    "volume",
+    "media",  # pause, next, what is playing
+    "desktop",  # open an application, lock the screen, the battery
+    "weather",
+    "help",
+]
+# Actions and live data that only a tool could cover.
+DeclinedTopic = Literal[
+    "message",  # calls, texts, mail, social media
+    "calendar",
+    "home",  # lights, heating, appliances
+    "order",  # buying, booking, a ride
+    "account",  # a bank balance, a bill
+    "news",  # also scores, prices and exchange rates
+    "travel",  # traffic, directions, a flight's status
+    "library",  # play a song, a station or a film by name
+    "device",  # any other action on a computer or a phone
+]
+Topic = SkillTopic | DeclinedTopic
+
+
+class Classifier(Protocol):
+    def topic(self, text: str) -> Topic | None:
+        """None for conversation and knowledge, which the language model answers."""
