@@ -1,10 +1,13 @@
+from contextlib import ExitStack
 from datetime import datetime
 
 import pytest
 
+from voiced.config import Settings
 from voiced.pcm import Prosody
-from voiced.skills.intents import Intents
-from voiced.skills.skills import Skills
+from voiced.skills.assembly import built_in_skills
+from voiced.skills.dispatcher import Dispatcher, Refusal
+from voiced.skills.sentence import Sentence
 from voiced.skills.timers import Timers
 
 
@@ -18,14 +21,28 @@ class Assistant:
         self.calls, self.able, self.reply = [], True, ""
         self.restart()
 
-    def restart(self):
-        self.timers = Timers(stored=True, clock=lambda: self.now)
+    def restart(self, *, stored=True, **sections):
+        self.timers = Timers(stored=stored, clock=lambda: self.now)
         self.timers.load()
-        self.intents = Intents(["en"])
-        self.skills = Skills(self.timers, self, self.media)
+        skills = built_in_skills(Settings(**sections), self, self.timers, self.media)
+        self.skills = Dispatcher(skills, self)
+        self.follow_up = None
 
-    async def hears(self, text):
-        return await self.skills.prepare(self.intents.match(text)).execute()
+    async def hears(self, text, topic=None):
+        """The reply, or None if the model would answer. `topic` is the classifier's verdict."""
+        self._topic = topic
+        sentence = Sentence(text)
+        choice = self.skills.match(sentence, self.follow_up) or self.skills.interpret(sentence)
+        if not choice:
+            return None
+        self.undo = ExitStack()
+        action = choice.as_action() if isinstance(choice, Refusal) else choice
+        self.outcome = await action.run(self.undo)
+        self.follow_up = self.outcome.follow_up
+        return self.outcome.reply
+
+    def topic(self, text):
+        return self._topic
 
     @property
     def last_reply(self):

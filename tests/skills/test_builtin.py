@@ -1,15 +1,20 @@
+from contextlib import ExitStack
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from num2words import num2words
 
-from voiced.skills.grammar import Command, grammar
+from voiced import skills
+from voiced.skills.grammar import Command, parse
 from voiced.skills.intents import Intents
+from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Wording, language_file
 
 
 def understood(text):
-    command = grammar("en").parse(text) or grammar("zh").parse(text)
+    command = Intents(["en"]).match(text)
     return command and (command.intent, command.name, command.seconds)
 
 
@@ -67,8 +72,8 @@ def test_lengths_of_time_in_mandarin():
 def test_any_number_and_any_length_that_it_says_is_understood(count, seconds):
     assert understood(f"start a {num2words(count)} minute timer") == ("set_timer", "", 60 * count)
     for language, sentence in (("en", "timer for {}"), ("zh", "计时{}")):
-        text = sentence.format(Wording(language).length(seconds))
-        assert grammar(language).parse(text) == Command("set_timer", language, "", seconds)
+        text = sentence.format(Wording(language, "timers").length(seconds))
+        assert parse(Sentence(text), "timers") == Command("set_timer", language, "", seconds)
 
 
 def test_misheard_small_words_do_not_matter():
@@ -195,21 +200,23 @@ async def test_repeating(assistant):
 
 async def test_matching_does_nothing_until_the_command_is_executed(assistant):
     texts = ("New conversation.", "开始新的对话", "set a timer for 1 minute")
-    commands = [assistant.intents.match(text) for text in texts]
+    actions = [assistant.skills.match(Sentence(text)) for text in texts]
     assert (assistant.calls, assistant.timers.all) == ([], ())
     assistant.now += 30
-    for command in commands:
-        await assistant.skills.prepare(command).execute()
+    for action in actions:
+        await action.run(ExitStack())
     assert assistant.calls == ["new_conversation"] * 2
     assert assistant.timers.all[0].due == assistant.now + 60
 
 
 def test_both_languages_have_every_command_and_reply():
-    for table in ("sentences", "replies", "words"):
-        assert language_file("en")[table].keys() == language_file("zh")[table].keys()
+    for file in (Path(skills.__file__).parent / "languages/en").iterdir():
+        english, mandarin = (language_file(language, file.stem) for language in ("en", "zh"))
+        for table in ("sentences", "replies"):
+            assert english.get(table, {}).keys() == mandarin.get(table, {}).keys()
 
 
-def test_the_vocabulary_follows_the_languages(assistant):
-    assert "timer" in assistant.intents.vocabulary
-    assert all(word.isascii() for word in assistant.intents.vocabulary)
+def test_the_vocabulary_follows_the_languages():
+    assert "timer" in Intents(["en"]).vocabulary
+    assert all(word.isascii() for word in Intents(["en"]).vocabulary)
     assert Intents(["de"]).vocabulary == []

@@ -8,7 +8,6 @@ import pytest
 from tests.support.controls import until
 from voiced import paths, statefile
 from voiced.skills import timers
-from voiced.skills.skills import Skills
 
 
 @asynccontextmanager
@@ -127,7 +126,7 @@ async def test_a_full_disk_is_told_and_loses_nothing(assistant, file, monkeypatc
 
 async def test_unstored_timers_leave_the_file_alone(assistant, file):
     await assistant.hears("timer for 1 hour")
-    assistant.skills = Skills(timers.Timers(stored=False), assistant, None)
+    assistant.restart(stored=False)
     await assistant.hears("timer for 1 minute")
     assert await assistant.hears("cancel all timers") == "The timer for 1 minute is cancelled."
     assert '"seconds":3600' in file.read_text()

@@ -103,12 +103,16 @@ class Chat:
 
     def __init__(self):
         self.asked, self.history, self.prefilled = [], [], []
+        self.skill_turns = []
         self.error = None
         self.profiles, self.wishes, self.calls = [], [], []
         self.attentions = 0
 
     def complete(self, text, profile=None, images=()):
         return Completion(self, text, profile)
+
+    def record(self, text, reply, profile=None):
+        self.skill_turns.append((text, reply))
 
     def reset(self):
         self.history.clear()

@@ -4,7 +4,7 @@ import asyncio
 import base64
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voiced.config.sections.profiles import DEFAULT
 from voiced.errors import UsageError
@@ -96,6 +96,16 @@ class Chat:
             max_rounds=self._max_rounds,
             standalone=standalone,
         )
+
+    def record(self, text: str, reply: str, *, profile: str | None = None) -> None:
+        """Add a turn that the model had no part in to the history."""
+        route = self._route(profile)
+        window = route.window
+        window.expire_history()
+        exchange = Exchange(encodable(text).strip(), instructions=route.instructions)
+        if not window.closed and window.fits(exchange):
+            window.add(replace(exchange, reply=encodable(reply)))
+            route.scheduler.history_changed(route.cache, window)
 
     def fingerprint(self, profile: str | None = None, *, standalone: bool = False) -> str:
         """A digest of everything but the question that a completion would depend on."""

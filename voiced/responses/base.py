@@ -4,9 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from voiced.pcm import Sound
+
+if TYPE_CHECKING:
+    from voiced.skills.base import FollowUp
+
+
+@dataclass(frozen=True)
+class Previous:
+    """What the last turn means for the next request."""
+
+    follow_up: "FollowUp | None" = None
+    was_chat: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,8 @@ class TurnOutput(Protocol):
 class Response(ABC):
     voice: str | None = None  # a profile's; None for the usual one
     is_repeatable = True  # whether its text becomes the session's last reply
+    is_chat = False  # whether the language model wrote it
+    follow_up: "FollowUp | None" = None  # known once it has run
     needs_audio = False  # whether `finish` wants the reply's sounds
     is_played_elsewhere = False  # whether another process plays it, unknown to the echo canceller
 

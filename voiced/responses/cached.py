@@ -8,6 +8,7 @@ from voiced.responses.reply_cache import ReplyCache
 
 
 class CachedResponse(Response):
+    is_chat = True
     needs_audio = True
 
     def __init__(self, fresh: LLMResponse, cache: ReplyCache, key: str, ttl_s: float) -> None:

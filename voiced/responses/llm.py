@@ -35,6 +35,8 @@ _PHRASES = {
 
 
 class LLMResponse(Response):
+    is_chat = True
+
     def __init__(
         self,
         completion: Completion,

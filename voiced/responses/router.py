@@ -1,10 +1,11 @@
 """Chooses what answers a question: dictation, a skill, the reply cache or the LLM."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import get_args
 
 from voiced import words
 from voiced.config import Settings
@@ -14,17 +15,17 @@ from voiced.llm.chat import Chat
 from voiced.llm.completion import Completion
 from voiced.pcm import Prosody
 from voiced.request import Request, TurnOptions
-from voiced.responses.base import Response
+from voiced.responses.base import Previous, Response
 from voiced.responses.cached import CachedResponse
 from voiced.responses.llm import LLMResponse
 from voiced.responses.reply_cache import ReplyCache, key_for
 from voiced.responses.simple import Dictate, DictationResponse, SkillResponse
-from voiced.skills.skills import Skills
+from voiced.skills.base import Action
+from voiced.skills.dispatcher import Dispatcher, Refusal
+from voiced.skills.sentence import Sentence
+from voiced.skills.wording import Language
 from voiced.text import after_phrase
 from voiced.tools.toolbox import Toolbox
-
-if TYPE_CHECKING:
-    from voiced.skills.intents import Intents
 
 # To a bare "yes", the model would not know what was agreed to.
 _GO_ON = {"en": "Go on from where you stopped.", "zh": "请从你停下的地方接着说。"}
@@ -39,16 +40,16 @@ class Router:
         chat: Chat,
         toolbox: Toolbox,
         cache: ReplyCache,
-        intents: "Intents | None",
-        skills: Skills,
+        skills: Dispatcher,
+        previous: Callable[[], Previous],
         dictate: Dictate | None,
     ) -> None:
         self._settings = settings
         self._chat = chat
         self._toolbox = toolbox
         self._cache = cache
-        self._intents = intents
         self._skills = skills
+        self._previous = previous
         self._dictate = dictate
 
     @property
@@ -75,8 +76,10 @@ class Router:
         request = self._with_spoken_profile(request)
         if truncated and words.is_go_on(request.text):
             request = self._continuation(request, truncated)
-        elif response := self._skill_response(request):
-            return response
+        elif choice := self._choose_skill(request):
+            action = choice.as_action() if isinstance(choice, Refusal) else choice
+            record = partial(self._chat.record, request.text, profile=request.options.profile)
+            return SkillResponse(action, record)
         options = request.options
         completion = self._chat.complete(
             _message(request), profile=options.profile, images=options.images
@@ -94,7 +97,12 @@ class Router:
         return self._cached(self._llm_response(completion, request), request, fingerprint, prosody)
 
     def is_command(self, request: Request) -> bool:
-        return self._skill_response(self._with_spoken_profile(request)) is not None
+        """Whether a skill would act on it."""
+        return isinstance(self._choose_skill(self._with_spoken_profile(request)), Action)
+
+    def is_complete_command(self, request: Request) -> bool:
+        action = self._match(self._with_spoken_profile(request))
+        return bool(action and action.is_complete)
 
     def is_metered(self, request: Request) -> bool:
         return self._chat.is_metered(self._with_spoken_profile(request).options.profile)
@@ -116,12 +124,20 @@ class Router:
         """Gives the erasure of the stored history, if there is one."""
         return self._chat.reset()
 
-    def _skill_response(self, request: Request) -> Response | None:
-        if request.has_attachment or not self._intents:
+    def _choose_skill(self, request: Request) -> Action | Refusal | None:
+        if action := self._match(request):
+            return action
+        if request.has_attachment or request.language not in (None, *get_args(Language)):
             return None
-        if not (command := self._intents.match(request.text)):
+        return self._skills.interpret(self._sentence(request))
+
+    def _match(self, request: Request) -> Action | None:
+        if request.has_attachment:
             return None
-        return SkillResponse(self._skills.prepare(command))
+        return self._skills.match(self._sentence(request), self._previous().follow_up)
+
+    def _sentence(self, request: Request) -> Sentence:
+        return Sentence(request.text, follows_chat=self._previous().was_chat)
 
     def _llm_response(self, completion: Completion, request: Request) -> LLMResponse:
         profile = self._profile(request)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from voiced.audio import cues
@@ -9,25 +10,35 @@ from voiced.request import Request
 from voiced.responses.base import Recording, Response, TurnOutput
 
 if TYPE_CHECKING:
-    from voiced.skills.skills import SkillCall
+    from voiced.skills.base import Action
 
 # Takes the text and its language, and types it into the focused window.
 Dictate = Callable[[str, str | None], Awaitable[None]]
 
 
 class SkillResponse(Response):
-    """Runs a built-in command, and says what it returns."""
+    """Runs a skill's action, and says its outcome. `record` puts a reply into the history."""
 
-    def __init__(self, call: "SkillCall") -> None:
-        self._call = call
-        self.is_repeatable = call.is_repeatable
+    def __init__(self, action: "Action", record: Callable[[str], None]) -> None:
+        self.is_repeatable = action.is_repeatable
+        self._action = action
+        self._record = record
+        self._undo = ExitStack()
+        self._reply = ""
 
     async def run(self, turn: TurnOutput) -> None:
-        await turn.before_acting(reversible=self._call.is_reversible)
-        await turn.write(await self._call.execute())
+        await turn.before_acting(reversible=self._action.is_reversible)
+        outcome = await self._action.run(self._undo)
+        self._reply = outcome.reply
+        self.follow_up = outcome.follow_up
+        await turn.write(outcome.reply)
+
+    def finish(self, heard: Recording, *, interrupted: bool) -> None:
+        if self._reply and self.is_repeatable:  # it was done, however little of that was heard
+            self._record(self._reply)
 
     def undo(self) -> None:
-        self._call.undo()
+        self._undo.close()
 
 
 class DictationResponse(Response):

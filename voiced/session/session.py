@@ -26,6 +26,7 @@ from voiced.session.precache import precache
 from voiced.session.state_machine import StateMachine
 from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import InputMonitor
+from voiced.skills.dispatcher import Dispatcher
 from voiced.skills.timers import Timer, Timers
 from voiced.state_folder import StateLock
 from voiced.text import encodable
@@ -36,7 +37,7 @@ from voiced.turn_detection.patience import LearntPatience
 if TYPE_CHECKING:
     from voiced.audio.device.sound_card import SoundCard
     from voiced.responses.router import Router
-    from voiced.skills.skills import MediaControl
+    from voiced.skills.media import MediaControl
 
 RING_RETRY_S = 30
 
@@ -315,7 +316,7 @@ class Session:
             monitor = InputMonitor(engine.new_vad(), engine.new_wake_word(), self.bus)
         last_reply = LastReply(settings.llm.forget_after_minutes)
         if self._answers:
-            self._router = await self._open_router(stack)
+            self._router = await self._open_router(stack, last_reply)
             if self._cleared_while_loading:
                 self.clear_history()
         router = self._router
@@ -331,7 +332,7 @@ class Session:
                 await engine.turn_detector(),
                 self._patience,
                 lambda: last_reply.text,
-                lambda text: router.is_command(Request("speech", text)),
+                lambda text: router.is_complete_command(Request("speech", text)),
             )
             listener = Listener(
                 settings, monitor, self._microphone, stt, turn_taking, router, turns, self._inbox
@@ -342,13 +343,13 @@ class Session:
             self._inbox, self.bus, self._microphone, listener, turns, router, speech, last_reply
         )
 
-    async def _open_router(self, stack: AsyncExitStack) -> "Router":
+    async def _open_router(self, stack: AsyncExitStack, last_reply: LastReply) -> "Router":
         from voiced.responses.reply_cache import ReplyCache
         from voiced.responses.router import Router
-        from voiced.skills.skills import Skills
 
         engine = self._engine
         settings = self._settings
+        skills = await self._open_skills(stack)
         toolbox = (await engine.toolbox()).with_tools(self._tools)
         opening = (await engine.llm()).chat(
             profiles=settings.profiles,
@@ -359,9 +360,18 @@ class Session:
         )
         cache = ReplyCache(round(settings.reply_cache.max_mb * 1e6))
         stack.callback(cache.close)
-        skills = Skills(self._timers, self, self._media)
         chat = await stack.enter_async_context(opening)
-        return Router(settings, chat, toolbox, cache, engine.intents, skills, self._dictate)
+        return Router(
+            settings, chat, toolbox, cache, skills, lambda: last_reply.previous, self._dictate
+        )
+
+    async def _open_skills(self, stack: AsyncExitStack) -> Dispatcher:
+        if not self._engine.intents:
+            return Dispatcher([], None)
+        from voiced.skills.assembly import built_in_skills
+
+        skills = built_in_skills(self._settings, self, self._timers, self._media)
+        return Dispatcher(skills, None)
 
 
 def _or_now(at: float | None) -> float:

@@ -1,22 +1,20 @@
-"""Tells which built-in command a whole utterance is, if any."""
+"""Tells which of a skill's hassil templates a whole sentence fits, if any."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from hassil import Intents, recognize_all
 
 from voiced.skills.durations import Durations
+from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
 MAX_CHARACTERS = 100
 MAX_NAME = 40
 
 _DURATION = "duration"
-_PUNCTUATION = re.compile(r"(?:(?!(?<![a-z.])\.\d|(?<=\d)[/:]\d)[\W_])+")
-_SAID_TWICE = re.compile(r"^(.{2,}?)(?: \1)+$")
 
 
 @dataclass(frozen=True)
@@ -28,33 +26,28 @@ class Command:
 
 
 class Grammar:
-    def __init__(self, language: Language) -> None:
-        data = language_file(language)
+    def __init__(self, language: Language, part: str) -> None:
+        data = language_file(language, "common")
+        own = language_file(language, part)
         self._language = language
-        self._space: str = data["space"]
-        self._script = re.compile(data["script"])
-        self._politeness = re.compile(f"^(?:{data['before']})+|(?:{data['after']})+$")
         self._name = re.compile(data["name"])
         self._not_in_name = re.compile(data["not_in_name"])
         self._durations = Durations(data["durations"])
         self._intents = Intents.from_dict(
             {
                 "language": language,
-                "settings": {"ignore_whitespace": not self._space},
-                "expansion_rules": data["rules"],
+                "settings": {"ignore_whitespace": not data["space"]},
+                "expansion_rules": data["rules"] | own.get("rules", {}),
                 "lists": {"name": {"wildcard": True}},
                 "intents": {
                     intent: {"data": [{"sentences": sentences}]}
-                    for intent, sentences in data["sentences"].items()
+                    for intent, sentences in own["sentences"].items()
                 },
             }
         )
         list(self._readings("?", None))  # hassil parses its templates on first use
 
-    def parse(self, utterance: str) -> Command | None:
-        if len(utterance) > MAX_CHARACTERS or not self._script.search(utterance):
-            return None
-        text = self._plain(utterance)
+    def parse(self, text: str) -> Command | None:
         durations = list(self._durations.find(text))
         if _DURATION in text or len(durations) > 2:  # two, as in "a second timer for an hour"
             return None
@@ -65,11 +58,6 @@ class Grammar:
         ] or list(self._readings(text, None))
         # A name can swallow the words around it, so the shortest is the one that was meant.
         return min(readings, key=lambda command: len(command.name), default=None)
-
-    def _plain(self, utterance: str) -> str:
-        text = unicodedata.normalize("NFKC", utterance.replace("½", " 1/2")).lower()
-        text = _PUNCTUATION.sub(" ", re.sub("['’]", "", text)).strip()
-        return self._politeness.sub("", _SAID_TWICE.sub(r"\1", text).replace(" ", self._space))
 
     def _readings(self, text: str, seconds: float | None) -> Iterator[Command]:
         for result in recognize_all(text, self._intents):
@@ -89,3 +77,10 @@ class Grammar:
 
 
 grammar = cache(Grammar)
+
+
+@lru_cache(64)  # the same words are routed many times in a turn
+def parse(sentence: Sentence, part: str) -> Command | None:
+    if len(sentence.text) > MAX_CHARACTERS:
+        return None
+    return grammar(sentence.language, part).parse(sentence.plain)

@@ -3,12 +3,34 @@
 import difflib
 import errno
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 
-from voiced.skills.grammar import Command
+from voiced.skills.base import Action, Outcome, Skill
+from voiced.skills.grammar import Command, parse
+from voiced.skills.sentence import Sentence
 from voiced.skills.timers import MAX_SECONDS, MAX_TIMERS, Timer, Timers
 from voiced.skills.wording import Wording
 
 _ALIKE = 0.8  # "egg" finds "eggs", but "tea" does not find "pea"
+
+
+class TimerSkill(Skill):
+    name = "timers"
+    topics = ("timer",)
+
+    def __init__(self, timers: Timers) -> None:
+        self._timers = timers
+
+    def match(self, sentence: Sentence) -> Action | None:
+        if not (command := parse(sentence, self.name)):
+            return None
+
+        async def run(undo: ExitStack) -> Outcome:
+            timer_command = TimerCommand(self._timers, command)
+            undo.callback(timer_command.undo)
+            return Outcome(await timer_command.execute())
+
+        return Action(run, is_complete=True)
 
 
 class TimerCommand:
@@ -17,7 +39,7 @@ class TimerCommand:
     def __init__(self, timers: Timers, command: Command) -> None:
         self._timers = timers
         self._command = command
-        self._wording = Wording(command.language)
+        self._wording = Wording(command.language, "timers")
         self._now = timers.clock()
         self._before = timers.all
         self._after = timers.all

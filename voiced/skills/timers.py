@@ -119,7 +119,7 @@ class Timers:
 
 
 def _announcement(timer: Timer, now: float) -> str:
-    wording = Wording(timer.language)
+    wording = Wording(timer.language, "timers")
     late = now - timer.due
     return wording.say(
         "rings_late" if late > LATE_SECONDS else "rings",

@@ -12,17 +12,18 @@ _UNITS = (86_400, 3600, 60, 1)
 
 
 @cache
-def language_file(language: Language) -> dict[str, Any]:
-    file = Path(__file__).with_name("languages") / f"{language}.toml"
+def language_file(language: Language, part: str) -> dict[str, Any]:
+    """`part` is "common" or a skill's name."""
+    file = Path(__file__).with_name("languages") / language / f"{part}.toml"
     return tomllib.loads(file.read_text(encoding="utf-8"))
 
 
 class Wording:
-    def __init__(self, language: Language) -> None:
-        data = language_file(language)
-        self._replies: dict[str, str] = data["replies"]
-        self._words: dict[str, list[str]] = data["words"]
-        self._space: str = data["space"]
+    def __init__(self, language: Language, part: str) -> None:
+        common = language_file(language, "common")
+        self._replies: dict[str, str] = language_file(language, part)["replies"]
+        self._words: dict[str, list[str]] = common["words"]
+        self._space: str = common["space"]
 
     def say(self, reply: str, /, **values: object) -> str:
         return self._replies[reply].format(**values)

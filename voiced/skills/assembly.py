@@ -1,0 +1,22 @@
+"""Which skills a session has."""
+
+from voiced.config import Settings
+from voiced.skills.base import Skill
+from voiced.skills.clock import ClockSkill
+from voiced.skills.media import MediaControl, MediaSkill
+from voiced.skills.timer_commands import TimerSkill
+from voiced.skills.timers import Timers
+from voiced.skills.voice import Conversation, VoiceSkill
+
+
+def built_in_skills(
+    settings: Settings, session: Conversation, timers: Timers, media: MediaControl | None
+) -> list[Skill]:
+    """Where several match a sentence, the first one has it."""
+    voice = VoiceSkill(session)
+    return [
+        TimerSkill(timers),
+        ClockSkill(timers.clock),
+        MediaSkill(media),
+        voice,
+    ]

@@ -1,0 +1,39 @@
+"""A request's text, in the forms that skills read."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from voiced.skills.wording import Language, language_file
+
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_PUNCTUATION = re.compile(r"(?:(?!(?<![a-z.])\.\d|(?<=\d)[/:]\d)[\W_])+")
+_SAID_TWICE = re.compile(r"^(.{2,}?)(?: \1)+$")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str  # as it was said or typed
+    follows_chat: bool = False  # the language model has just answered, as in mid-recipe
+
+    @cached_property
+    def language(self) -> Language:
+        return "zh" if _HAN.search(self.text) else "en"
+
+    @cached_property
+    def plain(self) -> str:
+        """In lower case, without politeness, apostrophes or punctuation; Mandarin has no spaces.
+
+        Only the marks of "1.5", "3/4" and "7:30" stay.
+        """
+        text = unicodedata.normalize("NFKC", self.text.replace("½", " 1/2")).lower()
+        text = _PUNCTUATION.sub(" ", re.sub("['’]", "", text)).strip()
+        space = language_file(self.language, "common")["space"]
+        return _politeness(self.language).sub("", _SAID_TWICE.sub(r"\1", text).replace(" ", space))
+
+
+@cache
+def _politeness(language: Language) -> re.Pattern[str]:
+    common = language_file(language, "common")
+    return re.compile(f"^(?:{common['before']})+|(?:{common['after']})+$")

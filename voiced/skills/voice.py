@@ -1,0 +1,71 @@
+"""The commands about the conversation itself: repeat, louder, slower, start afresh."""
+
+from collections.abc import Awaitable
+from contextlib import ExitStack
+from functools import partial
+from typing import Protocol
+
+from voiced.pcm import Prosody
+from voiced.skills.base import Action, Outcome, Skill
+from voiced.skills.grammar import parse
+from voiced.skills.sentence import Sentence
+from voiced.skills.wording import Language, Wording
+
+_CHANGES = {
+    "louder": {"volume": 1.4},  # 3 dB
+    "quieter": {"volume": 1 / 1.4},
+    "faster": {"rate": 1.15},
+    "slower": {"rate": 1 / 1.15},
+}
+
+
+class Conversation(Protocol):
+    """The parts of a session that these commands act on."""
+
+    @property
+    def last_reply(self) -> str: ...
+
+    @property
+    def prosody(self) -> Prosody: ...
+
+    def adjust_voice(self, *, volume: float = 1, rate: float = 1) -> Awaitable[bool]:
+        """Multiplies the volume and the rate. False if that changed nothing."""
+
+    def clear_history(self) -> Awaitable[None]: ...
+
+
+class VoiceSkill(Skill):
+    name = "voice"
+
+    def __init__(self, session: Conversation) -> None:
+        self._session = session
+
+    def match(self, sentence: Sentence) -> Action | None:
+        command = parse(sentence, self.name)
+        return command and self.action(command.intent, sentence.language)
+
+    def action(self, intent: str, language: Language) -> Action:
+        return Action(
+            partial(self._run, intent, Wording(language, self.name)),
+            is_reversible=intent != "new_conversation",
+            is_complete=True,
+            is_repeatable=False,
+        )
+
+    async def _run(self, intent: str, wording: Wording, undo: ExitStack) -> Outcome:
+        session = self._session
+        if intent == "repeat":
+            return Outcome(session.last_reply or wording.say("nothing_said"))
+        if intent == "new_conversation":
+            await session.clear_history()
+            return Outcome(wording.say(intent))
+        undo.callback(self._restore, session.prosody)
+        changed = await session.adjust_voice(**_CHANGES[intent])
+        return Outcome(wording.say(intent if changed else f"{intent}_limit"), changed)
+
+    def _restore(self, before: Prosody) -> None:
+        """The inverse factor would go too far where a limit had cut the change short."""
+        now = self._session.prosody
+        if now != before:
+            volume = before.volume / now.volume if now.volume else 1
+            self._session.adjust_voice(volume=volume, rate=before.rate / now.rate)
