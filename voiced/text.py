@@ -21,9 +21,14 @@ def any_of(texts: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, sorted(texts, key=len, reverse=True)))})"
 
 
-def after_phrase(phrase: str, text: str) -> str:
-    """What follows `phrase` at the start of `text`, whatever their case and punctuation."""
+def after_phrase(phrase: str, text: str, *, set_off: bool = False) -> str:
+    """What follows `phrase` at the start of `text`, whatever their case and punctuation.
+
+    With `set_off`, a comma or the like must follow the phrase.
+    """
     letters = r"[\W_]*".join(map(re.escape, filter(str.isalnum, phrase)))
     boundary = r"(?![^\W\u3400-\u9fff])" if phrase[-1].isascii() else ""
+    if set_off:
+        boundary = r"\s*[,.:;!?，。：、]"
     start = re.match(rf"\W*{letters}{boundary}[\s,.:;!?，。：、]*", text, re.IGNORECASE)
     return text[start.end() :] if start and letters else ""

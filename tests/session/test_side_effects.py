@@ -101,7 +101,7 @@ async def test_a_slow_call_is_announced_and_a_failed_one_reported(tool, said, re
     async with scene() as s:
         s.chat.wishes = [tool]
         await s.hold_and_say("lights on.", then=10)
-    assert s.seen(TurnEnded)[0].reply == f"{said}\n{REPLY}"
+    assert s.seen(TurnEnded)[0].reply == (said if "failing" in tool else f"{said}\n{REPLY}")
     assert s.chat.calls[0].result == result
 
 

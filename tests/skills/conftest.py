@@ -6,7 +6,7 @@ import pytest
 from voiced.config import Settings
 from voiced.pcm import Prosody
 from voiced.skills.assembly import built_in_skills
-from voiced.skills.dispatcher import Dispatcher, Refusal
+from voiced.skills.dispatcher import Dispatcher
 from voiced.skills.sentence import Sentence
 from voiced.skills.timers import Timers
 
@@ -32,11 +32,10 @@ class Assistant:
         """The reply, or None if the model would answer. `topic` is the classifier's verdict."""
         self._topic = topic
         sentence = Sentence(text)
-        choice = self.skills.match(sentence, self.follow_up) or self.skills.interpret(sentence)
-        if not choice:
+        action = self.skills.match(sentence, self.follow_up) or self.skills.interpret(sentence)
+        if not action:
             return None
         self.undo = ExitStack()
-        action = choice.as_action() if isinstance(choice, Refusal) else choice
         self.outcome = await action.run(self.undo)
         self.follow_up = self.outcome.follow_up
         return self.outcome.reply

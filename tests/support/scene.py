@@ -111,6 +111,9 @@ class Chat:
     def complete(self, text, profile=None, images=()):
         return Completion(self, text, profile)
 
+    def can_call_tools(self, profile):
+        return True
+
     def record(self, text, reply, profile=None):
         self.skill_turns.append((text, reply))
 
@@ -182,6 +185,10 @@ class Tools:
 
     def __init__(self):
         self.runs, self.finished = [], 0
+        self.are_configured = False
+
+    def has_users_tools(self, names):
+        return self.are_configured
 
     def with_tools(self, tools):
         return self
@@ -189,7 +196,7 @@ class Tools:
     def schemas(self, names):
         return []
 
-    def prepare(self, name, arguments, names):
+    def prepare(self, name, arguments, names=None):
         async def run():
             self.runs.append(asyncio.get_running_loop().time())
             await asyncio.sleep(25 if "endless" in name else 3 if "slow" in name else 0.1)

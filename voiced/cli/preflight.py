@@ -10,6 +10,7 @@ from voiced.cli.needs import needed_models
 from voiced.config import Settings
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError
+from voiced.tools.tool import SKILLS
 
 
 def check_settings(settings: Settings) -> None:
@@ -62,7 +63,7 @@ def _check_tools(settings: Settings) -> None:
     tools = settings.tools
     for name, profile in settings.profiles.items():
         for tool in profile.tools or ():
-            if tool not in (*tools.commands, *tools.servers):
+            if tool not in (SKILLS, *tools.commands, *tools.servers):
                 raise UsageError(
                     f"There is no tool {tool}; add it to tools.commands or servers, "
                     f"or take it out of profiles.{name}.tools."

@@ -1,4 +1,4 @@
-"""Chooses what answers a question: dictation, a skill, the reply cache or the LLM."""
+"""Chooses what answers a question: dictation, a command, a skill, the reply cache or the LLM."""
 
 import asyncio
 from collections.abc import Callable
@@ -17,14 +17,18 @@ from voiced.pcm import Prosody
 from voiced.request import Request, TurnOptions
 from voiced.responses.base import Previous, Response
 from voiced.responses.cached import CachedResponse
+from voiced.responses.declared import DeclaredResponse
 from voiced.responses.llm import LLMResponse
+from voiced.responses.phrases import phrases_in
 from voiced.responses.reply_cache import ReplyCache, key_for
 from voiced.responses.simple import Dictate, DictationResponse, SkillResponse
 from voiced.skills.base import Action
-from voiced.skills.dispatcher import Dispatcher, Refusal
-from voiced.skills.sentence import Sentence
+from voiced.skills.dispatcher import Dispatcher
+from voiced.skills.numbers import with_digits
+from voiced.skills.sentence import MAX_CHARACTERS, Sentence
 from voiced.skills.wording import Language
 from voiced.text import after_phrase
+from voiced.tools.spoken import SpokenCall, SpokenPhrases
 from voiced.tools.toolbox import Toolbox
 
 # To a bare "yes", the model would not know what was agreed to.
@@ -50,6 +54,7 @@ class Router:
         self._cache = cache
         self._skills = skills
         self._previous = previous
+        self._phrases = SpokenPhrases(settings.tools.commands)
         self._dictate = dictate
 
     @property
@@ -74,17 +79,20 @@ class Router:
         if request.options.dictate and self._dictate:
             return DictationResponse(self._dictate, request.text, request.language)
         request = self._with_spoken_profile(request)
+        record = partial(self._chat.record, request.text, profile=request.options.profile)
+        action = None
         if truncated and words.is_go_on(request.text):
             request = self._continuation(request, truncated)
-        elif choice := self._choose_skill(request):
-            action = choice.as_action() if isinstance(choice, Refusal) else choice
-            record = partial(self._chat.record, request.text, profile=request.options.profile)
+        elif call := self._spoken_call(request):
+            prepare = partial(self._toolbox.prepare, *call)
+            return DeclaredResponse(prepare, phrases_in(self._language(request)), record)
+        elif (action := self._action(request)) and not self._leaves_to_tools(action, request):
             return SkillResponse(action, record)
         options = request.options
         completion = self._chat.complete(
             _message(request), profile=options.profile, images=options.images
         )
-        response = self._llm_response(completion, request)
+        response = self._llm_response(completion, request, needs_tool=bool(action))
         if not self._profile(request).cache or request.has_attachment or options.no_cache:
             return response
         return self._cached(response, request, self._chat.fingerprint(options.profile), prosody)
@@ -97,8 +105,10 @@ class Router:
         return self._cached(self._llm_response(completion, request), request, fingerprint, prosody)
 
     def is_command(self, request: Request) -> bool:
-        """Whether a skill would act on it."""
-        return isinstance(self._choose_skill(self._with_spoken_profile(request)), Action)
+        """Whether a skill or a declared command would act on it."""
+        request = self._with_spoken_profile(request)
+        action = self._action(request)
+        return bool(action and not action.is_refusal) or bool(self._spoken_call(request))
 
     def is_complete_command(self, request: Request) -> bool:
         action = self._match(self._with_spoken_profile(request))
@@ -124,7 +134,21 @@ class Router:
         """Gives the erasure of the stored history, if there is one."""
         return self._chat.reset()
 
-    def _choose_skill(self, request: Request) -> Action | Refusal | None:
+    def _spoken_call(self, request: Request) -> SpokenCall | None:
+        if request.has_attachment or not self._phrases:
+            return None
+        text = request.text[: 2 * MAX_CHARACTERS]
+        wordings = [text, with_digits(text, Sentence(text).language)]
+        return self._phrases.match(wordings, self._profile(request).tools)
+
+    def _leaves_to_tools(self, action: Action, request: Request) -> bool:
+        return (
+            action.is_refusal
+            and self._toolbox.has_users_tools(self._profile(request).tools)
+            and self._chat.can_call_tools(request.options.profile)
+        )
+
+    def _action(self, request: Request) -> Action | None:
         if action := self._match(request):
             return action
         if request.has_attachment or request.language not in (None, *get_args(Language)):
@@ -139,11 +163,15 @@ class Router:
     def _sentence(self, request: Request) -> Sentence:
         return Sentence(request.text, follows_chat=self._previous().was_chat)
 
-    def _llm_response(self, completion: Completion, request: Request) -> LLMResponse:
+    def _llm_response(
+        self, completion: Completion, request: Request, *, needs_tool: bool = False
+    ) -> LLMResponse:
         profile = self._profile(request)
         prepare_call = partial(self._toolbox.prepare, names=profile.tools)
         language = self._language(request)
-        return LLMResponse(completion, request, language, prepare_call, profile.voice)
+        return LLMResponse(
+            completion, request, language, prepare_call, profile.voice, needs_tool=needs_tool
+        )
 
     def _cached(
         self, response: LLMResponse, request: Request, fingerprint: str, prosody: Prosody
@@ -162,12 +190,15 @@ class Router:
         return replace(request, text=text, options=replace(request.options, profile=profile))
 
     def _with_spoken_profile(self, request: Request) -> Request:
-        """A spoken prefix chooses the profile, unless a key or an option has."""
+        """A spoken prefix chooses the profile, unless a key or an option has.
+
+        A name such as "work" begins ordinary sentences too, so it counts only before a comma.
+        """
         if request.options.profile or request.source != "speech":
             return request
         for name, profile in self._settings.profiles.items():
             for prefix in profile.spoken_as(name):
-                if rest := after_phrase(prefix, request.text):
+                if rest := after_phrase(prefix, request.text, set_off=profile.prefixes is None):
                     options = replace(request.options, profile=name)
                     return replace(request, text=rest, options=options)
         return request

@@ -346,11 +346,14 @@ class Session:
     async def _open_router(self, stack: AsyncExitStack, last_reply: LastReply) -> "Router":
         from voiced.responses.reply_cache import ReplyCache
         from voiced.responses.router import Router
+        from voiced.responses.skill_tools import skill_tools
 
         engine = self._engine
         settings = self._settings
         skills = await self._open_skills(stack)
-        toolbox = (await engine.toolbox()).with_tools(self._tools)
+        toolbox = (await engine.toolbox()).with_tools(
+            [*self._tools, *skill_tools(skills.skills, settings)]
+        )
         opening = (await engine.llm()).chat(
             profiles=settings.profiles,
             schemas=toolbox.schemas,
@@ -369,9 +372,10 @@ class Session:
         if not self._engine.intents:
             return Dispatcher([], None)
         from voiced.skills.assembly import built_in_skills
+        from voiced.skills.help import HelpSkill
 
         skills = built_in_skills(self._settings, self, self._timers, self._media)
-        return Dispatcher(skills, None)
+        return Dispatcher([*skills, HelpSkill(skills, self._settings.tools)], None)
 
 
 def _or_now(at: float | None) -> float:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from voiced.skills.sentence import Sentence
@@ -32,6 +32,7 @@ class Action:
     is_reversible: bool = True  # if not, it waits until the sentence can no longer go on
     is_complete: bool = False  # people seldom add to these words, so the turn may end sooner
     is_repeatable: bool = True  # False if it is about the conversation itself, like "louder"
+    is_refusal: bool = False  # it only says that voiced cannot, so the user's tools may try
 
     @classmethod
     def answering(cls, answer: Callable[[], Outcome], *, is_complete: bool = False) -> Self:
@@ -41,6 +42,10 @@ class Action:
             return answer()
 
         return cls(run, is_complete=is_complete)
+
+    @classmethod
+    def refusing(cls, reply: str) -> "Action":
+        return replace(cls.answering(lambda: Outcome(reply, succeeded=False)), is_refusal=True)
 
 
 class Skill(ABC):

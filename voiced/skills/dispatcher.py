@@ -1,24 +1,11 @@
 """Finds the skill that a sentence is for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from voiced.skills.base import Action, FollowUp, Outcome, Skill
-from voiced.skills.sentence import Sentence
+from voiced.skills.base import Action, FollowUp, Skill
+from voiced.skills.sentence import MAX_CHARACTERS, Sentence
 from voiced.skills.topics import Classifier, SkillTopic
 from voiced.skills.wording import Wording
-
-MAX_CHARACTERS = 1000  # of a sentence that a skill reads
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """The request is for an action or for live data, and no skill can serve it."""
-
-    reply: str
-
-    def as_action(self) -> Action:
-        return Action.answering(lambda: Outcome(self.reply, succeeded=False))
 
 
 class Dispatcher:
@@ -38,7 +25,7 @@ class Dispatcher:
         readers = [skill.match for skill in self.skills]
         return next(filter(None, (read(sentence) for read in [follow_up, *readers] if read)), None)
 
-    def interpret(self, sentence: Sentence) -> Action | Refusal | None:
+    def interpret(self, sentence: Sentence) -> Action | None:
         """For a sentence that nothing matched. None if it is conversation."""
         if not (self._classifier and (topic := self._classifier.topic(sentence.text))):
             return None
@@ -46,4 +33,4 @@ class Dispatcher:
             skill, its_topic = self._by_topic[topic]
             if action := skill.interpret(sentence, its_topic):
                 return action
-        return Refusal(Wording(sentence.language, "refusals").say(topic))
+        return Action.refusing(Wording(sentence.language, "refusals").say(topic))

@@ -7,6 +7,8 @@ from functools import cache, cached_property
 
 from voiced.skills.wording import Language, language_file
 
+MAX_CHARACTERS = 1000  # of a sentence that a skill reads
+
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _PUNCTUATION = re.compile(r"(?:(?!(?<![a-z.])\.\d|(?<=\d)[/:]\d)[\W_])+")
 _SAID_TWICE = re.compile(r"^(.{2,}?)(?: \1)+$")

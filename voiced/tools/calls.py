@@ -11,7 +11,7 @@ from referencing import Registry
 from voiced.errors import VoicedError
 from voiced.text import printable
 from voiced.tools.readback import read_back
-from voiced.tools.tool import Json, Tool
+from voiced.tools.tool import NO_OUTPUT, Json, Tool
 
 MAX_ARGUMENTS = 100_000  # characters of JSON
 MAX_READ_BACK = 2000  # characters, or about two minutes of speech
@@ -36,7 +36,7 @@ class PreparedCall:
     async def run(self) -> str:
         try:
             async with asyncio.timeout(self._timeout):
-                return self._bounded(await self._run()) or "Done, with no output."
+                return self._bounded(await self._run()) or NO_OUTPUT
         except TimeoutError:
             raise VoicedError(
                 f"{self.name} was stopped after {self._timeout:g} seconds without a result; "

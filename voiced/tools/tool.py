@@ -12,6 +12,9 @@ from voiced import login
 Json = dict[str, Any]
 Run = Callable[[], Awaitable[str]]
 
+SKILLS = "skills"  # the source of the tools that are built-in skills
+NO_OUTPUT = "Done, with no output."
+
 # Named one by one, so that no key and none of systemd's sockets can slip through.
 _INHERITED = re.compile(
     r"HOME|LOGNAME|USER|PATH|SHELL|TZ|TMPDIR|LANG|LANGUAGE|LC_\w+|XDG_\w+"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from voiced.config.sections.tools import ToolsSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.tools.commands import declared
-from voiced.tools.tool import Json, Tool
+from voiced.tools.tool import SKILLS, Json, Tool
 
 if TYPE_CHECKING:  # their libraries take long to load, and most users have no tools
     from voiced.tools.calls import PreparedCall
@@ -72,6 +72,10 @@ class Toolbox:
         )
         return [_canonical({"type": "function", "function": function}) for function in functions]
 
+    def has_users_tools(self, names: Sequence[str] | None = None) -> bool:
+        """Whether there are any besides the built-in skills."""
+        return any(tool.source != SKILLS for tool in self._chosen(names).values())
+
     def prepare(
         self, name: str, arguments: Json, names: Sequence[str] | None = None
     ) -> "PreparedCall":
@@ -87,7 +91,7 @@ class Toolbox:
         )
 
     def _chosen(self, names: Sequence[str] | None) -> dict[str, Tool]:
-        sources = {*self._settings.servers, *(tool.source for tool in self._tools.values())}
+        sources = {SKILLS, *self._settings.servers, *(tool.source for tool in self._tools.values())}
         for name in names or ():
             if name not in sources:
                 raise UsageError(f"There is no tool {name}; add it to tools.commands or servers.")

@@ -37,6 +37,7 @@ def _check_names(*names: str) -> None:
 
 
 Argument = Annotated[str, AfterValidator(_argument)]
+Phrase = Annotated[str, Field(max_length=200)]
 
 
 class Parameter(Section):
@@ -82,12 +83,31 @@ class CommandSettings(Section):
     """Further environment variables."""
     trusted: bool = False
     """Run it without asking."""
+    phrases: tuple[Phrase, ...] = Field((), max_length=100)
+    """Sentences that run it with no language model, in which {NAME} stands for a parameter."""
 
     @model_validator(mode="after")
     def _keeps_values_as_data(self) -> Self:
         if not all(re.fullmatch(r"(?a)[A-Za-z]\w{0,31}", name) for name in self.parameters):
             raise ValueError("a parameter's name must be a letter and up to 31 letters, digits, _")
         arguments.check(self.run, self.parameters)
+        return self
+
+    @model_validator(mode="after")
+    def _phrases_fit_the_parameters(self) -> Self:
+        required = {name for name, each in self.parameters.items() if each.default is None}
+        for phrase in self.phrases:
+            named = arguments.PLACEHOLDER.findall(phrase)
+            if not any(map(str.isalnum, arguments.PLACEHOLDER.sub("", phrase))):
+                raise ValueError(f"the phrase {phrase!r} needs a word of its own")
+            if len(set(named)) < len(named) or not required <= {*named} <= self.parameters.keys():
+                raise ValueError(
+                    f"the phrase {phrase!r} must name each parameter without a default, "
+                    "no unknown one, and none twice"
+                )
+            kinds = [self.parameters[name] for name in named]
+            if sum(each.type == "string" and not each.choices for each in kinds) > 2:
+                raise ValueError(f"the phrase {phrase!r} has more than two free texts")
         return self
 
 
@@ -131,7 +151,9 @@ class ServerSettings(Section):
 
 class ToolsSettings(Section):
     builtin: bool = True
-    """Answer time, date, timers and the like at once, with no language model."""
+    """Answer timers, sums, lists and the like with no language model, and decline other actions."""
+    offer_skills: bool | None = None
+    """Let the model call those skills as tools; by default if llm.url is on your own network."""
     duck: float = Field(0.3, ge=0, le=1)
     """What media players' volume is multiplied by during a turn; 1 leaves them alone."""
     max_rounds: int = Field(4, ge=1, le=32)
