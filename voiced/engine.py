@@ -32,7 +32,7 @@ class Engine:
     Each model loads when the first session that needs it is entered, and stays until the engine
     is left. `stt`, `llm`, `tts`, `vad` and `turn_detector` replace the configured ones; `vad`
     makes a new VAD for each session. `sessions` is how many get cache slots of their own.
-    Without `keep_alive` the LLM is not kept loaded, and an absent server is an error at once.
+    Without `keep_alive` the LLM is not kept loaded, and an absent server is not waited for.
     `bus` gets the failures that belong to no session.
     """
 

@@ -1,9 +1,13 @@
 import re
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from tests.support.llm_servers import contents, take_turn
+from voiced.llm.context import clock
 from voiced.llm.context.clock import note_for
+from voiced.models import catalogue
 
 
 @pytest.mark.parametrize(
@@ -42,3 +46,34 @@ def test_only_the_part_that_is_asked_about_is_sent():
     assert ":" not in note_for("What day is it?").removeprefix("\n[Now:")
     assert "day" not in note_for("What time is it in Tokyo?")
     assert re.search(r"day .* \d\d:\d\d", note_for("How long is it until Easter?"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wie spät ist es?",
+        "Quel jour sommes-nous ?",
+        "Qu’est-ce qu’on fête aujourd’hui ?",
+        "¿Cuántos días faltan para Navidad?",
+        "Che ore sono?",
+        "Который час?",
+        "Τι ώρα είναι;",
+        "अभी कितने बजे हैं?",
+        "كم الساعة؟",
+        "いま何時ですか",
+        "오늘은 무슨 요일이에요?",
+    ],
+)
+def test_other_languages_get_the_date_and_the_time(text):
+    assert re.search(r"day .* \d\d:\d\d", note_for(text))
+
+
+@pytest.mark.parametrize("text", ["Wer schrieb Faust?", "Расскажи про кошек", "Who is Morgenthau?"])
+def test_their_other_questions_are_spared_it(text):
+    assert note_for(text) == ""
+
+
+def test_every_voices_language_has_words():
+    table = tomllib.loads(Path(clock.__file__).with_name("clock_words.toml").read_text())
+    spoken = {code for (voice,) in catalogue.entries("voice").values() for code in voice.languages}
+    assert spoken - table.keys() == {"en", "zh"}

@@ -92,7 +92,7 @@ async def test_a_summary_that_says_nothing_replaces_nothing(server, chat_on, cap
 async def test_the_first_words_of_a_summary_replace_nothing(server, chat_on):
     server.context = 1024
     server.answers.append(Answer(("We",), end="stall"))
-    async with chat_on(server, max_tokens=50) as chat:
+    async with chat_on(server, max_tokens=50, system_prompt="Be brief. " * 17) as chat:
         crowd(chat, 20)
         await until(lambda: server.questions)
         await asyncio.sleep(0.05)

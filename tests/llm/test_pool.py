@@ -96,10 +96,10 @@ async def test_a_pool_without_chats_keeps_its_model_alive(server, pool_on, monke
 
 
 async def test_a_chat_that_fails_to_open_leaves_the_pool_usable(server, pool_on):
-    server.capabilities.remove("tools")
+    large = schema("add", "Adds. " * 9000)
     async with pool_on(server) as pool:
-        with pytest.raises(UsageError, match="cannot call tools"):
-            async with pool.chat(persistent=False, schemas=offering(schema("add"))):
+        with pytest.raises(UsageError, match="too long"):
+            async with pool.chat(persistent=False, schemas=offering(large)):
                 pass
         async with pool.chat(persistent=False) as chat:
             assert route_of(chat).window.slot == 0

@@ -155,8 +155,8 @@ async def test_a_file_that_is_no_model_is_named(chat_on, embedded, tmp_path):
     with open(embedded["model"], "rb") as whole:  # noqa: PTH123
         (tmp_path / "cut.gguf").write_bytes(whole.read(4_000_000))
     with pytest.raises(VoicedError, match=r"cut\.gguf"):
-        async with chat_on(model=str(tmp_path / "cut.gguf")):
-            pass
+        async with chat_on(model=str(tmp_path / "cut.gguf")) as chat:
+            await take_turn(chat, "Hi")
 
 
 async def test_the_child_dies_with_a_killed_parent(embedded):
@@ -322,6 +322,6 @@ async def test_the_projector_reaches_the_embedded_server(chat_on, embedded, tmp_
     projector = tmp_path / "mmproj.gguf"
     for message in ("is not a file", "could not load.*llm.projector"):
         with pytest.raises(VoicedError, match=message):
-            async with chat_on(projector=projector, **embedded):
-                pass
+            async with chat_on(projector=projector, **embedded) as chat:
+                await take_turn(chat, "Hi")
         projector.write_bytes(b"no projector")

@@ -1,6 +1,8 @@
+import json
 import os
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
@@ -9,12 +11,14 @@ from tests.support.llm_servers import (
     TOOL_MODEL,
     TOOL_TEMPLATE,
     RealOllama,
+    route_of,
     schema,
     take_turn,
     warmed,
 )
 from voiced import models
 from voiced.errors import UsageError
+from voiced.llm.context.history import Exchange
 
 pytestmark = pytest.mark.slow
 
@@ -44,15 +48,39 @@ async def test_a_real_model_calls_a_tool_and_uses_its_result(chat_on, tmp_path, 
     assert "23" in text
 
 
-async def test_the_embedded_server_tells_what_its_model_lacks(chat_on):
-    with pytest.raises(UsageError, match="cannot call tools"):
-        async with chat_on(backend="embedded", model=SMALL_MODEL, **BRIEF):
-            pass
+async def test_the_embedded_server_tells_what_its_model_lacks(chat_on, caplog):
+    async with chat_on(backend="embedded", model=SMALL_MODEL, **BRIEF, max_tokens=4) as chat:
+        assert not chat.can_call_tools()
+        reply, _ = await take_turn(chat, "Who wrote Hamlet?")
+    assert reply.cache == "hit"
+    assert caplog.text.count("cannot call tools") == 1
 
 
-async def test_each_prefix_keeps_a_slot_and_a_snapshot(chat_on, tmp_path, monkeypatch):
-    # Under its big sibling's name, the small model gets the template that has tools.
-    model = shutil.copy(models.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
+@pytest.fixture
+def model(tmp_path):
+    """Under its big sibling's name, the small model gets the template that has tools."""
+    return shutil.copy(models.chat_file(SMALL_MODEL), tmp_path / "SmolLM2-1.7B-Instruct.gguf")
+
+
+async def test_a_required_call_is_well_formed_even_from_a_model_that_knows_none(chat_on, model):
+    lamp = schema("set_lamp")
+    lamp["function"]["parameters"] = {
+        "$defs": {"State": {"enum": ["on", "off"]}},
+        "type": "object",
+        "properties": {"state": {"$ref": "#/$defs/State"}},
+        "required": ["state"],
+    }
+    async with chat_on(**BRIEF | {"model": str(model), "tools": [lamp]}) as chat:
+        window = route_of(chat).window
+        *start, question = window.prompt(Exchange("Tell me a story."))
+        prompt = (*start, replace(question, requires_call=True))
+        call, *_, end = [item async for item in window.client.answer(prompt, 60)]
+    assert call.name == "set_lamp"
+    assert json.loads(call.arguments) in ({"state": "on"}, {"state": "off"})
+    assert end.cache.outcome == "hit"
+
+
+async def test_each_prefix_keeps_a_slot_and_a_snapshot(chat_on, model, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     settings = BRIEF | {"model": str(model), "max_tokens": 4, "snapshots_mb": 99}
     async with chat_on(**settings, daemon=True, profiles={"plain": {"tools": []}}) as chat:

@@ -104,11 +104,8 @@ async def test_an_idle_model_is_unloaded_until_the_next_key_press(server, chat_o
             await until(lambda: server.loaded)
 
 
-async def test_the_daemon_waits_for_its_server_and_others_do_not(chat_on):
+async def test_the_daemon_waits_for_its_server(chat_on):
     server = ScriptedServer()
-    with pytest.raises(VoicedError, match="No language model server answers"):
-        async with chat_on(server):
-            pass
     async with chat_on(server, daemon=True) as chat:
         with pytest.raises(VoicedError, match="No language model server answers"):
             await take_turn(chat, "Hi")

@@ -108,23 +108,6 @@ async def test_calls_have_ids_of_their_own_where_the_server_repeats_one(any_serv
     assert len(ids) == 4
 
 
-async def test_a_model_without_tools_is_named_at_start(server, chat_on):
-    server.capabilities.remove("tools")
-    with pytest.raises(UsageError, match="scripted or its chat template cannot call tools"):
-        async with chat_on(server, tools=[ADD], daemon=True):
-            pass
-    async with chat_on(server, tools=[ADD], profiles={"default": {"tools": []}}) as chat:
-        await take_turn(chat, "Hi")
-    assert not any("tools" in body for body in server.bodies)
-
-
-async def test_a_refusal_of_tools_is_put_into_words(any_server, chat_on):
-    any_server.answers.append(Answer(status=400, error="this model does not support tools"))
-    async with chat_on(any_server, tools=[ADD]) as chat:
-        with pytest.raises(UsageError, match="cannot call tools"):
-            await take_turn(chat, "Add")
-
-
 async def test_schemas_count_toward_the_prefix(server, chat_on):
     server.context = 2048
     with pytest.raises(UsageError, match=r"tools: 2\d{3}; there is room"):

@@ -58,6 +58,10 @@ class Chat:
     def is_metered(self, profile: str | None = None) -> bool:
         return self._route(profile).window.client.is_metered
 
+    def can_call_tools(self, profile: str | None = None) -> bool:
+        """Whether the profile's model gets tools. True until its server says that it cannot."""
+        return self._route(profile).window.client.can_call_tools
+
     def prefills_by_word(self, profile: str | None = None) -> bool:
         """Whether `prefill` is cheap enough to be called for every new word."""
         backend = self._route(profile).window.client.backend

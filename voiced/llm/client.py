@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 from voiced.config.sections.llm import LlmSettings
 from voiced.llm.answer import AnswerReader, StreamEnd
@@ -17,11 +18,13 @@ from voiced.llm.providers.backend import (
     Prompt,
     PromptMessage,
     RawToolCall,
+    ToolsRefusedError,
     UnreachableError,
     Unspoken,
     unsupported,
 )
 from voiced.llm.providers.discovery import connect, looks_metered
+from voiced.llm.text_calls.stream import Answer, with_text_calls
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +54,9 @@ class ModelClient:
         self._started: Counter[int] = Counter()  # requests, by the server's slot
         self._finished: Counter[int] = Counter()
         self._loading: asyncio.Task[Backend] | None = None
+        self._refuses_tools = False
+        self._tools_expected = False
+        self._warned_of_tools = False
 
     @property
     def description(self) -> str:
@@ -61,6 +67,16 @@ class ModelClient:
     @property
     def is_metered(self) -> bool:
         return self.backend.metered if self.backend else looks_metered(self.settings)
+
+    @property
+    def can_call_tools(self) -> bool:
+        """True until the server says otherwise, or refuses them."""
+        return not (self._refuses_tools or (self.backend and "tools" in self.backend.lacks))
+
+    def expect_tools(self) -> None:
+        """Note that the user has set up tools for this model, and must hear if it gets none."""
+        self._tools_expected = True
+        self._warn_of_tools()
 
     def expect_chat(self, slots: int) -> None:
         """Note how many slots one chat takes."""
@@ -99,18 +115,17 @@ class ModelClient:
         self._restored.clear()
         self.tracker.clear()
 
-    def check_tools(self, prompt: Prompt) -> None:
-        """Refuse tools that the model cannot call; llama-server would silently leave them out."""
-        if self.backend and prompt[0].tools and "tools" in self.backend.lacks:
-            raise unsupported(self.backend.model, "tools")
+    async def answer(self, prompt: Prompt, max_tokens: int) -> Answer:
+        """The reply's text without reasoning, its tool calls however written, then a StreamEnd."""
+        backend = await self.ready()
+        ask = partial(self._answer, max_tokens=max_tokens)
+        stream = with_text_calls(ask, prompt, can_require_call=backend.can_require_call)
+        async with aclosing(stream) as items:
+            async for item in items:
+                yield item
 
-    async def answer(
-        self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | RawToolCall | StreamEnd, None]:
-        """The reply's text without reasoning, its tool calls, then a StreamEnd.
-
-        If reasoning that nobody expected uses up `max_tokens`, the model is asked again with more.
-        """
+    async def _answer(self, prompt: Prompt, max_tokens: int) -> Answer:
+        """If reasoning that nobody expected uses up `max_tokens`, asks again with more."""
         backend = await self.ready()
         answered = False
         while True:
@@ -165,7 +180,6 @@ class ModelClient:
     ) -> AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd, None]:
         """All that the model sends, inline reasoning included, then a StreamEnd."""
         backend = await self.ready()
-        self.check_tools(prompt)
         # History may hold images from before a change of model.
         blind = "vision" in backend.lacks and any(message.images for message in prompt)
         sent = [replace(message, images=()) for message in prompt] if blind else prompt
@@ -195,6 +209,10 @@ class ModelClient:
         except UnreachableError:
             self.mark_unloaded()
             raise
+        except ToolsRefusedError:
+            self._refuses_tools = True
+            self._warn_of_tools()
+            raise
         finally:
             self._finished[slot] += 1
             if first_item_seconds is None:  # only what was cached before is certain
@@ -216,4 +234,11 @@ class ModelClient:
         if self.description != known:
             log.info("Language model: %s, %d tokens", self.description, backend.context_tokens)
         self.loaded = True
+        self._warn_of_tools()
         return backend
+
+    def _warn_of_tools(self) -> None:
+        is_due = self._tools_expected and not (self.can_call_tools or self._warned_of_tools)
+        if is_due and self.backend:
+            self._warned_of_tools = True
+            log.warning("%s", unsupported(self.backend.model, "tools"))

@@ -21,6 +21,7 @@ from voiced.llm.providers.backend import (
     ContextFullError,
     Prompt,
     RawToolCall,
+    ToolsRefusedError,
     UnreachableError,
     unsupported,
 )
@@ -109,6 +110,7 @@ class Completion:
                 if not text:
                     raise self._no_answer()
                 return
+            self._check_has_tools()
             if text and not text[-1].isspace():
                 text += " "
                 yield " "
@@ -164,8 +166,9 @@ class Completion:
         history = ChatHistory() if self._standalone else window.history_beside(asked)
         begun = False
         while True:
+            prompt = window.render(history, asked)
             try:
-                async with aclosing(self._answer(window.render(history, asked))) as items:
+                async with aclosing(self._answer(prompt)) as items:
                     async for item in items:
                         begun = True
                         yield item
@@ -174,6 +177,9 @@ class Completion:
                 if begun or not (history.exchanges or history.summary):
                     raise
                 history = window.shorter(history)
+            except ToolsRefusedError:  # the window leaves them out from now on
+                if not prompt[0].tools:
+                    raise
 
     async def _load(self) -> None:
         client = self._window.client
@@ -204,6 +210,10 @@ class Completion:
         if report.outcome == "cold" or self.cache not in ("cold", "miss"):
             self.cache = report.outcome
             self.cache_cause = report.cause
+
+    def _check_has_tools(self) -> None:
+        if not self._window.client.can_call_tools:
+            raise VoicedError(f"{self.model} tried to call a tool, and has none; nothing was done.")
 
     def _no_answer(self) -> VoicedError:
         if self._rounds:

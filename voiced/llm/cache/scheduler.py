@@ -14,7 +14,7 @@ from voiced.llm.cache.prefill import Prefiller
 from voiced.llm.client import ModelClient
 from voiced.llm.context.history import Exchange
 from voiced.llm.context.window import ContextWindow
-from voiced.llm.providers.backend import Backend, UnreachableError
+from voiced.llm.providers.backend import Backend, ToolsRefusedError, UnreachableError
 from voiced.llm.providers.http import BrokenStreamError
 
 log = logging.getLogger(__name__)
@@ -68,17 +68,17 @@ class BackgroundScheduler:
             await self._release(chat)
 
     async def warm_up(self, chat: ChatCache, window: ContextWindow) -> None:
-        """With keep-alive, a server that is not ready is waited for; a wrong setting never is."""
+        """Only a wrong setting fails this. Built-in commands work without a model."""
         try:
             with self.generating(chat, window):
-                await self.client.ready()
-                for each in chat.windows:
-                    self.client.check_tools(each.prefix_prompt())
-                await chat.prefiller.warm_up()
+                try:
+                    await chat.prefiller.warm_up()
+                except ToolsRefusedError:  # the window leaves them out from now on
+                    await chat.prefiller.warm_up()
             self._calibrated = True
+        except UsageError:
+            raise
         except VoicedError as error:
-            if isinstance(error, UsageError) or not self._keep_alive:
-                raise
             self._report(error)
 
     @contextmanager
@@ -174,6 +174,8 @@ class BackgroundScheduler:
                     continue
                 self._last_error = ""
                 pause = POLL_SECONDS
+            except ToolsRefusedError:  # the next step goes without them
+                continue
             except VoicedError as error:
                 self._report(error)
                 absent = isinstance(error, UnreachableError)
@@ -327,7 +329,9 @@ class BackgroundScheduler:
         if str(error) == self._last_error:
             return
         self._last_error = str(error)
-        if isinstance(error, UnreachableError | BrokenStreamError):
+        if not (self._keep_alive or self._calibrated):
+            log.debug("No language model: %s", error)  # a question for it fails in the same words
+        elif isinstance(error, UnreachableError | BrokenStreamError):
             log.warning("%s Waiting for it.", error)
         else:
             self._bus.publish(Failure(str(error)))

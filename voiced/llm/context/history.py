@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +37,8 @@ class Exchange:
     instructions: str = ""  # those of the profile that was asked
     images: tuple[str, ...] = ()  # JPEG in base64, as servers take it
     rounds: tuple[Round, ...] = ()
+    # When it was recorded, on the wall clock; 0 in older files. The reply cache's keys omit it.
+    at: float = field(default=0.0, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,21 @@ class HistoryFile:
             with suppress(OSError):  # the next round tries again
                 await asyncio.to_thread(self._file.expire_copies, self._minutes)
             await asyncio.sleep(SWEEP_SECONDS)
+
+
+def read_stored() -> dict[str, ChatHistory]:
+    """The stored histories by name. It changes nothing, so a daemon may have the file open."""
+    file = paths.state_dir(create=False) / state_folder.HISTORY
+    try:
+        return _StoredHistories.model_validate_json(file.read_bytes()).conversations
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise VoicedError(
+            f"Cannot read {file} ({error.strerror}); check its permissions."
+        ) from None
+    except ValueError:
+        raise VoicedError(f"{file} is damaged, or comes from a newer voiced.") from None
 
 
 def erase_stored() -> None:

@@ -1,13 +1,14 @@
 """The prompt, which only ever grows at its end: prefix, summary, exchanges, the new message."""
 
 import functools
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voiced import documents
-from voiced.config.sections.llm import LlmSettings
+from voiced.config.sections.llm import SYSTEM_PROMPT, SYSTEM_PROMPT_WITH_TOOLS, LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.context.history import ChatHistory, Exchange
 from voiced.llm.providers.backend import Prompt, PromptMessage
@@ -21,6 +22,7 @@ _TEMPLATE_MARK = re.compile(
     r"|\[(?=/?(INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_\w+)\])"
 )
 LARGEST_FILE = 4 << 20
+SKILL_TOOLS = "voiced_"  # how the names of the built-in skills' tools begin
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,26 @@ class Prefix:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(text for _, text in self.parts if text)
+        texts = [text for _, text in self.parts]
+        if self.tools and texts[:1] == [SYSTEM_PROMPT]:
+            texts[0] = SYSTEM_PROMPT_WITH_TOOLS
+        return "\n\n".join(filter(None, texts))
+
+    @functools.cached_property
+    def size(self) -> int:
+        """In bytes."""
+        return len(encodable("".join((self.text, *self.tools))).encode())
+
+    @functools.cached_property
+    def without_tools(self) -> "Prefix":
+        return replace(self, tools=())
+
+    @functools.cached_property
+    def without_skills(self) -> "Prefix":
+        """With only the tools that the user has set up."""
+        names = {schema: json.loads(schema)["function"]["name"] for schema in self.tools}
+        own = (schema for schema, name in names.items() if not name.startswith(SKILL_TOOLS))
+        return replace(self, tools=tuple(own))
 
 
 def render(

@@ -19,6 +19,7 @@ IMAGES_LEFT_OUT = "[An image was left out here, to fit the context.]\n"
 LARGE_EXCHANGE = 0.25  # of the room
 LONG_TEXT = 400  # characters
 LEAST_ROOM = 256  # tokens that the prefix must leave for history, besides a reply
+FEWEST_BYTES_PER_TOKEN = 3
 UNCALIBRATED_MARGIN = 1.6  # until the server has counted tokens, our count may be this far too high
 
 
@@ -37,7 +38,7 @@ class ContextWindow:
         instructions: str = "",
     ) -> None:
         self.client = client
-        self.prefix = prefix
+        self._whole_prefix = prefix
         self.name = name
         self.history = ChatHistory()
         self.resets = 0
@@ -47,6 +48,13 @@ class ContextWindow:
         self._file = file
         self._stub = Exchange(STUB, instructions=instructions)
         self._stamps: list[tuple[int, int] | None] | None = None
+        if prefix.without_skills.tools:
+            client.expect_tools()
+
+    @property
+    def prefix(self) -> Prefix:
+        """The prefix as the model gets it."""
+        return self._offered(self._whole_prefix)
 
     @property
     def slot(self) -> int:
@@ -111,11 +119,14 @@ class ContextWindow:
         return self.client.tracker.tokens(flatten(alone))
 
     def render(self, history: ChatHistory, asked: Exchange | None = None) -> Prompt:
+        if not self.client.can_call_tools:  # its history may come from another model
+            history = replace(history, exchanges=tuple(map(_without_calls, history.exchanges)))
         return render(self.prefix, history, asked, slot=self.slot)
 
     def add(self, exchange: Exchange) -> None:
-        exchanges = (*self.history.exchanges, exchange)
-        self.set_history(replace(self.history, exchanges=exchanges, spoken_at=time.time()))
+        now = time.time()
+        exchanges = (*self.history.exchanges, replace(exchange, at=now))
+        self.set_history(replace(self.history, exchanges=exchanges, spoken_at=now))
 
     def set_history(self, history: ChatHistory) -> None:
         self.history = history
@@ -150,13 +161,13 @@ class ContextWindow:
             return False
         self._stamps = stamps
         try:
-            prefix = await asyncio.to_thread(Prefix.read, self._settings, self.prefix.tools)
+            prefix = await asyncio.to_thread(Prefix.read, self._settings, self._whole_prefix.tools)
         except asyncio.CancelledError:
             self._stamps = None
             raise
-        if prefix != self.prefix:
-            self.check_size(prefix)
-            self.prefix = prefix
+        if prefix != self._whole_prefix:
+            self.check_size(self._offered(prefix))
+            self._whole_prefix = prefix
         return True
 
     def check_size(self, prefix: Prefix, *, margin: float = 1.0) -> None:
@@ -175,6 +186,17 @@ class ContextWindow:
             "shorten them or raise llm.context_tokens."
         )
 
+    def _offered(self, prefix: Prefix) -> Prefix:
+        """Skills work by voice too, so their tools give way in a context that is too small.
+
+        This goes by bytes, since our count of tokens changes and the prefix must not.
+        """
+        if not self.client.can_call_tools:
+            return prefix.without_tools
+        if prefix.tools and prefix.size // FEWEST_BYTES_PER_TOKEN > self._limit() - LEAST_ROOM:
+            return prefix.without_skills
+        return prefix
+
     def _limit(self) -> int:
         """The longest prompt that leaves room for a reply."""
         return self.context_tokens - min(self._settings.max_tokens, self.context_tokens // 4)
@@ -191,6 +213,13 @@ class ContextWindow:
             except OSError:
                 stamps.append(None)
         return stamps
+
+
+def _without_calls(exchange: Exchange) -> Exchange:
+    if not exchange.rounds:
+        return exchange
+    said = "".join(round_.text for round_ in exchange.rounds) + exchange.reply
+    return replace(exchange, reply=said, rounds=())
 
 
 def _abridged(exchange: Exchange) -> Exchange:

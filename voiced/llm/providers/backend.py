@@ -46,6 +46,7 @@ class PromptMessage:
     slot: int = 0  # system: the cache slot that the prompt is meant for
     images: tuple[str, ...] = ()  # user: JPEG in base64
     interim: bool = False  # user: it is still being spoken, so no reply need be opened after it
+    requires_call: bool = False  # the last message: the reply to it must be a tool call
     calls: tuple[RawToolCall, ...] = ()  # assistant
     result_of: RawToolCall | None = None  # tool
 
@@ -72,11 +73,15 @@ class ContextFullError(VoicedError):
         )
 
 
+class ToolsRefusedError(UsageError):
+    """The server takes no tools for this model. The request can be made again without them."""
+
+
 def unsupported(model: str, capability: Capability) -> UsageError:
     if capability == "tools":
-        return UsageError(
-            f"{model} or its chat template cannot call tools; choose a model that can, "
-            "or set tools = [] in the profile (profiles.default, if you use no other)."
+        return ToolsRefusedError(
+            f"{model} or its chat template cannot call tools, so it gets none; choose a model that "
+            "can, or set tools = [] in the profile (profiles.default, if you use no other)."
         )
     return UsageError(
         f"{model} cannot see images; choose a model with vision, "
@@ -91,6 +96,8 @@ class Backend(ABC):
     prefill_outlives_request = False
     # Whether prefilling one more word costs little more than that word.
     prefills_by_word = False
+    # Whether it answers `requires_call` under a grammar that allows only well-formed calls.
+    can_require_call = False
 
     def __init__(self, name: str, model: str, context_tokens: int, *, metered: bool) -> None:
         self.name = name

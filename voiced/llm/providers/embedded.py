@@ -51,6 +51,7 @@ def check_projector(settings: LlmSettings) -> None:
 
 class EmbeddedServer(Backend):
     prefills_by_word = True
+    can_require_call = True
 
     def __init__(self, settings: LlmSettings, slots: int = 1) -> None:
         model = settings.model or "the default model"

@@ -25,8 +25,14 @@ FIRST_TOKEN_FACTOR = 4  # loading and prefill come before the first token
 RETRY_SECONDS = 10.0  # nobody waits longer than this for a spoken answer
 _BUSY = (429, 502, 503, 504, 529)
 _TOO_LONG = re.compile(r"exceed.*context|context[ _](length|size|window)", re.IGNORECASE)
-_CANNOT = r"not support|unsupported|only supported|not a multi-?modal|requires? \W*-"
-_CAPABILITIES: dict[Capability, str] = {"vision": r"image|vision|multi-?modal", "tools": r"tool"}
+_CANNOT = (
+    r"not (support|enabled|permitted|a multi-?modal)|unsupported|only supported|requires? \W*-"
+    r"|no endpoints found that support|unrecognized request argument"
+)
+_CAPABILITIES: dict[Capability, str] = {
+    "vision": r"image|vision|multi-?modal",
+    "tools": r"tool|function.call",
+}
 _PRIVATE_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
 _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # where mesh VPNs put their peers
 

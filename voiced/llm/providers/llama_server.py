@@ -1,6 +1,8 @@
 """llama-server: the OpenAI API, with a slot for each prefix, whose cache can go to disk."""
 
+import json
 import logging
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from voiced.config.sections.llm import LlmSettings
@@ -28,6 +30,19 @@ async def read_props(http: HttpClient, model: str | None) -> Json:
 def describes_a_model(props: Json) -> bool:
     """A router that is asked for no model answers with placeholders."""
     return "default_generation_settings" in props and props.get("model_path") != "none"
+
+
+def calls_schema(tools: Sequence[str]) -> Json:
+    """The JSON schema of a list of calls of these tools."""
+    calls = []
+    parameters = {}
+    for index, tool in enumerate(tools):
+        place = f"#/$defs/tool{index}"  # its own references must follow it there
+        function = json.loads(tool.replace('"$ref": "#', f'"$ref": "{place}'))["function"]
+        parameters[f"tool{index}"] = function["parameters"]
+        properties = {"name": {"const": function["name"]}, "arguments": {"$ref": place}}
+        calls.append({"type": "object", "properties": properties, "required": list(properties)})
+    return {"type": "array", "items": {"anyOf": calls}, "minItems": 1, "$defs": parameters}
 
 
 class LlamaServer(OpenAiServer):
@@ -106,6 +121,9 @@ class LlamaServer(OpenAiServer):
         body = super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
         if prompt[-1].interim:
             body["add_generation_prompt"] = False
+        if prompt[-1].requires_call:
+            # Not `tool_choice: required`, whose grammar lets any text come before the call.
+            body |= {"json_schema": calls_schema(prompt[0].tools), "temperature": 0}
         return body
 
     def _adopt(self, props: Json) -> None:
