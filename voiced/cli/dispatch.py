@@ -29,6 +29,7 @@ COMMANDS = {
     "unmute": ("control", "open the microphone"),
     "status": ("status", "show the daemon's state"),
     "watch": ("watch", "follow the conversation live; q leaves"),
+    "history": ("history", "show the conversation so far"),
     "replay": ("replay", "answer recordings, with no sound card"),
     "ask": ("ask", "ask in writing"),
     "copy": ("copy", "put the last reply on the clipboard"),
