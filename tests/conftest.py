@@ -23,6 +23,10 @@ def private_folders(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name in SESSION_VARIABLES:
         monkeypatch.delenv(name, raising=False)
+    # Nor may a test lock the user's screen, or change their volume.
+    nowhere = tmp_path_factory.getbasetemp() / "none"
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={nowhere}")
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{nowhere}")
 
 
 @pytest.fixture

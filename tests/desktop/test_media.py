@@ -7,60 +7,13 @@ import pytest
 from dbus_fast import Variant
 
 from tests.support.controls import until
-from tests.support.desktop_session import StandIn
+from tests.support.player import Player
 from voiced import paths
 from voiced.desktop import media
 from voiced.events import Bus, StateChanged
+from voiced.skills.desktop.interface import Track
 
 pytestmark = pytest.mark.slow
-
-PLAYER = "org.mpris.MediaPlayer2.Player"
-
-
-class Player(StandIn):
-    """While `hung` it answers nothing, and on waking it works through what it was sent."""
-
-    def __init__(self, name, state="Playing", volume=0.8, steps=100):
-        self.NAME = f"org.mpris.MediaPlayer2.{name}"
-        self.METHODS = {
-            "org.freedesktop.DBus.Properties.Get": ("ss", "v", "get"),
-            "org.freedesktop.DBus.Properties.Set": ("ssv", "", "set"),
-            **{f"{PLAYER}.{key}": ("", "", key.lower()) for key in ("Pause", "Play", "Next")},
-        }
-        self.state, self.volume, self.steps = state, volume, steps
-        self.track, self.hung, self.backlog, self.asked = 1, False, [], []
-
-    def _answer(self, call):
-        if self.hung and call.member in ("Get", "Set"):
-            self.backlog.append(call)
-            return True
-        return super()._answer(call)
-
-    def wake(self):
-        self.hung = False
-        for call in self.backlog:
-            self.connection.send(self._answer(call))
-
-    def get(self, sender, interface, name):
-        self.asked.append(name)
-        return [Variant("d", self.volume) if name == "Volume" else Variant("s", self.state)]
-
-    def set(self, sender, interface, name, value):
-        assert (interface, name) == (PLAYER, "Volume")
-        self.volume = round(value.value * self.steps) / self.steps
-        return []
-
-    def pause(self, sender):
-        self.state = "Paused"
-        return []
-
-    def play(self, sender):
-        self.state = "Playing"
-        return []
-
-    def next(self, sender):
-        self.track += 1
-        return []
 
 
 def nothing_is_owed():
@@ -108,6 +61,31 @@ async def test_the_player_that_was_playing_is_the_one_controlled(bus_address):
         assert playing.state == "Paused"
         assert await media.control("resume")
     assert [(p.state, p.track) for p in (idle, playing)] == [("Paused", 1), ("Playing", 2)]
+
+
+async def test_a_key_that_the_player_ignores_is_not_claimed(player, monkeypatch):
+    monkeypatch.setattr(media, "_OBEY_S", 0.3)
+    assert await media.control("previous")
+    player.can_skip = False
+    assert not await media.control("next")
+    assert not await media.control("previous")
+    assert player.track == 0
+    player.state, player.play = "Stopped", lambda sender: []  # its queue is empty
+    assert not await media.control("resume")
+
+
+async def test_the_track_is_that_of_the_playing_player(player, bus_address):
+    assert await media.track() == Track("", "", True)
+    player.metadata = {
+        "xesam:title": Variant("s", "Blue\n{0}  Hour"),
+        "xesam:artist": Variant("as", ["Ann", "Bo"]),
+    }
+    async with Player("a", "Paused").on(bus_address) as paused:
+        paused.metadata = {"xesam:title": Variant("s", "x" * 999), "xesam:artist": Variant("i", 7)}
+        assert await media.track() == Track("Blue {0} Hour", "Ann, Bo", True)
+        player.state = "Stopped"
+        assert await media.track() == Track("x" * media.LONGEST_TITLE, "", False)
+    assert await media.track() is None
 
 
 async def test_players_are_down_for_the_whole_turn(enter, player, bus_address):

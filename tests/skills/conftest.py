@@ -15,6 +15,7 @@ class Assistant:
     """The built-in commands, with a clock that stands still and a session that takes notes."""
 
     prosody = Prosody(1, 1)
+    desktop = None
 
     def __init__(self):
         self.now = datetime(2031, 3, 4, 14, 5).timestamp()
@@ -24,7 +25,7 @@ class Assistant:
     def restart(self, *, stored=True, **sections):
         self.timers = Timers(stored=stored, clock=lambda: self.now)
         self.timers.load()
-        skills = built_in_skills(Settings(**sections), self, self.timers, self.media)
+        skills = built_in_skills(Settings(**sections), self, self.timers, self.desktop)
         self.skills = Dispatcher(skills, self)
         self.follow_up = None
 
@@ -54,9 +55,6 @@ class Assistant:
 
     async def clear_history(self):
         self._note("new_conversation")
-
-    async def media(self, action):
-        return self._note(action)
 
     def _note(self, call):
         self.calls.append(call)

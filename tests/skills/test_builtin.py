@@ -178,9 +178,6 @@ async def test_time_and_date_come_in_the_language_of_the_question(assistant):
         ("quieter", ["Quieter, please.", "小声点"]),
         ("slower", ["Speak more slowly.", "说慢一点"]),
         ("faster", ["Talk faster!", "说快点儿"]),
-        ("pause", ["Pause.", "暂停"]),
-        ("resume", ["Resume.", "继续播放"]),
-        ("next", ["Next.", "下一首"]),
     ],
 )
 async def test_the_host_acts_and_a_refusal_is_told(assistant, call, texts):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiced.audio.replay import ReplayInput, ReplayOutput
 from voiced.config import Settings
-from voiced.desktop import media
+from voiced.desktop.host import HostDesktop
 from voiced.engine import Engine
 from voiced.errors import VoicedError
 from voiced.events import Event, Failure, TurnEnded
@@ -56,7 +56,7 @@ async def replaying(settings: Settings, out: Path | None = None) -> AsyncIterato
         ReplayOutput(out) as audio_out,
         Engine(settings, keep_alive=False) as engine,
         Session(
-            engine, audio_in=audio_in, audio_out=audio_out, media=media.control, bus=engine.bus
+            engine, audio_in=audio_in, audio_out=audio_out, desktop=HostDesktop(), bus=engine.bus
         ) as session,
     ):
         memory.collect_after_loading()  # as the daemon does, whose latency this is to show

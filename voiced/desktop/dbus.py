@@ -1,9 +1,9 @@
-"""The session's D-Bus, with everything that can go wrong on it raised as DBusError."""
+"""D-Bus, with everything that can go wrong on it raised as DBusError."""
 
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,10 +23,18 @@ async def _as_dbus_error() -> AsyncIterator[None]:
         raise DBusError(ErrorType.DISCONNECTED, "the session bus does not answer") from error
 
 
-@asynccontextmanager
-async def session_bus() -> AsyncIterator[MessageBus]:
+def session_bus() -> AbstractAsyncContextManager[MessageBus]:
     runtime = os.environ.get("XDG_RUNTIME_DIR", f"/run/user/{os.getuid()}")
-    address = os.environ.get("DBUS_SESSION_BUS_ADDRESS") or f"unix:path={runtime}/bus"
+    return _connected(os.environ.get("DBUS_SESSION_BUS_ADDRESS") or f"unix:path={runtime}/bus")
+
+
+def system_bus() -> AbstractAsyncContextManager[MessageBus]:
+    usual = "unix:path=/run/dbus/system_bus_socket"
+    return _connected(os.environ.get("DBUS_SYSTEM_BUS_ADDRESS") or usual)
+
+
+@asynccontextmanager
+async def _connected(address: str) -> AsyncIterator[MessageBus]:
     async with _as_dbus_error():
         connection = await MessageBus(address).connect()
     try:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, FiniteFloat, TypeAdapter
 from voiced import paths
 from voiced.desktop.dbus import Remote, session_bus
 from voiced.events import AT_REST, Bus, Event, StateChanged
+from voiced.skills.desktop.interface import MediaKey, Track
 from voiced.statefile import StateFile
 
 log = logging.getLogger(__name__)
@@ -23,20 +24,30 @@ T = TypeVar("T")
 TIMEOUT_S = 1.0  # for one player or for the bus
 FIRST_RETRY = 1.0
 LONGEST_RETRY = 60.0
+LONGEST_TITLE = 200
 
 _PLAYER = "org.mpris.MediaPlayer2.Player"
-_METHODS = {"pause": "Pause", "resume": "Play", "next": "Next"}
+_METHODS = {"pause": "Pause", "resume": "Play", "next": "Next", "previous": "Previous"}
+_ABILITIES = {"next": "CanGoNext", "previous": "CanGoPrevious"}
+_RESULTS = {"pause": ("Paused", "Stopped"), "resume": ("Playing",)}
+_OBEY_S = 2.0  # a stream may have to be fetched first
+_POLL_S = 0.05
 _FINITE = TypeAdapter(FiniteFloat)
 _SAME_VOLUME = 0.006  # players round to whole percents, or to 256ths
 
 _last_paused: set[str] = set()  # of several paused players, these are the ones to resume
 
 
-async def control(action: Literal["pause", "resume", "next"]) -> bool:
+async def control(action: MediaKey) -> bool:
     """False if no player did it."""
 
     async def press(player: Remote) -> bool:
+        """A player answers a call that it ignores like one that it obeys."""
+        if action in _ABILITIES and await player.property(_PLAYER, _ABILITIES[action]) is False:
+            return False
         await player.call(_METHODS[action], interface=_PLAYER)
+        while action in _RESULTS and await _state(player) not in _RESULTS[action]:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_S)
         return True
 
     with suppress(DBusError, TimeoutError):
@@ -48,10 +59,25 @@ async def control(action: Literal["pause", "resume", "next"]) -> bool:
             if action == "pause" and playing:
                 _last_paused.clear()
                 _last_paused.update(player.service for player in playing)
-                return bool(await _each(playing, press))
+                return any((await _each(playing, press, _OBEY_S)).values())
             likeliest = (ours or playing) if action == "resume" else (playing or ours)
-            return bool(await _each((likeliest or paused or list(states))[:1], press))
+            chosen = (likeliest or paused or list(states))[:1]
+            return any((await _each(chosen, press, _OBEY_S)).values())
     return False
+
+
+async def track() -> Track | None:
+    """What is playing; or else what is paused, first in the player that `control` would resume."""
+    with suppress(DBusError, TimeoutError):
+        async with asyncio.timeout(4 * TIMEOUT_S), session_bus() as connection:
+            tracks = await _each(await _players(connection), _track)
+            ranked = [
+                ((each.is_playing, player.service in _last_paused, bool(each.title)), each)
+                for player, each in tracks.items()
+                if each
+            ]
+            return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+    return None
 
 
 async def duck_during_turns(bus: Bus, factor: float) -> NoReturn:
@@ -180,14 +206,14 @@ async def _players(connection: MessageBus) -> list[Remote]:
 
 
 async def _each(
-    players: Iterable[Remote], ask: Callable[[Remote], Awaitable[T]]
+    players: Iterable[Remote], ask: Callable[[Remote], Awaitable[T]], timeout_s: float = TIMEOUT_S
 ) -> dict[Remote, T]:
     """The answers of those that give a usable one in time."""
     answers = {}
 
     async def attempt(player: Remote) -> None:
         with suppress(DBusError, TimeoutError, ValueError):
-            async with asyncio.timeout(TIMEOUT_S):
+            async with asyncio.timeout(timeout_s):
                 answers[player] = await ask(player)
 
     players = list(players)
@@ -201,6 +227,24 @@ def _program(service: str) -> str:
 
 async def _state(player: Remote) -> str:
     return str(await player.property(_PLAYER, "PlaybackStatus"))
+
+
+async def _track(player: Remote) -> Track | None:
+    state = await _state(player)
+    if state not in ("Playing", "Paused"):
+        return None
+    metadata = None
+    with suppress(DBusError):
+        metadata = await player.property(_PLAYER, "Metadata")
+
+    def field(name: str) -> str:
+        value = metadata[name].value if isinstance(metadata, dict) and name in metadata else ""
+        parts = value if isinstance(value, list) else [value]
+        text = ", ".join(part for part in parts if part and isinstance(part, str))
+        text = "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_TITLE])
+        return " ".join(text.split())
+
+    return Track(field("xesam:title"), field("xesam:artist"), state == "Playing")
 
 
 async def _volume(player: Remote) -> float:

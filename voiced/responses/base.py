@@ -41,6 +41,8 @@ class TurnOutput(Protocol):
 
     def play(self, recording: Recording) -> None: ...
 
+    async def wait_until_heard(self) -> None: ...
+
     async def before_acting(self, *, reversible: bool = False) -> None:
         """Await this before any side effect. It returns once the turn is committed.
 

@@ -31,7 +31,17 @@ class SkillResponse(Response):
         outcome = await self._action.run(self._undo)
         self._reply = outcome.reply
         self.follow_up = outcome.follow_up
-        await turn.write(outcome.reply)
+        if not outcome.after_reply:
+            await turn.write(outcome.reply)
+            return
+        try:
+            await turn.write(outcome.reply)
+            await turn.wait_until_heard()
+        finally:  # it has been promised, even if the reply is cut short
+            last_step = asyncio.ensure_future(outcome.after_reply())
+        if failure := await asyncio.shield(last_step):
+            self._reply += f" {failure}"
+            await turn.write(f" {failure}")
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
         if self._reply and self.is_repeatable:  # it was done, however little of that was heard

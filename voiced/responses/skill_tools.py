@@ -50,4 +50,6 @@ async def _run(skill: Skill, sentence: Sentence) -> str:
     outcome = await action.run(ExitStack())
     if not outcome.succeeded:
         raise VoicedError(outcome.reply)
+    if outcome.after_reply and (failure := await outcome.after_reply()):
+        raise VoicedError(failure)
     return outcome.reply

@@ -13,6 +13,7 @@ from voiced.control.controls import Controls
 from voiced.control.server import ControlServer
 from voiced.desktop import hotkeys, media, notifications, tray
 from voiced.desktop.dictation import Dictation
+from voiced.desktop.host import HostDesktop
 from voiced.desktop.hotkeys import terminal
 from voiced.engine import Engine
 from voiced.errors import VoicedError, explained
@@ -137,7 +138,7 @@ class Daemon(Controls):
             persistent=True,
             state_lock=self._state_lock,
             dictate=self._dictation.type,
-            media=media.control,
+            desktop=HostDesktop(),
         )
 
     def _is_going_back(self) -> bool:

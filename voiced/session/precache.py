@@ -90,6 +90,9 @@ class _Recorder:
     async def announce(self, text: str) -> NoReturn:
         raise _NotCacheableError
 
+    async def wait_until_heard(self) -> NoReturn:
+        raise _NotCacheableError
+
     async def before_acting(self, *, reversible: bool = False) -> NoReturn:
         raise _NotCacheableError
 

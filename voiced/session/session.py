@@ -37,7 +37,7 @@ from voiced.turn_detection.patience import LearntPatience
 if TYPE_CHECKING:
     from voiced.audio.device.sound_card import SoundCard
     from voiced.responses.router import Router
-    from voiced.skills.media import MediaControl
+    from voiced.skills.desktop.interface import Desktop
 
 RING_RETRY_S = 30
 
@@ -62,7 +62,7 @@ class Session:
         answers: bool = True,
         first_profile: str | None = None,
         dictate: Dictate | None = None,
-        media: "MediaControl | None" = None,
+        desktop: "Desktop | None" = None,
         bus: Bus | None = None,
     ) -> None:
         if any(isinstance(each, str) and each != "default" for each in (audio_in, audio_out)):
@@ -79,7 +79,7 @@ class Session:
         self._answers = answers
         self._first_profile = first_profile
         self._dictate = dictate
-        self._media = media
+        self._desktop = desktop
         hands_free = self._settings.listen.mode != "push-to-talk"
         self._card: SoundCard | None = None
         if "default" in (audio_in, audio_out):
@@ -374,7 +374,7 @@ class Session:
         from voiced.skills.assembly import built_in_skills
         from voiced.skills.help import HelpSkill
 
-        skills = built_in_skills(self._settings, self, self._timers, self._media)
+        skills = built_in_skills(self._settings, self, self._timers, self._desktop)
         return Dispatcher([*skills, HelpSkill(skills, self._settings.tools)], None)
 
 

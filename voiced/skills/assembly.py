@@ -3,20 +3,21 @@
 from voiced.config import Settings
 from voiced.skills.base import Skill
 from voiced.skills.clock import ClockSkill
-from voiced.skills.media import MediaControl, MediaSkill
+from voiced.skills.desktop.interface import Desktop
+from voiced.skills.desktop.skill import DesktopSkill
 from voiced.skills.timer_commands import TimerSkill
 from voiced.skills.timers import Timers
 from voiced.skills.voice import Conversation, VoiceSkill
 
 
 def built_in_skills(
-    settings: Settings, session: Conversation, timers: Timers, media: MediaControl | None
+    settings: Settings, session: Conversation, timers: Timers, desktop: Desktop | None
 ) -> list[Skill]:
     """Where several match a sentence, the first one has it."""
     voice = VoiceSkill(session)
     return [
         TimerSkill(timers),
         ClockSkill(timers.clock),
-        MediaSkill(media),
+        DesktopSkill(desktop, voice),
         voice,
     ]

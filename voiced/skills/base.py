@@ -19,6 +19,8 @@ class Outcome:
     reply: str  # what was really done, or what is missing
     succeeded: bool = True  # False for a question back, too
     follow_up: FollowUp | None = None
+    # A last step that would silence the reply, so it follows it. It gives words if it fails.
+    after_reply: Callable[[], Awaitable[str]] | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ class Skill(ABC):
         It asks for what is missing. None if the sentence is not understood.
         """
         return None
+
+    def leaves_to_model(self, sentence: Sentence, topic: SkillTopic) -> bool:
+        """Whether a sentence that it did not understand is conversation after all."""
+        return False
 
     def abilities(self, language: Language) -> str:
         """A phrase that completes "I can", for what works here and now; empty if nothing does."""

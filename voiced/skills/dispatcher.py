@@ -33,4 +33,6 @@ class Dispatcher:
             skill, its_topic = self._by_topic[topic]
             if action := skill.interpret(sentence, its_topic):
                 return action
+            if skill.leaves_to_model(sentence, its_topic):
+                return None
         return Action.refusing(Wording(sentence.language, "refusals").say(topic))

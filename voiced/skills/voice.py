@@ -1,5 +1,6 @@
 """The commands about the conversation itself: repeat, louder, slower, start afresh."""
 
+import re
 from collections.abc import Awaitable
 from contextlib import ExitStack
 from functools import partial
@@ -9,7 +10,7 @@ from voiced.pcm import Prosody
 from voiced.skills.base import Action, Outcome, Skill
 from voiced.skills.grammar import parse
 from voiced.skills.sentence import Sentence
-from voiced.skills.wording import Language, Wording
+from voiced.skills.wording import Language, Wording, language_file
 
 _CHANGES = {
     "louder": {"volume": 1.4},  # 3 dB
@@ -17,6 +18,8 @@ _CHANGES = {
     "faster": {"rate": 1.15},
     "slower": {"rate": 1 / 1.15},
 }
+# A complaint comes first, since "too slow" asks for the opposite of "slow".
+_RATE_CUES = {"too_fast": "slower", "too_slow": "faster", "slower": "slower", "faster": "faster"}
 
 
 class Conversation(Protocol):
@@ -42,7 +45,16 @@ class VoiceSkill(Skill):
 
     def match(self, sentence: Sentence) -> Action | None:
         command = parse(sentence, self.name)
-        return command and self.action(command.intent, sentence.language)
+        return self.action(command.intent, sentence.language) if command else None
+
+    def change_of_rate(self, sentence: Sentence) -> Action | None:
+        """For a sentence that is known to be about the sound, however it is worded."""
+        patterns = language_file(sentence.language, self.name)["patterns"]
+        if re.search(patterns["speech"], sentence.plain):
+            for cue, intent in _RATE_CUES.items():
+                if re.search(patterns[cue], sentence.plain):
+                    return self.action(intent, sentence.language)
+        return None
 
     def action(self, intent: str, language: Language) -> Action:
         return Action(

@@ -92,7 +92,7 @@ async def _ask_daemon(text: str, chosen: TurnOptions, args: argparse.Namespace) 
 
 async def _ask_here(text: str, chosen: TurnOptions, args: argparse.Namespace) -> TurnEnded:
     from voiced.config import load
-    from voiced.desktop import media
+    from voiced.desktop.host import HostDesktop
     from voiced.engine import Engine
     from voiced.session.session import Session
 
@@ -103,7 +103,7 @@ async def _ask_here(text: str, chosen: TurnOptions, args: argparse.Namespace) ->
             audio_in=None,
             audio_out=None if chosen.silent else "default",
             first_profile=chosen.profile,
-            media=media.control,
+            desktop=HostDesktop(),
         )
         await stack.enter_async_context(session)
         if not chosen.silent:

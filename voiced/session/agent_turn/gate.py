@@ -86,7 +86,9 @@ class Gate:
     async def wait_until_heard(self) -> None:
         """Wait until all that was sent so far has been played."""
         await self.wait_until_open()
-        while (left_s := self.sent_s - self.checked_played_s()) > _RESAMPLER_DELAY_S:  # noqa: ASYNC110
+        while (left_s := self.sent_s - self.checked_played_s()) > _RESAMPLER_DELAY_S:
+            if not self._output:  # it was dropped, so the rest will never be played
+                return
             await asyncio.sleep(min(left_s, 0.1))
 
     async def drain(self) -> None:

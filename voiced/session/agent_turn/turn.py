@@ -204,6 +204,9 @@ class AgentTurn:
         for sound in () if self.is_silent else recording.sounds:
             self._send(sound)
 
+    async def wait_until_heard(self) -> None:
+        await self._gate.wait_until_heard()
+
     async def before_acting(self, *, reversible: bool = False) -> None:
         await self._gate.wait_until_open()
         if not reversible:
