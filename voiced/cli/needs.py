@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from voiced.config import Settings
-from voiced.models.catalogue import DEFAULT_CHAT, Role
+from voiced.models.catalogue import DEFAULT_CHAT, DEFAULT_EMBEDDING, Role
 
 Choices = Mapping[str | None, dict[str, str]]
 
@@ -30,5 +30,6 @@ def needed_models(settings: Settings, backends: Choices) -> list[tuple[Role, str
         "voice": [*voices, *([] if settings.speak.url else own_voices)],
         "chat": [name or DEFAULT_CHAT for name in embedded],
         "turn": [settings.listen.turn_model if settings.speed.judge_end else None],
+        "embedding": [DEFAULT_EMBEDDING if settings.tools.builtin else None],
     }
     return [(role, name) for role in names for name in dict.fromkeys(names[role]) if name]

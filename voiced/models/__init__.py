@@ -23,7 +23,11 @@ __all__ = [
 
 log = logging.getLogger(__name__)
 
-WITHOUT_TURN_MODEL = "Without Smart Turn, voiced waits longer for the end of a turn."
+# The roles that voiced can do without, and what that costs.
+WITHOUT: dict[Role, str] = {
+    "turn": "Without Smart Turn, voiced waits longer for the end of a turn.",
+    "embedding": "Without all-MiniLM-L6-v2, voiced recognises fewer English requests.",
+}
 
 
 def whisper_folder(name: str) -> Path:
@@ -47,13 +51,13 @@ def is_stored(role: Role, name: str | None) -> bool:
 
 
 def obtain_needed(role: Role, name: str) -> Path | None:
-    """As `obtain`, but voiced works without a turn model, so its lack is a warning and None."""
+    """As `obtain`, but the lack of a model that voiced can do without is a warning and None."""
     try:
         return obtain(role, name)
     except VoicedError as error:
-        if role != "turn":
+        if role not in WITHOUT:
             raise
-        log.warning("%s %s", WITHOUT_TURN_MODEL, error)
+        log.warning("%s %s", WITHOUT[role], error)
         return None
 
 

@@ -157,9 +157,9 @@ def _needs_no_conversion(role: Role, path: Path) -> bool:
         if not (path.is_file() and Path(f"{path}.json").is_file()):
             raise UsageError(f"{path} is no Piper voice; name an .onnx file with its .onnx.json.")
         return True
-    if role == "turn":
+    if role in ("turn", "embedding"):
         if not path.is_file():
-            raise UsageError(f"{path} is no turn model; name an .onnx file.")
+            raise UsageError(f"{path} is no {role} model; name an .onnx file.")
         return True
     if role == "whisper" and (path / "model.bin").is_file():
         # Without it, faster-whisper would ask the hub for one at every start.

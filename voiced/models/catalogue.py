@@ -14,9 +14,10 @@ from typing import Literal, get_args
 from voiced import paths
 from voiced.errors import UsageError
 
-Role = Literal["whisper", "voice", "chat", "turn"]
+Role = Literal["whisper", "voice", "chat", "turn", "embedding"]
 ROLES: tuple[Role, ...] = get_args(Role)
 DEFAULT_CHAT = "default"
+DEFAULT_EMBEDDING = "all-minilm-l6-v2"
 
 _VOICES = "rhasspy/piper-voices"
 _VOICE = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
@@ -26,6 +27,7 @@ _OTHER_NAMES = {
     "voice": "any Piper voice's full name or an .onnx file",
     "chat": "a hub repository or a .gguf file",
     "turn": "an .onnx file, or owner/repository/file.onnx",
+    "embedding": "since the classifier is fitted to that one",
 }
 
 

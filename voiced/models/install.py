@@ -127,6 +127,8 @@ def _download(model: CachedModel, downloaded: Path) -> str | None:
     """Downloads the files, and returns the name to load, or None if they need converting."""
     with closing(HubRepository(model.source.location)) as repository:
         files, entry = _choose(model, repository.files(model.source.file.rpartition("/")[0]))
+        if model.role == "embedding":  # its tokenizer lies at the top of the repository
+            files += _matching(repository.files(""), "tokenizer.json")
         progress.report(f"downloading {model.source} ({sum(f.size for f in files) / 1e6:.0f} MB)")
         _make_empty(downloaded)
         weights = _matching(files, *_WEIGHTS)

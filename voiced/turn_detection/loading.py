@@ -20,5 +20,5 @@ def load_turn_detector(settings: Settings) -> TurnDetector:
         try:
             smart_turn = SmartTurn(models.obtain("turn", name))
         except VoicedError as error:
-            log.warning("%s %s", models.WITHOUT_TURN_MODEL, error)
+            log.warning("%s %s", models.WITHOUT["turn"], error)
     return FusedTurnDetector(smart_turn)

@@ -93,8 +93,8 @@ async def _models(settings: Settings) -> AsyncIterator[Finding]:
     for role, name in needed_models(settings, {}):  # the back end checks its own
         if models.is_stored(role, name):
             yield Finding(role, True, name)
-        elif role == "turn":
-            remedy = f"{models.WITHOUT_TURN_MODEL} Run `voiced models pull`."
+        elif role in models.WITHOUT:
+            remedy = f"{models.WITHOUT[role]} Run `voiced models pull`."
             yield Finding(role, True, f"{name} is not stored", remedy)
         else:
             yield Finding(role, False, f"{name} is not stored", "Run `voiced models pull`.")

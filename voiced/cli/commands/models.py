@@ -48,7 +48,7 @@ def _list(args: argparse.Namespace, chosen: list[Model]) -> None:
             "languages": source.languages,
         }
         size = "" if megabytes is None else f"{megabytes} MB"
-        text = f"{role:8}{name:31} {'stored' if stored else '':7}{size:>8}  "
+        text = f"{role:10}{name:31} {'stored' if stored else '':7}{size:>8}  "
         emit(args, row, f"{text}{','.join(source.languages):14}{source.licence or ''}".rstrip())
 
 
