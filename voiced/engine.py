@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
 from voiced.config import Settings
@@ -17,6 +18,7 @@ if TYPE_CHECKING:  # each takes long to import, and a session may not need it
     from voiced.llm.base import LLM
     from voiced.llm.pool import LLMPool
     from voiced.skills.intents import Intents
+    from voiced.skills.topics import Classifier
     from voiced.stt.base import STT
     from voiced.tts.base import TTS
     from voiced.tts.streaming import StreamingTTS
@@ -58,6 +60,7 @@ class Engine:
         self._keep_alive = keep_alive
         self._stt = stt
         self._turn_detector = turn_detector
+        self._classifier: Classifier | None = None
         self._llm: LLMPool | None = None
         self._voices: Voices = {}
         self._toolbox: Toolbox | None = None
@@ -124,6 +127,17 @@ class Engine:
                 resources.callback(detector.close)
                 self._turn_detector = detector
             return self._turn_detector
+
+    async def classifier(self) -> "Classifier | None":
+        """Tells requests from conversation, unless the built-in commands are turned off."""
+        if not self.settings.tools.builtin:
+            return None
+        async with self._loading:
+            self._open_resources()
+            if not self._classifier:
+                loading = await asyncio.to_thread(import_module, "voiced.skills.classifier.loading")
+                self._classifier = await asyncio.to_thread(loading.load_classifier)
+            return self._classifier
 
     async def llm(self) -> "LLMPool":
         from voiced.llm.pool import LLMPool

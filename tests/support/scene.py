@@ -246,6 +246,9 @@ class StandInEngine(Engine):
     def new_wake_word(self):
         return WakeWord() if self.settings.listen.mode == "wake" else None
 
+    async def classifier(self):
+        return None
+
     async def llm(self):
         return SimpleNamespace(chat=lambda **_: nullcontext(self._chat))
 

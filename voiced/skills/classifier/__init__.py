@@ -1,0 +1,1 @@
+"""Tells actions and live data from conversation, in English and Mandarin."""

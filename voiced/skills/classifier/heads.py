@@ -1,0 +1,67 @@
+"""The fitted parts. Each turns a sentence's features into one logit for each label."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voiced.skills.classifier.ngrams import Hashes
+from voiced.skills.topics import DeclinedTopic, SkillTopic, Topic
+
+Floats = NDArray[np.float32]
+
+WEIGHTS_FOLDER = Path(__file__).with_name("weights")
+TOPICS: tuple[Topic, ...] = (*get_args(SkillTopic), *get_args(DeclinedTopic))
+# "foreign" is another language in Latin letters.
+LABELS = (*TOPICS, "chat", "foreign")
+
+
+@dataclass(frozen=True)
+class NgramHead:
+    """A logistic regression, with one row of 8-bit weights for each of the sorted hashes."""
+
+    hashes: Hashes
+    weights: NDArray[np.int8]
+    scale: Floats
+    bias: Floats
+
+    @classmethod
+    def load(cls, language: str) -> Self:
+        return cls(**_read(f"ngrams-{language}"))
+
+    def logits(self, hashes: Hashes) -> Floats:
+        """Unknown n-grams count in the length, so a strange text stays near the bias: chat."""
+        rows = np.searchsorted(self.hashes, hashes) % len(self.hashes)
+        total = self.weights[rows[self.hashes[rows] == hashes]].sum(axis=0)
+        logits: Floats = total * self.scale / np.sqrt(len(hashes)) + self.bias
+        return logits
+
+
+@dataclass(frozen=True)
+class EmbeddingHead:
+    """A network with one hidden layer, on the encoder's vector."""
+
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    bias: Floats
+
+    @classmethod
+    def load(cls) -> Self:
+        return cls(**{name: each.astype(np.float32) for name, each in _read("embedding").items()})
+
+    def logits(self, vector: Floats) -> Floats:
+        return np.maximum(vector @ self.hidden + self.hidden_bias, 0) @ self.output + self.bias
+
+
+def softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    shares: Floats = powers / powers.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def _read(name: str) -> dict[str, NDArray[Any]]:
+    with np.load(WEIGHTS_FOLDER / f"{name}.npz") as stored:
+        return dict(stored)
