@@ -34,6 +34,11 @@ def state_dir(*, create: bool = True) -> Path:
     return folder
 
 
+def data_dir() -> Path:
+    """What the user has had written down: lists, notes and memories."""
+    return _DIRS.user_data_path
+
+
 def bundled(name: str) -> Path:
     """A folder that lies at the top of a checkout and inside the package in a wheel."""
     package = Path(__file__).parent

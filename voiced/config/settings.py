@@ -16,6 +16,7 @@ from voiced.config.section import Section
 from voiced.config.sections.audio import AudioSettings
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.config.sections.listen import ListenSettings
+from voiced.config.sections.lists import ListsSettings
 from voiced.config.sections.llm import LlmSettings
 from voiced.config.sections.log import LogSettings
 from voiced.config.sections.profiles import Profile
@@ -41,6 +42,7 @@ class Settings(Section):
     desktop: DesktopSettings = Field(default_factory=DesktopSettings)
     speed: SpeedSettings = Field(default_factory=SpeedSettings)
     tools: ToolsSettings = Field(default_factory=ToolsSettings)
+    lists: ListsSettings = Field(default_factory=ListsSettings)
     reply_cache: ReplyCacheSettings = Field(default_factory=ReplyCacheSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     profiles: dict[str, Profile] = Field({}, max_length=50)

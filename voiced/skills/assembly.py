@@ -5,6 +5,7 @@ from voiced.skills.base import Skill
 from voiced.skills.clock import ClockSkill
 from voiced.skills.desktop.interface import Desktop
 from voiced.skills.desktop.skill import DesktopSkill
+from voiced.skills.lists.skill import ListSkill
 from voiced.skills.timer_commands import TimerSkill
 from voiced.skills.timers import Timers
 from voiced.skills.voice import Conversation, VoiceSkill
@@ -20,4 +21,5 @@ def built_in_skills(
         ClockSkill(timers.clock),
         DesktopSkill(desktop, voice),
         voice,
+        ListSkill(settings.lists, timers.clock),  # late, since a memory may fit any question
     ]

@@ -1,0 +1,1 @@
+"""Lists, notes and memories, kept as Markdown files."""

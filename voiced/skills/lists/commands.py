@@ -1,0 +1,149 @@
+"""Reads a sentence as commands for lists, notes or memories, keeping the user's own words."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from voiced.skills.lists.folder import MEMORY, NOTES, Change
+from voiced.skills.lists.matching import phrases
+from voiced.skills.sentence import Sentence
+from voiced.skills.wording import Wording
+from voiced.text import printable
+
+_MENTION = "\x00"  # stands for the words that name the list
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: str  # add, remove, find, recall, read, more, clear, delete, create, lists or undo
+    name: str = ""  # of the list, or NOTES or MEMORY
+    text: str = ""  # the items, or what a note says or is about
+    mention: str = ""  # the words that named the list, as in "my shopping list"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the next sentence may refer to."""
+
+    name: str = ""
+    items: tuple[str, ...] = ()
+    verb: str = ""
+    read: int = 0  # how many items were read out, if more remain
+    changes: tuple[Change, ...] = ()
+    waiting: tuple[Command, Literal["name", "text"]] | None = None  # and what it lacks
+
+
+class Reader:
+    def __init__(self, sentence: Sentence) -> None:
+        self._phrases = phrases(sentence.language)
+        self._wording = Wording(sentence.language, "lists")
+        self._said = " ".join(printable(sentence.text).replace("’", "'").split())
+        self.text = self._phrases["end"].sub("", self._phrases["start"].sub("", self._said))
+
+    def plain(self) -> list[Command]:
+        """For the usual wordings."""
+        if not self._phrases["cue"].search(self.text):
+            return []
+        if self._phrases["reminiscence"].match(self._said) or self._is_negated():
+            return []
+        return self._note("notes") or self._clauses("lists")
+
+    def loose(self) -> list[Command]:
+        """For a sentence that is known to be about lists or notes."""
+        if self._is_negated():
+            return []
+        return (
+            self._note("notes")
+            or self._clauses("lists", "loose_lists", "references")
+            or self._note("loose_notes")
+            or self._clauses("implied_lists")
+        )
+
+    def referring(self, context: Context) -> list[Command]:
+        """For a sentence that needs the last reply, such as "and eggs too"."""
+        if found := self._phrases.classify("steps", self.text):
+            return [Command(found[0])]
+        if context.name in (NOTES, MEMORY):
+            return [replace(each, name=context.name) for each in self._note("note_references")]
+        command = self._command(self.text, "references")
+        if not command and context.verb in ("add", "remove", "find", "create"):
+            found = self._phrases.classify("another", self._phrases["end"].sub("", self._said))
+            if found and (found[0] == "same" or context.verb != "remove"):
+                verb = context.verb.replace("create", "add") if found[0] == "same" else found[0]
+                command = Command(verb, text=found[1]["text"])
+        return [command] if command and self._can_be_item(command.text) else []
+
+    def is_retraction(self) -> bool:
+        return bool(self._phrases["retraction"].fullmatch(self.text))
+
+    def is_aside(self) -> bool:
+        return bool(self._phrases["aside"].match(self.text))
+
+    def answer(self, command: Command, missing: str) -> list[Command]:
+        """The command with what it lacked, unless the sentence is a request of its own."""
+        if missing == "name":
+            found = self._phrases["name_answer"].fullmatch(self._trimmed(self.text))
+            if not found or self._phrases["request"].search(found["name"]):
+                return []
+            return [replace(command, name=found["name"], mention="")]
+        if command.name in (NOTES, MEMORY):
+            text = self._phrases["end"].sub("", self._said)
+            is_answer = not self._phrases["not_note"].search(self.text)
+        else:
+            text = self._phrases["before_item"].sub("", self._trimmed(self.text))
+            is_answer = self._can_be_item(text)
+        return [replace(command, text=text)] if is_answer and re.search(r"\w", text) else []
+
+    def _is_negated(self) -> bool:
+        return bool(self._phrases["negation"].match(self.text))
+
+    def _can_be_item(self, text: str) -> bool:
+        is_reference = self._phrases["pronoun"].fullmatch(text)
+        return bool(is_reference or not self._phrases["request"].search(text))
+
+    def _note(self, table: str) -> list[Command]:
+        if not (found := self._phrases.classify(table, self.text)):
+            return []
+        verb, _, name = found[0].partition("_")
+        return [Command(verb, name, (found[1].groupdict().get("text") or "").strip(' "“”'))]
+
+    def _clauses(self, *tables: str) -> list[Command]:
+        """One command, or two as in "take tea off my list and add coffee"."""
+        for joint in list(self._phrases["next_clause"].finditer(self.text))[:3]:
+            first = self._command(self.text[: joint.start()], *tables, "references")
+            second = self._command(self.text[joint.end() :], *tables, "references")
+            if first and second and first.mention:
+                return [first, second if second.name else replace(second, name=first.name)]
+            if first and second and second.mention and first.verb == "remove" != second.verb:
+                return [replace(first, name=second.name, mention=second.mention), second]
+        command = self._command(self.text, *tables)
+        is_unnamed = command and not (command.mention or command.name)
+        return [command] if command and (not is_unnamed or self._can_be_item(command.text)) else []
+
+    def _command(self, text: str, *tables: str) -> Command | None:
+        text, name, mention = self._trimmed(text), "", ""
+        if named := self._phrases.classify("mentions", text):
+            slots = named[1].groupdict()
+            mention = slots["mention"]
+            name = slots.get("title") or slots.get("name") or slots.get("purpose") or ""
+            text = text[: named[1].start("mention")] + _MENTION + text[named[1].end("mention") :]
+        for table in tables:
+            if found := self._phrases.classify(table, text):
+                verb, _, kind = found[0].partition("_")
+                name = name.strip() or (self._wording.say(kind) if kind else "")
+                words = found[1].groupdict().get("text") or ""
+                return self._adjusted(Command(verb, name, words.strip(" ,，"), mention))
+        return None
+
+    def _adjusted(self, command: Command) -> Command:
+        if command.verb == "read" and self._phrases["several_lists"].search(command.mention):
+            return Command("lists", mention=command.mention)
+        if self._phrases["everything"].fullmatch(command.text):
+            verb = {"remove": "clear", "find": "read"}.get(command.verb, command.verb)
+            return replace(command, verb=verb, text="")
+        if self._phrases["something"].fullmatch(command.text):
+            return replace(command, verb=command.verb.replace("find", "read"), text="")
+        return command
+
+    def _trimmed(self, text: str) -> str:
+        return self._phrases["after_list"].sub("", text)
