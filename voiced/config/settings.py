@@ -24,6 +24,7 @@ from voiced.config.sections.reply_cache import ReplyCacheSettings
 from voiced.config.sections.speak import SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.config.sections.tools import ToolsSettings
+from voiced.config.sections.weather import WeatherSettings
 from voiced.config.validation_errors import explain
 from voiced.errors import UsageError
 
@@ -43,6 +44,7 @@ class Settings(Section):
     speed: SpeedSettings = Field(default_factory=SpeedSettings)
     tools: ToolsSettings = Field(default_factory=ToolsSettings)
     lists: ListsSettings = Field(default_factory=ListsSettings)
+    weather: WeatherSettings = Field(default_factory=WeatherSettings)
     reply_cache: ReplyCacheSettings = Field(default_factory=ReplyCacheSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     profiles: dict[str, Profile] = Field({}, max_length=50)

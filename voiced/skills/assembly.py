@@ -9,6 +9,7 @@ from voiced.skills.lists.skill import ListSkill
 from voiced.skills.timer_commands import TimerSkill
 from voiced.skills.timers import Timers
 from voiced.skills.voice import Conversation, VoiceSkill
+from voiced.skills.weather.skill import WeatherSkill
 
 
 def built_in_skills(
@@ -21,5 +22,6 @@ def built_in_skills(
         ClockSkill(timers.clock),
         DesktopSkill(desktop, voice),
         voice,
+        WeatherSkill(settings.weather, timers.clock),
         ListSkill(settings.lists, timers.clock),  # late, since a memory may fit any question
     ]
