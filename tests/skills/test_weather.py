@@ -80,7 +80,7 @@ async def test_questions_about_home(assistant, service, text, report):
         ("明天上海会下雨吗？", "中国 上海，明天：很可能下雨，概率80%，约5毫米。"),
         (
             "上海市周六天气怎么样",
-            "中国 上海，3月8日星期六：部分时段有中雪；10°C左右；很可能下雪，概率60%，约4厘米。",
+            "中国 上海，3月8日，星期六：部分时段有中雪；10°C左右；很可能下雪，概率60%，约4厘米。",
         ),
         ("上海明晚冷不冷", "中国 上海，明天夜里：10°C左右。"),
         ("上海下周要带伞吗", "中国 上海，下周：星期五可能下雨。"),
@@ -122,7 +122,7 @@ async def test_follow_ups_keep_the_rest_of_the_question(assistant, service):
         ("What about Tokyo?", "In Tokyo, Japan, tomorrow morning: no rain"),
         ("And the wind?", "In Tokyo, tomorrow morning: wind"),
         ("Will it snow there on Friday?", "In Tokyo, Friday, March 7: no snow"),
-        ("上海呢？", "中国 上海，3月7日星期五：预计不会下雪"),
+        ("上海呢？", "中国 上海，3月7日，星期五：预计不会下雪"),
         ("那明天呢", "上海，明天"),
     ]:
         assert (await assistant.hears(text)).startswith(start)

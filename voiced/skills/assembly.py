@@ -1,6 +1,7 @@
 """Which skills a session has."""
 
 from voiced.config import Settings
+from voiced.skills.answers.skill import AnswersSkill
 from voiced.skills.base import Skill
 from voiced.skills.clock import ClockSkill
 from voiced.skills.desktop.interface import Desktop
@@ -20,6 +21,7 @@ def built_in_skills(
     return [
         TimerSkill(timers),
         ClockSkill(timers.clock),
+        AnswersSkill(),
         DesktopSkill(desktop, voice),
         voice,
         WeatherSkill(settings.weather, timers.clock),

@@ -4,13 +4,13 @@ import io
 import os
 import struct
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from voiced.skills.wording import Language
+from voiced.skills.wording import Language, Wording, language_file
 
 LOCALTIME = Path("/etc/localtime")
 
@@ -52,6 +52,18 @@ def spoken_time(moment: datetime, language: Language) -> str:
     if language == "zh":
         return next(name for end, name in _MANDARIN_PERIODS.items() if moment.hour < end) + time
     return f"{time.removesuffix(':00')} {'AM' if moment.hour < 12 else 'PM'}"
+
+
+def spoken_date(day: date, language: Language, *, weekday: bool = True, year: bool = True) -> str:
+    """As in "Tuesday, March 4, 2031", or "Tuesday, 4 March 2031" where the locale has that."""
+    say = Wording(language, "clock").say
+    words = language_file(language, "common")["words"]
+    order = "day_first" if conventions().is_day_first else "month_first"
+    month = words["months"][day.month - 1]
+    text = say(order + "_with_year" * year, year=day.year, month=month, day=day.day)
+    if not weekday:
+        return text
+    return say("with_weekday", date=text, weekday=words["weekdays"][day.weekday()])
 
 
 @lru_cache(4)

@@ -1,7 +1,6 @@
 """The languages of the built-in commands, and their replies."""
 
 import tomllib
-from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -30,11 +29,6 @@ class Wording:
 
     def together(self, *sentences: str) -> str:
         return self._space.join(filter(None, sentences))
-
-    def date(self, day: date) -> str:
-        weekday = self._words["weekdays"][day.weekday()]
-        month = self._words["months"][day.month - 1]
-        return self.say("date", weekday=weekday, month=month, day=day.day, year=day.year)
 
     def length(self, seconds: float) -> str:
         parts = []

@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from statistics import mean, median_low
 from typing import Literal
 
-from voiced.skills.local_time import spoken_time
+from voiced.skills.local_time import spoken_date, spoken_time
 from voiced.skills.phrasebook import phrasebook
 from voiced.skills.weather.forecast import Forecast, Hour
 from voiced.skills.weather.open_meteo import WeatherError
@@ -176,7 +176,7 @@ class Report:
         if ahead in (0, 1):
             return self._say("tomorrow" if ahead else "today")
         if dated:
-            return self._wording.date(day)
+            return spoken_date(day, self._language, year=False)
         return str(language_file(self._language, "common")["words"]["weekdays"][day.weekday()])
 
     def _clauses(self, clauses: Iterable[str]) -> str:

@@ -1,0 +1,1 @@
+"""Exact answers: sums, units, times and dates, spelling and chance."""
