@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 
 import numpy as np
@@ -18,6 +18,9 @@ from voiced import LLM, TTS, Engine, Session, Settings
 from voiced.desktop import media, volume
 from voiced.desktop.host import HostDesktop
 from voiced.skills.desktop.interface import Volume
+from voiced.skills.desktop.skill import DesktopSkill
+from voiced.skills.sentence import Sentence
+from voiced.skills.voice import VoiceSkill
 
 pytestmark = pytest.mark.slow
 
@@ -89,6 +92,14 @@ async def test_a_server_that_hangs_does_not_act_later(server, monkeypatch):
     assert await volume.read() == Volume(100)
     server.kill()
     assert await volume.read() is None
+
+
+async def test_a_change_is_undone_when_the_sentence_goes_on(server):
+    skill = DesktopSkill(HostDesktop(), voice=VoiceSkill(None))
+    with ExitStack() as undo:
+        await skill.match(Sentence("Set the volume to forty")).run(undo)
+        assert levels(server) == [40]
+    assert await volume.read() == Volume(100)
 
 
 async def test_turning_music_down_outlasts_the_ducking(server, bus_address, background):

@@ -179,10 +179,19 @@ async def test_the_volume_stays_within_its_limits(assistant, desktop):
         (4, "volume down", 4),
         (50, "set the volume to 150", 50),
         (50, "set the volume to -20", 50),
+        (50, "set the volume to 1,000", 50),
+        (50, "turn it down to 8", 50),
+        (100, "lower the volume, it is at maximum", 90),
     ]:
         desktop.level = Volume(before)
-        await assistant.hears(text)
+        await assistant.hears(text, "volume")
         assert (desktop.level.percent, assistant.outcome.succeeded) == (after, after != before)
+
+
+async def test_a_question_changes_nothing(assistant, desktop):
+    for text in ("Is the volume at 100?", "Is it muted?", "静音了吗", "音量是最大吗"):
+        assert "50" in await assistant.hears(text, "volume")
+    assert assistant.calls == []
 
 
 async def test_asking_correcting_and_undoing_the_volume(assistant, desktop):

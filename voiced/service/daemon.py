@@ -11,7 +11,7 @@ from voiced.audio.device.sound_card import SoundCard
 from voiced.config import Settings
 from voiced.control.controls import Controls
 from voiced.control.server import ControlServer
-from voiced.desktop import hotkeys, media, notifications, tray
+from voiced.desktop import applications, hotkeys, media, notifications, tray
 from voiced.desktop.dictation import Dictation
 from voiced.desktop.host import HostDesktop
 from voiced.desktop.hotkeys import terminal
@@ -186,6 +186,7 @@ class Daemon(Controls):
 
     async def _converse(self) -> None:
         settings = self.settings
+        await asyncio.to_thread(applications.installed)  # or the first request would wait for it
         async with self._card, self._engine, self._session as session:
             self._working = settings
             memory.collect_after_loading()

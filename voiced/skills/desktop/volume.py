@@ -45,22 +45,22 @@ class VolumeSkill(DesktopPart):
         if self._has("microphone", sentence):
             reply = Wording(language, self.name).say("microphone")
             return Action.answering(lambda: Outcome(reply, succeeded=False))
+        if self._has("question", sentence):
+            return self._action(language, self._tell)
         if self._has("unmute", sentence):
             return self._action(language, self._unmute, is_complete=True)
         if self._has("mute", sentence):
             return self._action(language, _mute, is_reversible=False, is_complete=True)
-        if self._has("question", sentence):
-            return self._action(language, self._tell)
         if action := self._voice.change_of_rate(sentence) or self._change(sentence):
             return action
         return self._action(language, self._ask) if self._has("unfinished", sentence) else None
 
     def _change(self, sentence: Sentence, *, is_system: bool = False) -> Action | None:
-        percent, is_level = self._amount(sentence)
         sign = self._direction(sentence)
+        percent, is_level = self._amount(sentence, sign)
         if percent is not None and (is_level or not sign):
             is_negative = bool(_NEGATIVE.search(sentence.text.lower()))
-            return self._setting(-percent if is_negative else percent, sentence.language)
+            return self._setting(-percent if is_negative else percent, sign, sentence.language)
         if not sign:
             return None
         voice = self._voice.action("louder" if sign > 0 else "quieter", sentence.language)
@@ -89,14 +89,17 @@ class VolumeSkill(DesktopPart):
                 return sign
         return 0
 
-    def _amount(self, sentence: Sentence) -> tuple[int | None, bool]:
+    def _amount(self, sentence: Sentence, sign: int) -> tuple[int | None, bool]:
         """The percentage, and whether it is a level to go to rather than a step."""
         language = sentence.language
         text = with_digits(pattern(language, self.name, "bit").sub("", sentence.plain), language)
+        text = re.sub(r"(?<=\d) (?=000)", "", text)  # it was "1,000"
         found = list(pattern(language, self.name, "amount").finditer(text))
         if not found or self._has("half", sentence):
             levels = (level for name, level in _NAMED_LEVELS.items() if self._has(name, sentence))
-            return next(levels, None), True
+            # In "turn it down, it is at maximum", that is not where to go.
+            opposite = {-1: HIGHEST, 1: LOWEST}.get(sign)
+            return next((level for level in levels if level != opposite), None), True
         amount = found[-1]  # "from 20 to 40"
         number = float(amount["number"])
         is_percent = bool(amount["percent"] or re.search("[%％]", sentence.text))
@@ -105,11 +108,15 @@ class VolumeSkill(DesktopPart):
             number *= 10
         return round(number), bool(amount["to"])
 
-    def _setting(self, percent: int, language: Language) -> Action:
+    def _setting(self, percent: int, sign: int, language: Language) -> Action:
         async def set_level(desktop: Desktop, wording: Wording, undo: ExitStack) -> Outcome:
             if not 0 < percent <= HIGHEST:
                 return Outcome(wording.say("out_of_range"), False, self._read_level)
-            return await self._set(Volume(percent), await desktop.volume(), desktop, wording, undo)
+            before = await desktop.volume()
+            if before and sign < 0 and percent > before.percent:  # "down to 8" is never louder
+                reply = wording.say("already_lower", percent=before.percent)
+                return Outcome(reply, False, self._read_level)
+            return await self._set(Volume(percent), before, desktop, wording, undo)
 
         if percent == 0:
             return self._action(language, _mute, is_reversible=False)
