@@ -18,6 +18,7 @@ CONVERSIONS = {
     "350 degrees in Celsius": "350 degrees Fahrenheit is about 176.67 degrees Celsius.",
     "What's -40°F in °C?": "-40 degrees Fahrenheit is -40 degrees Celsius.",
     "5 foot 10 in cm": "5 feet and 10 inches is 177.8 centimetres.",
+    "Convert 6'2\" to cm": "6 feet and 2 inches is 187.96 centimetres.",
     "180 cm in feet and inches": "180 centimetres is about 5 feet and 10.9 inches.",
     "60 miles an hour in km/h": "60 miles per hour is about 96.56 kilometres per hour.",
     "how many square feet in an acre": "1 acre is 43,560 square feet.",

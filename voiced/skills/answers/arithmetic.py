@@ -171,7 +171,7 @@ class _Sum:
         text = self._say(
             reply, sum=term.said, about=about, result=result, fraction=_fraction(term), **more
         )
-        previous = replace(term, said=about + result, is_plain=True)
+        previous = Term(term.number, about + result, term.unit, is_plain=True)
         return Outcome(text[0].upper() + text[1:], follow_up=partial(_follow_up, previous))
 
     def _say(self, reply: str, **values: str) -> str:

@@ -46,6 +46,7 @@ class Term:
     said: str
     unit: str = ""  # PERCENT, or one of CURRENCIES
     is_plain: bool = False  # a single number, with nothing done to it
+    is_open: bool = False  # as after "the square root of 9", a listener needs a pause to group it
 
 
 class Parser:
@@ -76,7 +77,7 @@ class Parser:
     def _steps(self) -> Term:
         term = self._sum(self._portion())
         while self._take("then"):
-            term = self._sum(replace(term, said=self._say("then", a=term.said)))
+            term = self._sum(replace(term, said=self._say("then", a=term.said), is_open=False))
         return term
 
     def _sum(self, first: Term) -> Term:
@@ -91,7 +92,7 @@ class Parser:
             else:
                 unit = common_unit([left, right])
             number = left.number + change if sign == "+" else left.number - change
-            left = Term(number, self._say(sign, a=left.said, b=right.said), unit)
+            left = self._joined(number, left, sign, right, unit)
         return left
 
     def _product(self, left: Term) -> Term:
@@ -110,7 +111,12 @@ class Parser:
             number = right.number - right.number * left.number
         else:
             number = left.number * right.number
-        return Term(number, self._say(sign, a=left.said, b=right.said), unit)
+        return self._joined(number, left, sign, right, unit)
+
+    def _joined(self, number: Number, left: Term, sign: str, right: Term, unit: str) -> Term:
+        first = self._say("pause", a=left.said) if left.is_open else left.said
+        is_open = right.is_open or sign in ("of", "off")
+        return Term(number, self._say(sign, a=first, b=right.said), unit, is_open=is_open)
 
     def _portion(self) -> Term:
         is_fraction = bool(self._tokens) and "⁄" in self._tokens[0]
@@ -138,12 +144,13 @@ class Parser:
         if prefix := self._take(*_PREFIXES):
             inner = self._operand()
             unit = inner.unit if prefix in ("double", "triple") else ""
-            return Term(_PREFIXES[prefix](inner.number), self._say(prefix, a=inner.said), unit)
+            said = self._say(prefix, a=inner.said)
+            return Term(_PREFIXES[prefix](inner.number), said, unit, is_open=True)
         if self._take("("):
             inner = self._steps()
             if not self._take(")"):
                 raise NotASumError
-            return replace(inner, said=self._say("brackets", a=inner.said))
+            return replace(inner, said=self._say("brackets", a=inner.said), is_open=False)
         if self._take("pi"):
             return Term(_PI, self._say("pi"), is_plain=True)
         if self._previous and self._take("ans"):

@@ -13,6 +13,7 @@ MAX_CHARACTERS = 300
 
 _TERM = re.compile(r"\{([a-z_]+)\}")
 _CLEANING = compiled(
+    (r"(?<=\d)['’] ?(?=\d)", " foot "),  # 5'11 must not become 511
     (r"['’‘\"“”「」\ufeff]", ""),
     (r"[−–]", "-"),
     (r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!,?\d)", lambda found: found[0].replace(",", "")),
