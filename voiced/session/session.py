@@ -375,7 +375,8 @@ class Session:
         from voiced.skills.help import HelpSkill
 
         skills = built_in_skills(self._settings, self, self._timers, self._desktop)
-        return Dispatcher([*skills, HelpSkill(skills, self._settings.tools)], None)
+        skills.append(HelpSkill(list(skills), self._settings.tools))
+        return Dispatcher(skills, await self._engine.classifier())
 
 
 def _or_now(at: float | None) -> float:

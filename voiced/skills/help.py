@@ -23,7 +23,7 @@ class HelpSkill(Skill):
     def match(self, sentence: Sentence) -> Action | None:
         if sentence.follows_chat and sentence.plain == "help":
             return None
-        return parse(sentence, self.name) and self.interpret(sentence, "help")
+        return self.interpret(sentence, "help") if parse(sentence, self.name) else None
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action:
         return Action.answering(lambda: Outcome(self._answer(sentence.language)))
