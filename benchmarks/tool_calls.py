@@ -18,6 +18,7 @@ from voiced.config import Settings
 from voiced.engine import Engine
 from voiced.errors import VoicedError
 
+LIMITS = {"context_tokens": 2048, "max_tokens": 100, "timeout_seconds": 150}  # for a slow CPU
 COMMANDS = {
     "find_note": {
         "description": "Search my notes.",
@@ -91,7 +92,7 @@ def is_right(outcome, tool, patterns):
 async def measure(args):
     server = {"run": [str(args.server.absolute()), "--local-timezone", "Europe/Berlin"]}
     settings = Settings(
-        llm={"backend": "embedded", "model": args.model, "context_tokens": 2048, "max_tokens": 100},
+        llm={"backend": "embedded", "model": args.model, **LIMITS},
         tools={"commands": COMMANDS, "servers": {"time": server}},
     )
     async with Engine(settings, keep_alive=False) as engine:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.llm_servers import contents, take_turn
+from tests.support.llm_servers import contents, schema, take_turn
 from voiced.llm.context import clock
 from voiced.llm.context.clock import note_for
 from voiced.models import catalogue
@@ -40,6 +40,14 @@ async def test_the_note_stays_in_history_as_it_was_sent(server, chat_on):
     assert [reply.used_clock for reply in replies] == [True, False]
     assert first[1].startswith("What day is it?\n[Now: ")
     assert second == [*first, "Hello there.", "Thanks"]
+
+
+async def test_a_model_with_a_tool_for_the_time_gets_only_the_date(server, chat_on):
+    async with chat_on(server, tools=[schema("time_get_current_time")]) as chat:
+        reply, _ = await take_turn(chat, "What time is it in Tokyo?")
+        await take_turn(chat, "What day is it?")
+    *_, hour, _, day = contents(server.questions[-1])
+    assert ("[Now:" in hour, "[Now:" in day, reply.used_clock) == (False, True, True)
 
 
 def test_only_the_part_that_is_asked_about_is_sent():

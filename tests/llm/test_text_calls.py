@@ -27,6 +27,8 @@ CALLS = {
     f"<tool_call>\n{{{JSON}}}\n</tool_call>": [FIND],
     f"```json\n[\n  {JSON}\n]\n```\nI have found it.": [FIND],
     f"`{JSON}`": [FIND],
+    f"<tool_response><tool_call>[{JSON}]</tool_call>": [FIND],
+    f"<tools>\n{JSON}\n</tools>": [FIND],
     f"[TOOL_CALLS][{JSON}]": [FIND],
     f"[TOOL_CALLS]find_note[ARGS]{WORDS}": [FIND],
     f'<|python_tag|>{{"type": "function", "name": "find_note", "parameters": {WORDS}}}': [FIND],
@@ -49,6 +51,7 @@ CALLS = {
 BROKEN = [
     JSON[:-3],
     "<tool_call>",
+    "<tool_response>The lamp is on.</tool_response>",
     "<tool_call>[]</tool_call>",
     '<tool_call>{"colour": "red"}</tool_call>',
     '{"name": "find_note", "arguments": {"words": "timer()',
@@ -153,8 +156,9 @@ async def test_a_written_call_in_a_stream_that_breaks_off_is_not_run(server, cha
         assert await text_of(chat.complete("Add")) == "Hello there."
 
 
-async def test_a_call_that_is_both_written_and_native_runs_once(server, chat_on):
-    server.answers.append(Answer((SUM,), calls=(ADD,)))
+@pytest.mark.parametrize("answer", [Answer((SUM,), calls=(ADD,)), Answer((SUM, SUM))])
+async def test_a_call_that_is_repeated_in_text_runs_once(server, chat_on, answer):
+    server.answers.append(answer)
     async with chat_on(server, tools=TOOLS) as chat:
         await take_turn(chat, "Add", add)
     assert contents(server.questions[-1])[3:] == ["3"]

@@ -56,14 +56,14 @@ class Completion:
         max_rounds: int,
         standalone: bool,
     ) -> None:
-        note = clock.note_for(asked.user)
+        note = clock.note_for(asked.user, window.prefix.tools)
         self.model = ""
         self.sent_at: float | None = None
         self.first_token_at: float | None = None
         self.cache: CacheOutcome = "unknown"  # of the first round, like the next two
         self.cache_cause = ""
         self.fresh_tokens: int | None = None
-        self.used_clock = bool(note)
+        self.used_clock = bool(note or (window.prefix.tools and clock.note_for(asked.user)))
         self.truncated = False  # whether the last round ended at llm.max_tokens
         self.tool_calls: tuple[ToolCall, ...] = ()  # of the round just streamed
         self._asked = replace(asked, user=asked.user.strip() + note)

@@ -26,6 +26,7 @@ from voiced.text import printable
 log = logging.getLogger(__name__)
 
 START_SECONDS = 300
+TEMPERATURE_WITH_TOOLS = 0.2  # a small model's second choice of tool or argument is a wrong one
 WATCH_SECONDS = 0.5
 STOPPED_CHECKS = 3  # in a row; a profiler stops a process too, but only for a moment
 EXIT_SECONDS = 0.5  # between a dying child's connections closing and its exit being known
@@ -225,7 +226,10 @@ class EmbeddedServer(Backend):
         self.name = f"the embedded server ({started['device']})"
         stored_as = file.parent.name.rpartition("-")[0]
         self.model = Path(settings.model).name if settings.model else stored_as
-        self._server = LlamaServer(http, self.model, settings, props, metered=False)
+        with_tools = TEMPERATURE_WITH_TOOLS if settings.temperature is None else None
+        self._server = LlamaServer(
+            http, self.model, settings, props, metered=False, temperature_with_tools=with_tools
+        )
         self.context_tokens = self._server.context_tokens
         self.lacks = self._server.lacks
         self.reasons |= self._server.reasons

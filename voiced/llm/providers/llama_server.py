@@ -50,7 +50,14 @@ class LlamaServer(OpenAiServer):
     prefills_by_word = True
 
     def __init__(
-        self, http: HttpClient, model: str, settings: LlmSettings, props: Json, *, metered: bool
+        self,
+        http: HttpClient,
+        model: str,
+        settings: LlmSettings,
+        props: Json,
+        *,
+        metered: bool,
+        temperature_with_tools: float | None = None,
     ) -> None:
         super().__init__(
             http,
@@ -64,6 +71,7 @@ class LlamaServer(OpenAiServer):
         self.pins = {}  # it answers with the model it has, whatever the name
         self._snapshots = settings.snapshots_mb > 0
         self._temperature = settings.local_temperature
+        self._temperature_with_tools = temperature_with_tools
         self._swap_names: set[str] | None = None  # what llama-swap lists while our model runs
         self._adopt(props)
 
@@ -121,6 +129,8 @@ class LlamaServer(OpenAiServer):
         body = super()._request(prompt) | {"id_slot": slot_of(prompt, self.slots)}
         if prompt[-1].interim:
             body["add_generation_prompt"] = False
+        if prompt[0].tools and self._temperature_with_tools is not None:
+            body["temperature"] = self._temperature_with_tools
         if prompt[-1].requires_call:
             # Not `tool_choice: required`, whose grammar lets any text come before the call.
             body |= {"json_schema": calls_schema(prompt[0].tools), "temperature": 0}

@@ -17,20 +17,17 @@ async def with_text_calls(
     """With `can_require_call`, a model that starts to write a call of an offered tool is stopped
     and asked again, under a grammar that allows only calls. The prompt is cached by then."""
     written = TextCallFilter(prompt[0].tools)
-    is_required = prompt[-1].requires_call
-    has_called = False
+    native: list[RawToolCall] = []
     async with aclosing(ask(prompt)) as items:
         async for item in items:
             if isinstance(item, RawToolCall):
-                has_called = True
-                yield item
+                native.append(item)
                 continue
-            text = written.feed(item) if isinstance(item, str) else written.flush()
-            if text and not is_required:  # the words before the call have been passed on already
+            if text := written.feed(item) if isinstance(item, str) else written.flush():
                 yield text
             if isinstance(item, StreamEnd):
-                # Text beside native calls repeats them.
-                for call in [] if has_called else written.calls():
+                calls = native or written.calls()  # text beside native calls repeats them
+                for call in _distinct(calls) if can_require_call or not native else calls:
                     yield call
                 yield item
                 return
@@ -38,9 +35,13 @@ async def with_text_calls(
                 break
     again = (*prompt[:-1], replace(prompt[-1], requires_call=True))
     async with aclosing(with_text_calls(ask, again, can_require_call=False)) as items:
-        async for item in items:
-            if isinstance(item, StreamEnd) and not has_called:
-                for call in written.calls():  # unfinished, so the model is told
-                    yield call
-            has_called = True
-            yield item
+        *answered, end = [item async for item in items]
+    calls = [item for item in answered if isinstance(item, RawToolCall)]
+    for call in calls or written.calls():  # the latter is unfinished, and the model is told so
+        yield call
+    yield end
+
+
+def _distinct(calls: list[RawToolCall]) -> list[RawToolCall]:
+    """Small models repeat themselves, and a tool must not run twice for that."""
+    return list({(call.name, call.arguments): call for call in calls}.values())

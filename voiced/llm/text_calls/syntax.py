@@ -13,8 +13,9 @@ from voiced.llm.providers.http import Json, as_text
 
 Tools = Mapping[str, Json]  # each tool's parameters as a JSON schema, by its name
 
+# Small models also open a call with the tags that they have seen around schemas and results.
 TAG = (
-    r"<(?:tool|function)[_ ]?calls?>|\[TOOL_(?:CALLS|REQUEST)\]"
+    r"<(?:tool|function)[_ ]?calls?>|<tools>|<tool_response>|\[TOOL_(?:CALLS|REQUEST)\]"
     r"|<[|｜](?:python_tag|tool[_▁]call[\w▁]{0,20})[|｜]?>"
 )
 WRAPPER = r"print\(|functions\.|default_api\."
@@ -44,6 +45,8 @@ def parse_calls(text: str, tools: Tools) -> list[RawToolCall]:
     rest = text
     while True:
         between = _BETWEEN_CALLS.match(rest)
+        if calls and between and "<tool_response>" in between[0]:
+            return calls  # the model goes on to make up the result
         rest = rest[between.end() if between else 0 :]
         named = _NAMED.match(rest)
         if calls and not (rest.startswith(("{", "<function=")) or (named and named[1] in tools)):
