@@ -36,6 +36,7 @@ def store(**lists):
         ("Is tahini on the shopping list? If not, add it.", "shopping", ["tahini"]),
         ("To my work to-do list, add email Priya", "work to-do", ["email Priya"]),
         ("add a kitchen timer to my shopping list", "shopping", ["a kitchen timer"]),
+        ("Add jam to my shopping list, and figs too.", "shopping", ["jam", "figs"]),
         ("把牛奶加到购物清单", "购物", ["牛奶"]),
         ("请帮我在购物清单里加上鸡蛋、和牛和面包。", "购物", ["鸡蛋", "和牛", "面包"]),
         ("把给爸爸和妈妈打电话加入我的待办事项", "待办", ["给爸爸和妈妈打电话"]),

@@ -116,6 +116,10 @@ class Reader:
                 return [first, second if second.name else replace(second, name=first.name)]
             if first and second and second.mention and first.verb == "remove" != second.verb:
                 return [replace(first, name=second.name, mention=second.mention), second]
+        if (more := self._phrases["afterthought"].search(self.text)) and self._can_be_item(more["text"]):
+            first = self._command(self.text[: more.start()], *tables)
+            if first and first.verb == "add" and first.text:
+                return [replace(first, text=f"{first.text}, {more['text']}")]
         command = self._command(self.text, *tables)
         is_unnamed = command and not (command.mention or command.name)
         return [command] if command and (not is_unnamed or self._can_be_item(command.text)) else []
