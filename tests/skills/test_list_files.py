@@ -56,7 +56,7 @@ async def test_the_users_lines_survive(assistant, file, start, newline, encoding
         return (start + text.replace("\n", newline)).encode(encoding)
 
     file.write_bytes(saved(EDITED))
-    reply = await assistant.hears("read my shopping list")
+    reply = await assistant.hears("read our shopping list")
     assert reply == "Your shopping list has 2 items: tea (the green one) and figs."
     await assistant.hears("add flour")
     await assistant.hears("remove figs")
@@ -95,7 +95,7 @@ def test_whatever_is_added_is_read_back(lines, marks):
 
 async def test_files_are_private_and_the_folder_is_a_setting(assistant, tmp_path):
     assistant.restart(lists={"folder": tmp_path / "mine"})
-    await assistant.hears("read my shopping list")
+    await assistant.hears("read our shopping list")
     assert not list(tmp_path.iterdir())
     await assistant.hears("add jam to my shopping list")
     await assistant.hears("take it off")
@@ -139,7 +139,7 @@ async def test_undo_spares_a_later_edit(assistant, file):
 async def test_a_sentence_that_goes_on_leaves_no_trace(assistant, file, text):
     await assistant.hears(text)
     assistant.undo.close()
-    assert await assistant.hears("what are my lists") == "You have one list: shopping."
+    assert await assistant.hears("which lists are there") == "You have one list: shopping."
     assert (file.read_text(), trash(file)) == ("- tea\n", [])
 
 

@@ -117,7 +117,7 @@ async def test_removals_can_be_undone(assistant, text, left):
         (["Add dust to my list", "To do."], {"to-do": "- dust\n"}),
         (["Add jam to my shopping list", "delete a list"], {"shopping": "- jam\n"}),
         (["Add to my list", "Shopping", "jam"], {"shopping": "- jam\n"}),
-        (["Make a new list", "Call it Garden", "add bulbs"], {"Garden": "- bulbs\n"}),
+        (["Begin a new list", "Call it Garden", "add bulbs"], {"Garden": "- bulbs\n"}),
         (
             ["Start a list called Trip to Rome", "Put maps on my Trip to Rome list"],
             {"Trip to Rome": "- maps\n"},
@@ -179,6 +179,7 @@ async def test_another_request_is_not_an_item(assistant, first, text):
         "列出五个行星",
         "怎么把元素添加到列表",
         "购物清单有什么用",
+        "我平时喜欢写清单",
     ],
 )
 async def test_conversation_is_left_to_the_model(assistant, text):
@@ -188,7 +189,7 @@ async def test_conversation_is_left_to_the_model(assistant, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["Remove duplicates from the list", "What do I need to buy?", "Note that it must be vegan"],
+    ["Remove duplicates from the list", "What do we have to buy?", "Note that it must be vegan"],
 )
 def test_the_list_in_mid_conversation_is_the_models(assistant, text):
     assert assistant.skills.match(Sentence(text))
@@ -207,6 +208,9 @@ def test_the_list_in_mid_conversation_is_the_models(assistant, text):
         ("we bought it so strike tea off the list", "Took tea off your shopping list."),
         ("I need to see all that's on the shopping list", "Your shopping list has one item: tea."),
         ("cross off tea off the shopping list", "Took tea off your shopping list."),
+        ("create a task to oil the hinge", "Added oil the hinge to your to-do list."),
+        ("I bought the tea, so cross it off", "Took tea off your shopping list."),
+        ("家里没醋了，加到购物清单", "已把醋加到购物清单。"),
         ("盐用完了", "已把盐加到购物清单。"),
     ],
 )
@@ -222,7 +226,7 @@ async def test_any_wording_once_the_topic_is_known(assistant, text, reply):
         "don't delete my shopping list",
         "do not add jam to my shopping list",
         "how do I clear my shopping list",
-        "what is on my reminder list",
+        "read out my list of alarms",
         "add jam to my shopping list and lock the door",
         "不要清空购物清单",
         "别把盐加到购物清单",
@@ -237,7 +241,7 @@ async def test_what_is_not_understood_changes_nothing(assistant, text):
 
 async def test_a_long_list_is_read_in_parts(assistant):
     store(shopping=[f"thing {number}" for number in range(22)])
-    assert (await assistant.hears("read my shopping list")).endswith(
+    assert (await assistant.hears("read our shopping list")).endswith(
         "19. Say more for the other 2."
     )
     assert await assistant.hears("More.") == "thing 20 and thing 21."

@@ -84,7 +84,7 @@ async def test_a_memory_that_fits_is_quoted(remembering, question, memory):
         "Where is Paris?",
         "Where is the Eiffel Tower?",
         "Who is the president?",
-        "What is my name?",
+        "What was my name?",
         "What is the code?",
         "Where should I park?",
         "Remember that film with the shark?",

@@ -38,7 +38,7 @@ async def service(assistant, monkeypatch):
     ("text", "report"),
     [
         (
-            "What's the weather like?",
+            "How's the weather looking?",
             "right now: 12°C, overcast. Today: partly cloudy; a high of 12°C and a low of 3°C.",
         ),
         ("Will it rain tomorrow?", "tomorrow: rain is likely, 80% chance, about 5 mm."),

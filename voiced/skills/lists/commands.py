@@ -54,9 +54,9 @@ class Reader:
             return []
         return (
             self._note("notes")
-            or self._clauses("lists", "loose_lists", "references")
+            or self._clauses("lists", "loose_lists")
             or self._note("loose_notes")
-            or self._clauses("implied_lists")
+            or self._clauses("implied_lists", "references")
         )
 
     def referring(self, context: Context) -> list[Command]:
@@ -112,11 +112,13 @@ class Reader:
         for joint in list(self._phrases["next_clause"].finditer(self.text))[:3]:
             first = self._command(self.text[: joint.start()], *tables, "references")
             second = self._command(self.text[joint.end() :], *tables, "references")
-            if first and second and first.mention:
+            if first and second and first.mention and first.verb != "read":
                 return [first, second if second.name else replace(second, name=first.name)]
             if first and second and second.mention and first.verb == "remove" != second.verb:
                 return [replace(first, name=second.name, mention=second.mention), second]
-        if (more := self._phrases["afterthought"].search(self.text)) and self._can_be_item(more["text"]):
+        if (more := self._phrases["afterthought"].search(self.text)) and self._can_be_item(
+            more["text"]
+        ):
             first = self._command(self.text[: more.start()], *tables)
             if first and first.verb == "add" and first.text:
                 return [replace(first, text=f"{first.text}, {more['text']}")]
