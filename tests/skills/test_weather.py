@@ -62,6 +62,7 @@ async def service(assistant, monkeypatch):
         ("Will it rain next week?", "next week: it may rain Friday."),
         ("Will it be windy tomorrow?", "tomorrow: wind of up to 48 km/h."),
         ("What's the humidity?", "right now: humidity of about 70%."),
+        ("Will it snow Saturday night?", "the night of Saturday, March 8: no snow is expected."),
         ("When is sunset?", "today: the sun sets at 17:55."),
         ("What time does the sun rise?", "tomorrow: the sun rises at 06:40."),
         (

@@ -168,7 +168,8 @@ class Report:
         if period.part and day <= self._now.date():
             return self._say(f"this_{period.part}")
         if period.part:
-            return self._say("part", when=name, part=self._say(period.part))
+            reply = "part" if name == self._say("tomorrow") else "part_of_date"
+            return self._say(reply, when=name, part=self._say(period.part))
         return name
 
     def _day_name(self, day: date, *, dated: bool) -> str:
