@@ -133,6 +133,7 @@ class Soak:
 
     def _calm_rounds(self, turns):
         while self.turns < turns:
+            self._stop_timers()
             kind = self._chance.choices(["typed", "timer", "spoken", "dropped"], [80, 8, 4, 8])[0]
             if kind == "spoken":
                 self._spoken_turn()
@@ -264,12 +265,21 @@ class Soak:
         self.turns += 1
         self.counts["timers"] += 1
 
-    def _await_timers(self):
-        """A timer leaves its file once it has been heard to the end."""
-        file = paths.state_dir() / "timers.json"
-        self._expect(lambda: len(json.loads(file.read_text())["timers"]) == 1, "timers to ring")
+    def _timers_rung(self):
         spoken = " ".join(e["text"] for daemon in self._daemons for e in daemon.seen("Token"))
-        rung = Counter(re.findall(r"The (\w+ \w+) timer (?:is done|ran out)", spoken))
+        return Counter(re.findall(r"The (\w+ \w+) timer (?:is done|ran out)", spoken))
+
+    def _stop_timers(self):
+        """Stop those that have rung. Whether only the long one is left."""
+        names = [alert["name"] for alert in client.request("status")["alerts"]]
+        for name in names:
+            if name != "soak" and self._timers_rung()[name] >= self._timers_set[name]:
+                self._ask(f"Stop the {name} timer")
+        return len(names) == 1
+
+    def _await_timers(self):
+        self._expect(self._stop_timers, "timers to ring")
+        rung = self._timers_rung()
         for name in self._timers_set - rung:
             self._problem(f"the {name} timer never rang")
         self._timers_set &= rung

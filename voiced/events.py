@@ -92,6 +92,24 @@ class ApprovalEnded(Event):
 
 
 @dataclass(frozen=True)
+class RingingStarted(Event):
+    """A timer, an alarm or a reminder is due, whether or not it can be heard yet."""
+
+    alert_id: str
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class RingingEnded(Event):
+    """It was stopped, snoozed or cancelled, or else missed. `text` says which alert it was."""
+
+    alert_id: str
+    text: str
+    missed: bool
+
+
+@dataclass(frozen=True)
 class Failure(Event):
     """Something the user should know about, in one sentence with its remedy."""
 

@@ -14,6 +14,7 @@ from voiced.cli.watch_view import View
 from voiced.control.lock import single_instance
 from voiced.control.server import ControlServer
 from voiced.events import Failure, Level, StateChanged, Token, Transcript, TurnEnded
+from voiced.request import TurnOptions
 
 
 async def next_json(process):
@@ -97,3 +98,13 @@ def test_a_long_turn_keeps_its_end_and_its_waterfall_on_the_screen():
     bars = [line for line in lines if "█" in line]
     assert bars[0].rindex("█") < bars[1].index("█") < bars[1].rindex("█") < bars[2].index("█")
     assert "400 ms" in lines[-2]
+
+
+async def test_status_has_a_line_for_each_alert(served, monkeypatch):
+    monkeypatch.setattr(served, "status", lambda: served.session.alert_status)
+    for text in ("wake me at 19:00 every day", "remind me in 1 hour to ring a\x07b"):
+        await served.session.ask(text, TurnOptions(silent=True))
+    _, output, _ = await run_voiced("status")
+    first, second, missed = sorted(output.splitlines())
+    assert first.startswith("alerts  alarm for ")
+    assert (second.endswith(": ring ab"), missed) == (True, "missed  none")

@@ -12,7 +12,14 @@ from voiced.desktop import notifications
 from voiced.desktop.dbus import owner_of, session_bus
 from voiced.desktop.notifications import welcome
 from voiced.desktop.notifications.notifier import Notifier
-from voiced.events import ApprovalEnded, ApprovalRequested, Failure, Transcript
+from voiced.events import (
+    ApprovalEnded,
+    ApprovalRequested,
+    Failure,
+    RingingEnded,
+    RingingStarted,
+    Transcript,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -169,3 +176,15 @@ async def test_a_tray_makes_the_first_notification_needless(first_start, server,
         assert not list(paths.state_dir().iterdir())
         await first_start(tray=False)
     assert server.bodies == ["Hold Ctrl+Alt+Space and talk."]
+
+
+async def test_a_ringing_alert_has_buttons_until_it_ends(bus, server, daemon):
+    for alert_id in "abc":
+        bus.publish(RingingStarted(alert_id, "reminder", "Here is your reminder: <b>"))
+    await until(lambda: len(server.shown) == 3)
+    assert server.bodies[0] == "Here is your reminder: &lt;b&gt;"
+    server.click(1, "Stop")
+    server.click(2, "Snooze")
+    bus.publish(RingingEnded("c", "reminder for 5 PM today", missed=True))
+    await until(lambda: server.bodies == ["reminder for 5 PM today"])
+    assert daemon.calls == ["stop_ringing a", "snooze b"]

@@ -8,7 +8,7 @@ from tests.support.desktop_session import private_bus
 from tests.support.panel import DaemonStandIn, Tray
 from voiced.desktop import tray
 from voiced.events import State
-from voiced.skills.timers import Timer
+from voiced.skills.alerts.model import Alarm, Timer
 
 pytestmark = pytest.mark.slow
 
@@ -78,6 +78,8 @@ async def test_the_menu_lists_the_timers_as_text(panel, daemon):
         Timer(name="", language="en", seconds=7200, due=3700, paused_at=0),
         Timer(name="my_<b>\ntea", language="en", seconds=300, due=now + 299),
     ]
-    tea, unnamed = list(await panel.open_menu())[3:]
+    daemon.set_alarms = [Alarm(kind="reminder", name="call Sam", language="en", due=now + 60)]
+    tea, unnamed, reminder = list(await panel.open_menu())[3:]
     assert tea.startswith("my__<b> tea: 04:")
     assert unnamed == "Timer: 1:01:40 left, paused"
+    assert reminder.startswith("Reminder: ") and reminder.endswith(": call Sam")

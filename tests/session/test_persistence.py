@@ -8,7 +8,8 @@ import pytest
 from tests.support.llm_servers import ScriptedServer
 from voiced import Engine, Session, Settings, VoicedError, paths, state_folder
 from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
-from voiced.skills.timers import Timer, Timers
+from voiced.skills.alerts.model import Timer
+from voiced.skills.alerts.store import Alerts
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ async def test_lone_surrogates_are_stored_as_question_marks():
     file = HistoryFile()
     file.save("default", ChatHistory("a\ud83db", (Exchange("\udcff", "好"),)))
     timer = Timer(name="t\ud83d", language="en", seconds=1, due=0)
-    await asyncio.gather(file.aclose(), Timers(stored=True).replace([timer]))
+    await asyncio.gather(file.aclose(), *Alerts(stored=True).change([], [timer]))
     assert HistoryFile().load(["default"]) == {
         "default": ChatHistory("a?b", (Exchange("?", "好"),))
     }

@@ -11,6 +11,7 @@ from voiced.errors import NotReadyError, UsageError, VoicedError
 from voiced.events import ApprovalEnded, ApprovalRequested, Failure, Token, TurnEnded
 from voiced.request import TurnOptions
 from voiced.session.agent_turn.scheduler import MAX_QUEUED, TIMER_PATIENCE_S
+from voiced.session.ringer import RING_FOR_S
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 SILENT = TurnOptions(silent=True)
@@ -168,9 +169,9 @@ async def test_a_due_timer_rings_over_a_running_tool_which_then_finishes():
         await s.session.ask("set a tea timer for 2 seconds", SILENT)
         s.chat.wishes = ["trusted-endless"]
         await s.hold_and_say("back up.", then=TIMER_PATIENCE_S + 5)
-        assert [turn.source for turn in s.seen(TurnEnded)] == ["text", "timer"]
-        assert not s.session.timers
-        await sleep(10)
+        assert {turn.source for turn in s.seen(TurnEnded)} == {"text", "timer"}
+        await s.session.stop_ringing(s.session.timers[0].id)
+        await sleep(20)
     spoken = s.seen(TurnEnded)[-1]
     assert (spoken.interrupted, spoken.reply.endswith(REPLY), s.toolbox.finished) == (
         False,
@@ -183,7 +184,7 @@ async def test_a_due_timer_waits_for_the_user_and_for_a_short_reply():
     async with scene() as s:
         await s.session.ask("set a timer for 1 second", SILENT)
         await s.hold_and_say("one two three four five six.", then=10)
-    assert [(turn.source, turn.interrupted) for turn in s.seen(TurnEnded)[1:]] == [
+    assert [(turn.source, turn.interrupted) for turn in s.seen(TurnEnded)[1:3]] == [
         ("speech", False),
         ("timer", False),
     ]
@@ -296,7 +297,7 @@ async def test_whatever_happens_every_turn_ends_and_no_call_runs_unapproved(seed
                 chance.choice(actions)()
             await sleep(chance.choice([0, 0, 0.02, 0.1, 0.3, 1]))
         await asyncio.wait_for(asyncio.gather(*turns), 300)
-        await sleep(50)
+        await sleep(RING_FOR_S + 100)
         assert not (session.is_busy or session.timers)
     assert not s.seen(Failure)
     assert len(s.seen(ApprovalEnded)) == len(s.seen(ApprovalRequested))

@@ -5,10 +5,11 @@ import pytest
 
 from voiced.config import Settings
 from voiced.pcm import Prosody
+from voiced.skills.alerts.model import Boot
+from voiced.skills.alerts.store import Alerts
 from voiced.skills.assembly import built_in_skills
 from voiced.skills.dispatcher import Dispatcher
 from voiced.skills.sentence import Sentence
-from voiced.skills.timers import Timers
 
 
 class Assistant:
@@ -16,6 +17,7 @@ class Assistant:
 
     prosody = Prosody(1, 1)
     desktop = None
+    boot = Boot(id="first", at=0)
 
     def __init__(self):
         self.now = datetime(2031, 3, 4, 14, 5).timestamp()
@@ -23,9 +25,9 @@ class Assistant:
         self.restart()
 
     def restart(self, *, stored=True, **sections):
-        self.timers = Timers(stored=stored, clock=lambda: self.now)
-        self.timers.load()
-        skills = built_in_skills(Settings(**sections), self, self.timers, self.desktop)
+        self.alerts = Alerts(stored=stored, clock=lambda: self.now, boot=lambda: self.boot)
+        self.alerts.load()
+        skills = built_in_skills(Settings(**sections), self, self.alerts, self.desktop)
         self.skills = Dispatcher(skills, self)
         self.follow_up = None
 

@@ -72,7 +72,7 @@ def test_lengths_of_time_in_mandarin():
 def test_any_number_and_any_length_that_it_says_is_understood(count, seconds):
     assert understood(f"start a {num2words(count)} minute timer") == ("set_timer", "", 60 * count)
     for language, sentence in (("en", "timer for {}"), ("zh", "计时{}")):
-        text = sentence.format(Wording(language, "timers").length(seconds))
+        text = sentence.format(Wording(language, "alerts").length(seconds))
         assert parse(Sentence(text), "timers") == Command("set_timer", language, "", seconds)
 
 
@@ -149,7 +149,6 @@ def test_anything_else_is_left_to_the_model():
         "Set a timer for 1,000 seconds.",
         "Set a timer for 1:30 minutes.",
         "Set a timer for duration.",
-        "Set a timer.",
         "Set the lamp to 50 percent.",
         "Can I get a large latte with a little bit of milk?",
         "Make me a double espresso.",
@@ -198,12 +197,12 @@ async def test_repeating(assistant):
 async def test_matching_does_nothing_until_the_command_is_executed(assistant):
     texts = ("New conversation.", "开始新的对话", "set a timer for 1 minute")
     actions = [assistant.skills.match(Sentence(text)) for text in texts]
-    assert (assistant.calls, assistant.timers.all) == ([], ())
+    assert (assistant.calls, assistant.alerts.timers) == ([], ())
     assistant.now += 30
     for action in actions:
         await action.run(ExitStack())
     assert assistant.calls == ["new_conversation"] * 2
-    assert assistant.timers.all[0].due == assistant.now + 60
+    assert assistant.alerts.timers[0].due == assistant.now + 60
 
 
 def test_both_languages_have_every_command_and_reply():

@@ -18,6 +18,7 @@ class DaemonStandIn:
         self.state = "idle"
         self.hotkey = "Ctrl+Alt+Space (portal)"
         self.running_timers = []
+        self.set_alarms = []
 
     def enter(self, state):
         self.state = state
@@ -28,6 +29,9 @@ class DaemonStandIn:
 
     def timers(self):
         return self.running_timers
+
+    def alarms(self):
+        return self.set_alarms
 
     def __getattr__(self, name):
         return lambda *arguments: self.calls.append(" ".join((name, *arguments)))

@@ -273,7 +273,7 @@ class Scene(Controls):
         self.session = Session(
             self.engine, audio_in=self.source, audio_out=self.sink, dictate=self._dictate
         )
-        self.session._timers.clock = asyncio.get_running_loop().time
+        self.session._alerts.clock = asyncio.get_running_loop().time
         self.bus = self.session.bus
 
     def status(self):

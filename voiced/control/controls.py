@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Sequence
 from voiced.config import Settings
 from voiced.request import DEFAULT_OPTIONS, TurnOptions
 from voiced.session.session import Session
-from voiced.skills.timers import Timer
+from voiced.skills.alerts.model import Alarm, Timer
 
 
 class Controls(ABC):
@@ -43,6 +43,12 @@ class Controls(ABC):
     def stop(self) -> Awaitable[None]:
         return self.session.stop()
 
+    def stop_ringing(self, alert_id: str) -> Awaitable[None]:
+        return self.session.stop_ringing(alert_id)
+
+    def snooze(self, alert_id: str) -> Awaitable[None]:
+        return self.session.snooze(alert_id)
+
     def reset(self) -> Awaitable[None]:
         return self.session.reset()
 
@@ -54,3 +60,6 @@ class Controls(ABC):
 
     def timers(self) -> Sequence[Timer]:
         return self.session.timers
+
+    def alarms(self) -> Sequence[Alarm]:
+        return self.session.alarms

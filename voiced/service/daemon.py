@@ -72,6 +72,7 @@ class Daemon(Controls):
             "tasks": len(asyncio.all_tasks()),
             "microphone": card.input.name if card.input else card.input_fault,
             "muted": self._session.muted,
+            **self._session.alert_status,
         }
 
     def reset(self) -> Awaitable[None]:

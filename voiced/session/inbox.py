@@ -67,6 +67,14 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class StopRinging:
+    """None stands for every alert that has been heard."""
+
+    alert_id: str | None = None
+    snooze: bool = False
+
+
+@dataclass(frozen=True)
 class ClearHistory:
     pass
 
@@ -110,7 +118,7 @@ class Tick:
 
 UserMessage = Frame | KeyMoved | SetOptions | RecognitionDone
 TurnMessage = Submit | Cancel | Decide | FirstSound | ApprovalNeeded | TurnDone
-ControlMessage = Interrupt | Stop | ClearHistory | SetMuted | AdjustVoice | Tick
+ControlMessage = Interrupt | Stop | StopRinging | ClearHistory | SetMuted | AdjustVoice | Tick
 SessionMessage = UserMessage | TurnMessage | ControlMessage
 
 

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from voiced import words
 from voiced.audio import cues
 from voiced.config import Settings
 from voiced.errors import VoicedError
@@ -13,7 +14,7 @@ from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 from voiced.session.agent_turn.scheduler import TurnScheduler
 from voiced.session.agent_turn.turn import AgentTurn
 from voiced.session.barge_in.handler import BargeInHandler
-from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone
+from voiced.session.inbox import Inbox, KeyMoved, RecognitionDone, StopRinging
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.push_to_talk import Gesture, PushToTalk
 from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
@@ -72,6 +73,11 @@ class Listener:
     @property
     def has_deadlines(self) -> bool:
         return self.is_listening or self._barge_in.is_window_open or self.keeps_reply_paused
+
+    @property
+    def is_keyed(self) -> bool:
+        """Whether the key or a dictation shows that it is surely the user who talks."""
+        return bool(self._user and (self._user.endpointer.is_keyed or self._user.options.dictate))
 
     @property
     def is_key_released(self) -> bool:
@@ -154,7 +160,7 @@ class Listener:
         user.advance(over_reply=bool(self._turns.foreground))
         for turn in self._barge_in.act_on(user):
             self.on_reply_ended(turn)
-        if self._barge_in.awaits_command:
+        if self._barge_in.awaits_command or self._barge_in.awaits_ring(user):
             return
         request = user.request()
         if self._uncommitted and user.has_outgrown(self._uncommitted.request, request):
@@ -272,6 +278,8 @@ class Listener:
             self._uncommitted = None
         else:
             self._barge_in.extend_window()
+            if words.is_stop(user.said):
+                self._inbox.post(StopRinging())
         if user.endpointer.is_too_long:
             limit_s = self._settings.listen.max_utterance_s
             self._turns.report(

@@ -23,11 +23,14 @@ from voiced.session.inbox import Inbox
 from voiced.session.listener import Listener
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.precache import precache
+from voiced.session.ringer import Ringer
 from voiced.session.state_machine import StateMachine
 from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import InputMonitor
+from voiced.skills.alerts.descriptions import status_of
+from voiced.skills.alerts.model import Alarm, Timer
+from voiced.skills.alerts.store import Alerts
 from voiced.skills.dispatcher import Dispatcher
-from voiced.skills.timers import Timer, Timers
 from voiced.state_folder import StateLock
 from voiced.text import encodable
 from voiced.tools.functions import function_tool
@@ -38,8 +41,6 @@ if TYPE_CHECKING:
     from voiced.audio.device.sound_card import SoundCard
     from voiced.responses.router import Router
     from voiced.skills.desktop.interface import Desktop
-
-RING_RETRY_S = 30
 
 
 class Session:
@@ -93,7 +94,7 @@ class Session:
         )
         self._inbox = Inbox()
         self._feed = TurnFeed()
-        self._timers = Timers(stored=persistent)
+        self._alerts = Alerts(stored=persistent)
         self._patience = LearntPatience(stored=persistent)
         self._router: Router | None = None
         self._machine: StateMachine | None = None
@@ -107,8 +108,8 @@ class Session:
             if self._persistent:
                 stack.enter_context(self._state_lock)
                 self._microphone.load()
-                self._timers.load()
-                stack.push_async_callback(self._timers.aclose)
+                self._alerts.load()
+                stack.push_async_callback(self._alerts.aclose)
                 self._patience.load()
                 stack.push_async_callback(self._patience.aclose)
             if self._card:
@@ -116,7 +117,7 @@ class Session:
             self._machine = machine = await self._assemble(stack)
             self._inbox.open()
             self._start(stack, self._run(machine))
-            self._start(stack, self._timers.run(self._ring))
+            self._start(stack, Ringer(self._alerts, self._submit, self.bus).run())
             if self._audio_in:
                 self._start(stack, self._read_audio(self._audio_in))
             if self._persistent and self._router and self._audio_out:
@@ -164,7 +165,17 @@ class Session:
 
     @property
     def timers(self) -> Sequence[Timer]:
-        return self._timers.all
+        return self._alerts.timers
+
+    @property
+    def alarms(self) -> Sequence[Alarm]:
+        """With the reminders, the soonest first."""
+        return self._alerts.alarms
+
+    @property
+    def alert_status(self) -> dict[str, list[dict[str, object]]]:
+        """The timers, alarms and reminders that are set, and those that were missed."""
+        return status_of(self._alerts)
 
     def turns(self) -> AsyncIterator[TurnHandle]:
         """Each turn from now on, as it starts, until the session ends."""
@@ -218,8 +229,15 @@ class Session:
         return self._inbox.call(messages.Interrupt())
 
     def stop(self) -> Awaitable[None]:
-        """End every turn, queued ones too."""
+        """End every turn, queued ones too, and stop what is ringing."""
         return self._inbox.call(messages.Stop())
+
+    def stop_ringing(self, alert_id: str) -> Awaitable[None]:
+        """Stop the alert that a `RingingStarted` event named, if it still rings."""
+        return self._inbox.call(messages.StopRinging(alert_id))
+
+    def snooze(self, alert_id: str) -> Awaitable[None]:
+        return self._inbox.call(messages.StopRinging(alert_id, snooze=True))
 
     def reset(self) -> Awaitable[None]:
         """Stop, and start a new conversation."""
@@ -278,19 +296,6 @@ class Session:
         async for frame in audio_in.frames():
             self._inbox.post(frame)
 
-    async def _ring(self, text: str, language: str) -> None:
-        """Returns once the announcement has been heard, since only then is the timer removed."""
-        request = Request("timer", text, language)
-        while True:
-            turn = self._submit(request, Announcement(request))
-            try:
-                await turn
-                return
-            except VoicedError:  # the scheduler has reported it
-                await asyncio.sleep(RING_RETRY_S)
-            finally:
-                turn.cancel()  # the timer may have been cancelled while its turn was queued
-
     def _start(self, stack: AsyncExitStack, work: Coroutine[Any, Any, object]) -> None:
         def report(task: asyncio.Task[object]) -> None:
             if not task.cancelled() and (error := task.exception()):
@@ -340,7 +345,15 @@ class Session:
         if router:
             last_reply.restore(*router.stored_reply)
         return StateMachine(
-            self._inbox, self.bus, self._microphone, listener, turns, router, speech, last_reply
+            self._inbox,
+            self.bus,
+            self._microphone,
+            listener,
+            turns,
+            router,
+            speech,
+            last_reply,
+            self._alerts,
         )
 
     async def _open_router(self, stack: AsyncExitStack, last_reply: LastReply) -> "Router":
@@ -374,7 +387,7 @@ class Session:
         from voiced.skills.assembly import built_in_skills
         from voiced.skills.help import HelpSkill
 
-        skills = built_in_skills(self._settings, self, self._timers, self._desktop)
+        skills = built_in_skills(self._settings, self, self._alerts, self._desktop)
         skills.append(HelpSkill(list(skills), self._settings.tools))
         return Dispatcher(skills, await self._engine.classifier())
 

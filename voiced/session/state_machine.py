@@ -18,6 +18,7 @@ from voiced.session.agent_turn.turn import AgentTurn
 from voiced.session.inbox import Inbox, SessionMessage
 from voiced.session.listener import Listener
 from voiced.session.microphone import MicrophoneControl
+from voiced.skills.alerts.store import Alerts
 
 if TYPE_CHECKING:
     from voiced.responses.router import Router
@@ -39,6 +40,7 @@ class StateMachine:
         router: "Router | None",
         speech: SpeechOutput,
         last_reply: LastReply,
+        alerts: Alerts,
     ) -> None:
         self.state: State = "starting"
         self.turns = turns
@@ -49,6 +51,7 @@ class StateMachine:
         self._microphone = microphone
         self._listener = listener
         self._router = router
+        self._alerts = alerts
         self._frame_failed_at = -math.inf
         self._in_turn = ExitStack()
         self._tick: asyncio.TimerHandle | None = None
@@ -101,15 +104,20 @@ class StateMachine:
             case messages.RecognitionDone():
                 listener.on_recognition(message)
             case messages.KeyMoved():
-                self._validate(message.options)
-                starts_listening = message.action in ("press", "toggle")
-                if starts_listening and self._microphone.muted and not listener.approves(message):
-                    self.turns.cue(cues.FAILURE)
-                    raise VoicedError("The microphone is muted; run `voiced unmute`.")
-                listener.on_key(message)
+                self._on_key(message, listener)
             case messages.SetOptions(options):
                 self._validate(options)
                 listener.set_options(options)
+
+    def _on_key(self, key: messages.KeyMoved, listener: Listener) -> None:
+        self._validate(key.options)
+        starts_listening = key.action in ("press", "toggle")
+        has_stopped_ringing = starts_listening and self._stop_ringing(messages.StopRinging())
+        if not (starts_listening and self._microphone.muted) or listener.approves(key):
+            listener.on_key(key)
+        elif not has_stopped_ringing:
+            self.turns.cue(cues.FAILURE)
+            raise VoicedError("The microphone is muted; run `voiced unmute`.")
 
     def _handle_turn(self, message: messages.TurnMessage) -> None:
         foreground = self.turns.foreground
@@ -137,6 +145,9 @@ class StateMachine:
             case messages.Stop():
                 self._interrupt()
                 self.turns.cancel_all(keep_timers=True)
+                self._stop_ringing(messages.StopRinging())
+            case messages.StopRinging():
+                self._stop_ringing(message)
             case messages.ClearHistory():
                 self.last_reply.clear()
                 if self._router:
@@ -150,6 +161,15 @@ class StateMachine:
             case messages.Tick():
                 self._tick = None
         return None
+
+    def _stop_ringing(self, message: messages.StopRinging) -> bool:
+        """Whether anything rang. The ringer then ends its turn."""
+        alerts = self._alerts
+        named = [alert for alert in alerts.due if alert.id == message.alert_id]
+        meant = named if message.alert_id else alerts.ringing
+        if meant:
+            (alerts.snooze if message.snooze else alerts.stop)(meant)
+        return bool(meant)
 
     def _submit(self, submission: messages.Submit) -> None:
         request = submission.request
@@ -202,7 +222,8 @@ class StateMachine:
             self._fail(error)
         listening = bool(self._listener and self._listener.is_listening)
         keep_paused = bool(self._listener and self._listener.keeps_reply_paused)
-        self.turns.advance(user_is_talking=listening, keep_paused=keep_paused)
+        has_key = bool(self._listener and self._listener.is_keyed)
+        self.turns.advance(user_is_talking=listening, user_has_key=has_key, keep_paused=keep_paused)
         self._microphone.update(
             listening=listening, low_latency=listening or bool(self.turns.foreground)
         )

@@ -1,29 +1,29 @@
 """Which skills a session has."""
 
 from voiced.config import Settings
+from voiced.skills.alerts.skill import AlertSkill
+from voiced.skills.alerts.store import Alerts
 from voiced.skills.answers.skill import AnswersSkill
 from voiced.skills.base import Skill
 from voiced.skills.clock import ClockSkill
 from voiced.skills.desktop.interface import Desktop
 from voiced.skills.desktop.skill import DesktopSkill
 from voiced.skills.lists.skill import ListSkill
-from voiced.skills.timer_commands import TimerSkill
-from voiced.skills.timers import Timers
 from voiced.skills.voice import Conversation, VoiceSkill
 from voiced.skills.weather.skill import WeatherSkill
 
 
 def built_in_skills(
-    settings: Settings, session: Conversation, timers: Timers, desktop: Desktop | None
+    settings: Settings, session: Conversation, alerts: Alerts, desktop: Desktop | None
 ) -> list[Skill]:
     """Where several match a sentence, the first one has it."""
     voice = VoiceSkill(session)
     return [
-        TimerSkill(timers),
-        ClockSkill(timers.clock),
+        AlertSkill(alerts),
+        ClockSkill(alerts.clock),
         AnswersSkill(),
         DesktopSkill(desktop, voice),
         voice,
-        WeatherSkill(settings.weather, timers.clock),
-        ListSkill(settings.lists, timers.clock),  # late, since a memory may fit any question
+        WeatherSkill(settings.weather, alerts.clock),
+        ListSkill(settings.lists, alerts.clock),  # late, since a memory may fit any question
     ]

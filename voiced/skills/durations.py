@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
+from voiced.skills.wording import Language, language_file
 from voiced.text import any_of
 
 _DIGITS = r"[0-9]*\.?[0-9]+"
@@ -57,15 +59,15 @@ class Durations:
                 seconds += self._amount(part) * unit
                 part = self._further.match(text, end)
             if unit in _NEXT_SMALLER and (rest := self._without_unit.match(text, end)):
-                seconds = seconds + self._value(rest[1]) * _NEXT_SMALLER[unit]
+                seconds = seconds + self.value(rest[1]) * _NEXT_SMALLER[unit]
                 end = rest.end()
             yield Duration(start, end, seconds)
 
     def _amount(self, part: re.Match[str]) -> float:
         fractions = filter(None, part.group("fraction", "more", "after"))
-        return self._value(part["whole"] or "") + sum(self._fractions[word] for word in fractions)
+        return self.value(part["whole"] or "") + sum(self._fractions[word] for word in fractions)
 
-    def _value(self, number: str) -> float:
+    def value(self, number: str) -> float:
         if re.fullmatch(_DIGITS, number):
             return float(number)
         total = pending = 0
@@ -77,3 +79,8 @@ class Durations:
             else:
                 pending += value
         return total + pending
+
+
+@cache
+def durations(language: Language) -> Durations:
+    return Durations(language_file(language, "common")["durations"])

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from hassil import Intents, recognize_all
 
-from voiced.skills.durations import Durations
+from voiced.skills.durations import durations
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
@@ -32,7 +32,7 @@ class Grammar:
         self._language = language
         self._name = re.compile(data["name"])
         self._not_in_name = re.compile(data["not_in_name"])
-        self._durations = Durations(data["durations"])
+        self._durations = durations(language)
         self._intents = Intents.from_dict(
             {
                 "language": language,
@@ -48,12 +48,12 @@ class Grammar:
         list(self._readings("?", None))  # hassil parses its templates on first use
 
     def parse(self, text: str) -> Command | None:
-        durations = list(self._durations.find(text))
-        if _DURATION in text or len(durations) > 2:  # two, as in "a second timer for an hour"
+        found = list(self._durations.find(text))
+        if _DURATION in text or len(found) > 2:  # two, as in "a second timer for an hour"
             return None
         readings = [
             reading
-            for start, end, seconds in durations
+            for start, end, seconds in found
             for reading in self._readings(text[:start] + _DURATION + text[end:], seconds)
         ] or list(self._readings(text, None))
         # A name can swallow the words around it, so the shortest is the one that was meant.
@@ -62,12 +62,12 @@ class Grammar:
     def _readings(self, text: str, seconds: float | None) -> Iterator[Command]:
         for result in recognize_all(text, self._intents):
             name = str(result.entities["name"].value).strip() if result.entities else ""
-            if not name or self._is_name(name):
+            if not name or self.is_name(name):
                 yield Command(result.intent.name, self._language, name, seconds)
             if not name:
                 return  # no reading is shorter, and those with names are the slow ones to try
 
-    def _is_name(self, name: str) -> bool:
+    def is_name(self, name: str) -> bool:
         return (
             len(name) <= MAX_NAME
             and bool(self._name.fullmatch(name))

@@ -109,9 +109,9 @@ async def _ask_here(text: str, chosen: TurnOptions, args: argparse.Namespace) ->
         if not chosen.silent:
             await stack.enter_async_context(turns.speaker_reserved(session.stop))
         report = await _follow(session.ask(text, chosen), args, asks_approval=True)
-        if session.timers:
+        if alerts := session.timers or session.alarms:
             raise VoicedError(
-                "That timer cannot ring, because no daemon runs on these settings; "
+                f"That {alerts[0].kind} cannot ring, because no daemon runs on these settings; "
                 "start `voiced run`."
             )
         return report

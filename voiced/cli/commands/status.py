@@ -8,6 +8,7 @@ from itertools import groupby
 
 from voiced.cli.output import add_json_option, emit
 from voiced.control import client
+from voiced.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,15 @@ def run(args: argparse.Namespace) -> None:
         return
     status = client.request("status")
     width = max(map(len, status))
-    emit(args, status, "\n".join(f"{key:{width}}  {value}" for key, value in status.items()))
+    lines = (f"{key:{width}}  {text}" for key, value in status.items() for text in _texts(value))
+    emit(args, status, "\n".join(lines))
+
+
+def _texts(value: object) -> list[str]:
+    """A list of alerts has a line for each."""
+    if isinstance(value, list):
+        return [printable(entry["text"]) for entry in value] or ["none"]
+    return [str(value)]
 
 
 def _follow(args: argparse.Namespace) -> None:

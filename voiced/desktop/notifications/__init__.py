@@ -1,11 +1,11 @@
-"""Desktop notifications: failures, tool calls that wait for approval, and the first start."""
+"""Desktop notifications: failures, tool calls that wait, ringing, and the first start."""
 
 import asyncio
 from contextlib import aclosing
 
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.control.controls import Controls
-from voiced.desktop.notifications import approvals, failures, welcome
+from voiced.desktop.notifications import approvals, failures, ringing, welcome
 from voiced.desktop.notifications.notifier import Notifier
 from voiced.events import Bus
 
@@ -15,4 +15,5 @@ async def show(settings: DesktopSettings, controls: Controls, bus: Bus) -> None:
     async with aclosing(Notifier()) as notifier, asyncio.TaskGroup() as group:
         group.create_task(failures.show(notifier, bus))
         group.create_task(approvals.show(notifier, controls, bus))
+        group.create_task(ringing.show(notifier, controls, bus))
         group.create_task(welcome.show_once(notifier, controls, settings))

@@ -1,6 +1,5 @@
 """The tray item's menu, in the dbusmenu protocol."""
 
-import time
 from collections.abc import Callable
 from datetime import timedelta
 from math import ceil
@@ -18,13 +17,15 @@ from dbus_fast.annotations import (
 from dbus_fast.service import ServiceInterface, dbus_method, dbus_property, dbus_signal
 
 from voiced.control.controls import Controls
-from voiced.skills.timers import Timer
+from voiced.skills.alerts.descriptions import MAX_LISTED, Descriptions
+from voiced.skills.alerts.model import Timer
+from voiced.skills.alerts.store import now_by
 from voiced.text import printable
 
 MENU_PATH = "/MenuBar"
 
 # Mute and Unmute have an id each, so that a click in an outdated menu does what it says.
-_ROOT, _MUTE, _UNMUTE, _STOP, _RESET, _SEPARATOR, _FIRST_TIMER = range(7)
+_ROOT, _MUTE, _UNMUTE, _STOP, _RESET, _SEPARATOR, _FIRST_ALERT = range(7)
 
 _Properties = dict[str, Variant]
 _Ids = Annotated[list[int], DBusSignature("ai")]
@@ -63,12 +64,15 @@ class TrayMenu(ServiceInterface):
             entries[_MUTE] = _entry("Mute")
         entries[_STOP] = _entry("Stop")
         entries[_RESET] = _entry("New conversation")
-        now = time.time()
-        timers = sorted(self._controls.timers(), key=lambda timer: timer.left(now))
-        if timers:
+        now = now_by()
+        timers = sorted(self._controls.timers(), key=lambda timer: timer.left(now.time))
+        labels = [_describe(timer, now.time) for timer in timers]
+        for alarm in self._controls.alarms()[:MAX_LISTED]:
+            labels.append(f"{alarm.kind.capitalize()}: {Descriptions('en', now).entry(alarm)}")
+        if labels:
             entries[_SEPARATOR] = {"type": Variant("s", "separator")}
-        for number, timer in enumerate(timers, _FIRST_TIMER):
-            entries[number] = _entry(_describe(timer, now), enabled=False)
+        for number, label in enumerate(labels, _FIRST_ALERT):
+            entries[number] = _entry(label, enabled=False)
         return entries
 
     def _properties(self, entry: int, names: list[str]) -> _Properties:

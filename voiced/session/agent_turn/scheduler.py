@@ -19,7 +19,8 @@ from voiced.session.inbox import Decide, Inbox, Submit
 if TYPE_CHECKING:
     from voiced.responses.router import Router
 
-TIMER_PATIENCE_S = 15  # for how long a due timer lets a turn go on before it pauses that turn
+TIMER_PATIENCE_S = 8  # for how long a ring waits for a reply, or for speech without the key
+_COMMAND_S = 2  # a turn that is this new may be about to cancel the alert
 MAX_QUEUED = 100
 
 
@@ -27,7 +28,8 @@ class TurnScheduler:
     """Audible turns take the speaker one at a time, and silent ones run beside them.
 
     Typed questions, audible or not, run in the order in which they came. Nothing queued takes the
-    speaker while the user talks. A turn that is waiting for a tool holds nothing up.
+    speaker while the user talks, except a ring that has waited long: the voice may be a
+    television's. A turn that is waiting for a tool holds nothing up.
     """
 
     def __init__(
@@ -101,7 +103,7 @@ class TurnScheduler:
         position = 0 if submission.request.source == "timer" else len(self._queued)
         self._queued.insert(position, (submission, self._now()))
 
-    def advance(self, *, user_is_talking: bool, keep_paused: bool) -> None:
+    def advance(self, *, user_is_talking: bool, user_has_key: bool, keep_paused: bool) -> None:
         """Start the queued turns whose time has come, and resume a paused one."""
         self._approvals.decline_expired()
         question_ahead = any(
@@ -112,7 +114,9 @@ class TurnScheduler:
             request = submission.request
             is_next = not (request.is_question and question_ahead)
             question_ahead = question_ahead or request.is_question
-            may_speak = not user_is_talking and self._may_take_speaker(request, submitted_at)
+            may_speak = (self._is_speaker_free() and not user_is_talking) or (
+                self._is_overdue_ring(request, submitted_at) and not user_has_key
+            )
             if is_next and (request.options.silent or may_speak):
                 self._queued.remove(entry)
                 self._start(submission, submitted_at)
@@ -193,11 +197,14 @@ class TurnScheduler:
     def _audible(self) -> list[AgentTurn]:
         return [turn for turn in self._running if not turn.is_silent]
 
-    def _may_take_speaker(self, request: Request, submitted_at: float) -> bool:
-        if not self.foreground or self.foreground.is_waiting_for_tool:
-            return True
-        waited_s = self._now() - max(submitted_at, self._foreground_since)
-        return request.source == "timer" and waited_s >= TIMER_PATIENCE_S and not self.awaits_tap
+    def _is_speaker_free(self) -> bool:
+        return not self.foreground or self.foreground.is_waiting_for_tool
+
+    def _is_overdue_ring(self, request: Request, submitted_at: float) -> bool:
+        if request.source != "timer" or self.awaits_tap:
+            return False
+        may_pause = not self.foreground or self._now() - self._foreground_since >= _COMMAND_S
+        return may_pause and self._now() - submitted_at >= TIMER_PATIENCE_S
 
     def _start(self, submission: Submit, submitted_at: float) -> None:
         request = submission.request

@@ -140,6 +140,11 @@ class AgentTurn:
         return outcome
 
     @property
+    def is_ring(self) -> bool:
+        """Whether it announces a timer, an alarm or a reminder."""
+        return self.request.source == "timer"
+
+    @property
     def is_done(self) -> bool:
         return self._task.done()
 

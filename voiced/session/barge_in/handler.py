@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from voiced import words
 from voiced.config.sections.listen import ListenSettings
 from voiced.session.agent_turn.scheduler import TurnScheduler
 from voiced.session.agent_turn.turn import AgentTurn
@@ -53,8 +54,15 @@ class BargeInHandler:
         """Whether an earlier command is being carried out, which the next request must follow."""
         return self._standing_command in self._turns.running
 
+    def awaits_ring(self, user: UserTurn) -> bool:
+        """Whether a request has been spoken over a ring, and is answered once that is over."""
+        turn = self._turns.foreground
+        if not (turn and turn.is_ring and user.is_over and user.request()):
+            return False
+        return not (words.is_backchannel(user.said) or words.is_thanks(user.said))
+
     def on_frame(self, vad: VADResult, at: float) -> None:
-        if not (turn := self._turns.foreground):
+        if not (turn := self._turns.foreground) or turn.is_ring:
             self._onset.reset()
             return
         self._onset.update(vad, at, turn.played_s)

@@ -30,6 +30,8 @@ class BargeInJudge:
     def judge(self, user: UserTurn, turn: AgentTurn, *, may_continue: bool) -> BargeIn:
         """`may_continue` says that the turn's continuation window is open."""
         said = user.said
+        if turn.is_ring:
+            return self._judge_over_ring(user)
         # The VAD doubts a distant voice in which the STT still finds words.
         is_speech = user.utterance.peak_probability > _SURELY_SPEECH or bool(said)
         if turn.has_sounded and not (is_speech or turn.is_delivered):
@@ -64,6 +66,13 @@ class BargeInJudge:
         if words.is_own_sentence(second):
             return False
         return words.is_dependent(second) or words.is_one_word(first.text)  # "next... week"
+
+    def _judge_over_ring(self, user: UserTurn) -> BargeIn:
+        """Only a command ends a ring, and nothing pauses one, or a television would drown it."""
+        if user.is_certain and words.is_stop(user.said):
+            return BargeIn.STOP
+        request = user.request() if user.is_over else None
+        return BargeIn.NEW_REQUEST if request and self._is_command(request) else BargeIn.NONE
 
     def _ends_question(self, backchannel: str, turn: AgentTurn) -> bool:
         """As in "is it on the left or the... right"."""

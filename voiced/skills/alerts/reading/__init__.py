@@ -1,0 +1,1 @@
+"""Turns sentences into requests about alerts. Nothing here knows what is set."""
