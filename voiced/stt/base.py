@@ -84,7 +84,7 @@ class STTStream:
 
     def needs_settling(self, length_s: float) -> bool:
         """Whether `settle` would speed up the passes over an utterance of this length."""
-        return length_s - self._settled_samples / RATE > _UNSETTLED_S
+        return round(length_s * RATE) - self._settled_samples > _UNSETTLED_S * RATE
 
     async def settle(self, samples: Samples) -> None:
         """Settle all but the last few seconds."""
