@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import get_args
 
 from benchmarks.requests.public import topic_of
+from benchmarks.requests.templates import drawn
 from voiced.skills.classifier.normalise import normalise
 from voiced.skills.topics import SkillTopic
 
 # The project's own sentences cover what the public ones lack, and SLURP's are few but varied.
-WEIGHTS = {"own": 3.0, "slurp": 2.0, "clinc": 0.7}
+WEIGHTS = {"own": 3.0, "slurp": 2.0, "clinc": 0.7, "template": 1.4}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Sentence:
 
 
 def read_sentences(folder):
-    return [*_public(folder), *_own("en"), *_own("zh")]
+    return [*_public(folder), *_own("en"), *_own("zh"), *_drawn("en"), *_drawn("zh")]
 
 
 def _public(folder):
@@ -56,6 +57,11 @@ def _own(language):
         kind = "do" if label in get_args(SkillTopic) else "decline"
         kind = label if label in ("chat", "foreign") else kind
         yield Sentence(text, normalise(text), label, language, "own", kind)
+
+
+def _drawn(language):
+    for label, text in drawn(language):
+        yield Sentence(text, normalise(text), label, language, "template", None)
 
 
 def _rows(file):

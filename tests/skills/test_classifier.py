@@ -105,7 +105,7 @@ def test_the_same_words_are_encoded_once():
     class Counting:
         def embed(self, text):
             texts.append(text)
-            return np.full(384, 384**-0.5, np.float32)
+            return np.full(768, 768**-0.5, np.float32)
 
     texts = []
     classifier = RequestClassifier(Counting())

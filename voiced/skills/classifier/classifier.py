@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 THRESHOLDS_FILE = WEIGHTS_FOLDER / "thresholds.json"
 # A longer text is a document to talk about, and no request.
 MAX_CHARACTERS = 2000
-# A request says what it wants at its start; the rest is a note's or a message's content.
-_OPENING_WORDS = 32
-# Few of the fitted sentences are that long, so a text that was cut must leave little doubt.
-_CUT_THRESHOLD = 0.9
+# A request says what it wants at its start, so only this many words are read.
+_MAX_WORDS = 32
+# These requests go on with any words at all, which may outweigh their opening.
+_DICTATED: tuple[Topic, ...] = ("note", "reminder", "message")
+_OPENING_WORDS = 7
+# Part of a text must leave little doubt.
+_PART_THRESHOLD = 0.95
 _EMBEDDING_SHARE = 0.5
 
 
@@ -45,18 +48,23 @@ class RequestClassifier:
 
     def _classify(self, text: str) -> Topic | None:
         words = normalise(text).split()
-        opening = " ".join(words[:_OPENING_WORDS])
-        if not (language := language_of(opening)):
+        is_cut = len(words) > _MAX_WORDS
+        topic = self._choose(words[:_MAX_WORDS], _PART_THRESHOLD if is_cut else None)
+        if topic or len(words) < 2 * _OPENING_WORDS:
+            return topic
+        topic = self._choose(words[:_OPENING_WORDS], _PART_THRESHOLD)
+        return topic if topic in _DICTATED else None
+
+    def _choose(self, words: list[str], threshold: float | None) -> Topic | None:
+        text = " ".join(words)
+        if not (language := language_of(text)):
             return None
-        logits = self._ngrams[language].logits(ngram_hashes(opening))
-        threshold = self._thresholds[f"{language} ngrams"]
+        logits, method = self._ngrams[language].logits(ngram_hashes(text)), f"{language} ngrams"
         if language == "en" and self._encoder:
-            logits = joined(logits, self._embedding.logits(self._encoder.embed(opening)))
-            threshold = self._thresholds["en joined"]
+            logits = joined(logits, self._embedding.logits(self._encoder.embed(text)))
+            method = "en joined"
         topic, probability = likeliest(logits)
-        if len(words) > _OPENING_WORDS:
-            threshold = max(threshold, _CUT_THRESHOLD)
-        return topic if probability >= threshold else None
+        return topic if probability >= (threshold or self._thresholds[method]) else None
 
 
 def joined(ngrams: Floats, embedding: Floats) -> Floats:

@@ -12,6 +12,7 @@ from voiced.errors import VoicedError
 Vector = NDArray[np.float32]
 
 _MAX_TOKENS = 48  # bounds the time that a sentence takes
+_FIRST_WORD_WEIGHT = 0.7
 
 
 class Encoder:
@@ -30,12 +31,16 @@ class Encoder:
             ) from error
 
     def embed(self, text: str) -> Vector:
-        """The mean of the tokens' states, at unit length, as the model was trained."""
+        """The tokens' mean state, which holds the subject, and then the first word's state.
+
+        The latter tells "how do I set a timer" from "set a timer".
+        """
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return mean / np.linalg.norm(mean)
+        states = self._session.run(None, inputs)[0][0]
+        mean, first = (each / np.linalg.norm(each) for each in (states.mean(axis=0), states[1]))
+        return np.concatenate([mean, _FIRST_WORD_WEIGHT * first])

@@ -13,14 +13,14 @@ from voiced.skills.classifier.normalise import language_of
 Hashes = NDArray[np.uint32]
 
 # A class of words counts as this many n-grams.
-_CUE_WEIGHT = 10
+_CUE_WEIGHT = {"en": 4, "zh": 8}
 
 
 def ngram_hashes(normalised: str) -> Hashes:
     ngrams = [*_ngrams(normalised.split())]
-    if language_of(normalised) == "zh":
-        classes = cues(normalised)
-        ngrams += [f"@{name} {copy}" for name in classes for copy in range(_CUE_WEIGHT)]
+    if language := language_of(normalised):
+        classes = cues(normalised, language)
+        ngrams += [f"@{name} {copy}" for name in classes for copy in range(_CUE_WEIGHT[language])]
         ngrams += [f"@{first}+{second}" for first, second in combinations(classes, 2)]
     hashes = {zlib.crc32(ngram.encode()) for ngram in ngrams}
     return np.array(sorted(hashes), np.uint32)
