@@ -72,10 +72,10 @@ async def test_a_part_that_begins_before_a_slow_reply_is_joined(mode):
 async def test_a_part_that_follows_a_very_short_reply_is_joined(mode, monkeypatch):
     monkeypatch.setattr(stand_ins, "REPLY", "Yes.")
     async with talking(mode) as s:
-        await s.say("Is it warm?", then=1)
+        await s.say("Is it safe?", then=1)
         assert s.sink.played_s == pytest.approx(0.3, abs=0.02)
         await say_in_parts(s, "In Oslo.")
-    assert s.chat.history == [("Is it warm in Oslo?", "Yes. ", False)]
+    assert s.chat.history == [("Is it safe in Oslo?", "Yes. ", False)]
 
 
 async def test_the_reply_cache_keeps_only_the_joined_turn(monkeypatch):
@@ -88,9 +88,9 @@ async def test_the_reply_cache_keeps_only_the_joined_turn(monkeypatch):
     monkeypatch.setattr(reply_cache.ReplyCache, "find", find)  # its thread has a real clock
     monkeypatch.setattr(reply_cache.ReplyCache, "store", lambda _, key, __: stored.append(key))
     async with talking(profiles={"default": {"cache": True}}) as s:
-        await say_in_parts(s, "Is it warm?", "In Oslo.", pause_s=1)
+        await say_in_parts(s, "Is it safe?", "In Oslo.", pause_s=1)
         await s.session.reset()
-        await say_in_parts(s, "Is it warm in Oslo?")
+        await say_in_parts(s, "Is it safe in Oslo?")
     in_parts, in_one_breath = stored
     assert in_parts == in_one_breath
 
@@ -98,16 +98,16 @@ async def test_the_reply_cache_keeps_only_the_joined_turn(monkeypatch):
 async def test_the_answer_to_a_short_question_back_is_a_turn_of_its_own(monkeypatch):
     monkeypatch.setattr(stand_ins, "REPLY", "Where?")
     async with talking() as s:
-        await say_in_parts(s, "Is it warm?", "In Oslo.", pause_s=1)
-    assert transcripts(s) == ["Is it warm?", "In Oslo."]
+        await say_in_parts(s, "Is it safe?", "In Oslo.", pause_s=1)
+    assert transcripts(s) == ["Is it safe?", "In Oslo."]
 
 
 async def test_a_short_reply_that_was_heard_whole_is_not_interrupted_by_the_key(monkeypatch):
     monkeypatch.setattr(stand_ins, "REPLY", "Yes.")
     async with talking() as s:
-        await s.say("Is it warm?", then=1)
+        await s.say("Is it safe?", then=1)
         await s.hold_and_say("Why?", then=4)
-    assert s.chat.history == [("Is it warm?", "Yes. ", False), ("Why?", "Yes. ", False)]
+    assert s.chat.history == [("Is it safe?", "Yes. ", False), ("Why?", "Yes. ", False)]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ class VoiceSkill(Skill):
 
     def match(self, sentence: Sentence) -> Action | None:
         command = parse(sentence, self.name)
+        if command and command.intent == "no_referent":  # the model would say that it is done
+            return Action.refusing(Wording(sentence.language, self.name).say(command.intent))
         return self.action(command.intent, sentence.language) if command else None
 
     def change_of_rate(self, sentence: Sentence) -> Action | None:
