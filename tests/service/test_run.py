@@ -125,6 +125,23 @@ def test_with_no_server_a_turn_fails_audibly_and_timers_outlive_a_kill(room):
             assert "minute" in results("ask", "--silent", "timer status")[0]["reply"]
 
 
+def test_a_reminder_rings_over_a_voice_that_goes_on_until_it_is_told_to_stop(room):
+    def rings():
+        return [each for each in daemon.seen("Token") if "reminder: call Sam" in each["text"]]
+
+    with Daemon(room.env | SMALL | {"VOICED_LISTEN__MODE": "open"}) as daemon:
+        voiced("ask", "--silent", "Remind me in 4 seconds to call Sam")
+        room.say(clip("long"))
+        assert rings()
+        assert "call Sam, ringing" in voiced("status").stdout
+        daemon.wait_for("TurnEnded", 2)
+        wait_until(lambda: daemon.state == "idle")
+        room.say(clip("stop"))
+        daemon.wait_for("RingingEnded")
+        status = results("status")[0]
+    assert (status["alerts"], status["missed"]) == ([], [])
+
+
 async def test_a_tool_waits_for_consent_and_a_listed_question_is_stored(
     room, tmp_path, monkeypatch
 ):

@@ -11,7 +11,6 @@ from voiced.errors import NotReadyError, UsageError, VoicedError
 from voiced.events import ApprovalEnded, ApprovalRequested, Failure, Token, TurnEnded
 from voiced.request import TurnOptions
 from voiced.session.agent_turn.scheduler import MAX_QUEUED, TIMER_PATIENCE_S
-from voiced.session.ringer import RING_FOR_S
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 SILENT = TurnOptions(silent=True)
@@ -276,7 +275,8 @@ async def test_while_another_program_has_the_speaker_only_the_key_is_heard():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
-async def test_whatever_happens_every_turn_ends_and_no_call_runs_unapproved(seed):
+async def test_whatever_happens_every_turn_ends_and_no_call_runs_unapproved(seed, monkeypatch):
+    monkeypatch.setattr("voiced.session.ringer.RING_FOR_S", 5)
     chance = random.Random(seed)
     async with scene(chance.choice(["push-to-talk", "open"])) as s:
         session, turns = s.session, []
@@ -297,7 +297,7 @@ async def test_whatever_happens_every_turn_ends_and_no_call_runs_unapproved(seed
                 chance.choice(actions)()
             await sleep(chance.choice([0, 0, 0.02, 0.1, 0.3, 1]))
         await asyncio.wait_for(asyncio.gather(*turns), 300)
-        await sleep(RING_FOR_S + 100)
+        await sleep(50)
         assert not (session.is_busy or session.timers)
     assert not s.seen(Failure)
     assert len(s.seen(ApprovalEnded)) == len(s.seen(ApprovalRequested))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.scene import scene
 from voiced.errors import VoicedError
-from voiced.events import Failure, RingingEnded, RingingStarted, TurnEnded
+from voiced.events import Failure, RingingEnded, RingingStarted, Token, TurnEnded
 from voiced.request import TurnOptions
 from voiced.session import ringer
 from voiced.session.agent_turn.scheduler import TIMER_PATIENCE_S
@@ -115,6 +115,14 @@ async def test_a_television_cannot_hold_it_up(pause_s):
         await sleep(TIMER_PATIENCE_S + 9)
         talking.cancel()
         assert len(rings(s)) >= 2
+
+
+async def test_a_ring_that_waited_for_the_word_stop_says_nothing():
+    async with scene("open") as s:
+        await s.session.ask(TEA, SILENT)
+        await sleep(7.5)
+        await s.say("okay please stop.", then=8)
+    assert [each.text for each in s.seen(Token)][1:] == ["The tea timer is done."]
 
 
 async def test_a_question_over_a_ring_is_answered_after_it():

@@ -10,7 +10,7 @@ from typing import NoReturn
 from voiced.errors import VoicedError
 from voiced.events import Bus, RingingEnded, RingingStarted, StateChanged, TurnEnded
 from voiced.request import Request
-from voiced.responses.base import Response
+from voiced.responses.base import Response, TurnOutput
 from voiced.responses.simple import Announcement
 from voiced.session.handle import TurnHandle
 from voiced.skills.alerts.descriptions import Descriptions
@@ -34,6 +34,18 @@ class _Ringing:
     next_at: float = -math.inf
     first_heard_at: float | None = None
     missed: bool = False
+
+
+class _Ring(Announcement):
+    """Says nothing if its alert was stopped just as its turn came."""
+
+    def __init__(self, request: Request, is_due: Callable[[], bool]) -> None:
+        super().__init__(request)
+        self._is_due = is_due
+
+    async def run(self, turn: TurnOutput) -> None:
+        if self._is_due():
+            await super().run(turn)
 
 
 class Ringer:
@@ -100,7 +112,7 @@ class Ringer:
     async def _ring(self, ringing: _Ringing) -> None:
         alert = ringing.alert
         request = Request("timer", self._words(alert).ring(alert), alert.language)
-        turn = self._submit(request, Announcement(request))
+        turn = self._submit(request, _Ring(request, lambda: self._is_due(alert)))
         gap_s = GAP_S
         try:
             async for event in turn.events():
@@ -119,18 +131,22 @@ class Ringer:
                 other.next_at = max(other.next_at, self._now() + GAP_S / 2)
 
     def _note_heard(self, ringing: _Ringing) -> None:
-        self._alerts.note_sounded(ringing.alert)
+        if self._is_due(ringing.alert):
+            self._alerts.note_sounded(ringing.alert)
         if ringing.first_heard_at is None:
             ringing.first_heard_at = self._now()
 
     def _give_up_if_unanswered(self, ringing: _Ringing, *, was_whole: bool) -> None:
         alert = ringing.alert
-        if ringing.first_heard_at is None or alert not in self._alerts.due:
+        if ringing.first_heard_at is None or not self._is_due(alert):
             return
         is_stale = was_whole and self._alerts.clock() - alert.due > STALE_S
         if is_stale or self._now() - ringing.first_heard_at >= RING_FOR_S:
             ringing.missed = True
             self._alerts.miss(alert)
+
+    def _is_due(self, alert: Alert) -> bool:
+        return any(each.id == alert.id for each in self._alerts.due)
 
     def _words(self, alert: Alert) -> Descriptions:
         return Descriptions(alert.language, self._alerts.now())

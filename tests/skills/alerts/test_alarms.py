@@ -199,6 +199,8 @@ async def test_conversation_is_not_captured(last_reply):
         "这提醒了我一件事",
     ]
     assert [text for text in texts if await last_reply(text)] == []
+    for text in ("Remind me who wrote Emma.", "提醒我一下红楼梦是谁写的"):
+        assert await last_reply(text, "reminder") is None
 
 
 async def test_what_speech_cancels_can_be_brought_back(assistant, last_reply):

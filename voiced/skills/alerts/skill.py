@@ -2,6 +2,7 @@
 
 from voiced.skills.alerts.alarms import AlarmCommands
 from voiced.skills.alerts.reading import alarms, timers
+from voiced.skills.alerts.reading.patterns import patterns
 from voiced.skills.alerts.ringing import RingingCommands
 from voiced.skills.alerts.store import Alerts
 from voiced.skills.alerts.timers import TimerCommands
@@ -35,6 +36,9 @@ class AlertSkill(Skill):
             return self._timers.action(timer)
         alarm = alarms.loose(sentence, "reminder" if topic == "reminder" else "alarm")
         return self._alarms.action(alarm) if alarm else None
+
+    def leaves_to_model(self, sentence: Sentence, topic: SkillTopic) -> bool:
+        return bool(patterns(sentence.language, "alarms")["recall"].search(sentence.plain))
 
     def abilities(self, language: Language) -> str:
         return Wording(language, self.name).say("abilities")

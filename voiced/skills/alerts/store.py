@@ -138,8 +138,7 @@ class Alerts:
         return alert.adjusted(self.now()).is_due(self.clock())
 
     def note_sounded(self, alert: Alert) -> None:
-        if alert.id in self._all:
-            self._sounded.add(alert.id)
+        self._sounded.add(alert.id)
 
     def change(self, before: Iterable[Alert], after: Iterable[Alert]) -> list[Writing]:
         """Replace some alerts with others. The reverse change undoes it."""

@@ -12,6 +12,7 @@ from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
 _PART = "alarms"
+_LONGEST_TIME = 100  # in characters
 
 Kind = Literal["alarm", "reminder"]
 
@@ -163,6 +164,8 @@ def _only_time(sentence: Sentence, language: Language | None = None) -> tuple[Wh
     """If it is only a time, such as "seven", "make it 7:30" or "ten minutes"."""
     language = language or sentence.language
     text = patterns(language)["around_answer"].sub("", sentence.plain)
+    if len(text) > _LONGEST_TIME:
+        return None
     for completion in language_file(language, _PART)["completions"]:
         whole = completion.format(text)
         parts = when.parts(whole, language)
