@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from voiced.skills.desktop.base import pattern
 from voiced.skills.desktop.interface import Application, Battery, Track, Volume
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import language_file
 
@@ -291,4 +291,4 @@ async def test_without_a_desktop_or_a_sound_server_only_the_voice_changes(assist
 def test_mandarin_has_every_pattern_that_is_not_only_a_piece(part):
     english, mandarin = (language_file(language, part)["patterns"] for language in ("en", "zh"))
     assert english.keys() - mandarin.keys() <= {"numeral", "the", "song"}
-    assert all(pattern("zh", part, name) for name in mandarin)
+    assert all(patterns("zh", part)[name] for name in mandarin)

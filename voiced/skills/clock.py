@@ -10,11 +10,11 @@ from voiced.skills.answers import clock_questions
 from voiced.skills.answers.clock_questions import Question
 from voiced.skills.answers.dates import Dates
 from voiced.skills.answers.days import NoDateError
-from voiced.skills.answers.patterns import patterns
 from voiced.skills.answers.times import Times
 from voiced.skills.base import Action, Outcome, Skill
 from voiced.skills.grammar import parse
 from voiced.skills.local_time import local_zone
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
 from voiced.skills.wording import Language, Wording
@@ -30,8 +30,8 @@ class ClockSkill(Skill):
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        for language in get_args(Language):  # compiled now, so that no turn waits for it
-            patterns(language, self.name)
+        for language in get_args(Language):
+            patterns(language, self.name).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:
         if command := parse(sentence, self.name):

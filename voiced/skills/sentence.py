@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
+from voiced.skills.patterns import patterns
 from voiced.skills.wording import Language, language_file
+from voiced.text import printable
 
 MAX_CHARACTERS = 1000  # of a sentence that a skill reads
 
@@ -24,6 +26,11 @@ class Sentence:
         return "zh" if _HAN.search(self.text) else "en"
 
     @cached_property
+    def verbatim(self) -> str:
+        """On one line, with straight apostrophes and no control characters."""
+        return " ".join(printable(self.text).replace("’", "'").split())
+
+    @cached_property
     def plain(self) -> str:
         """In lower case, without politeness, apostrophes or punctuation; Mandarin has no spaces.
 
@@ -32,10 +39,5 @@ class Sentence:
         text = unicodedata.normalize("NFKC", self.text.replace("½", " 1/2")).lower()
         text = _PUNCTUATION.sub(" ", re.sub("['’]", "", text)).strip()
         space = language_file(self.language, "common")["space"]
-        return _politeness(self.language).sub("", _SAID_TWICE.sub(r"\1", text).replace(" ", space))
-
-
-@cache
-def _politeness(language: Language) -> re.Pattern[str]:
-    common = language_file(language, "common")
-    return re.compile(f"^(?:{common['before']})+|(?:{common['after']})+$")
+        text = _SAID_TWICE.sub(r"\1", text).replace(" ", space)
+        return patterns(self.language, "common")["politeness"].sub("", text)

@@ -1,6 +1,7 @@
 """The languages of the built-in commands, and their replies."""
 
 import tomllib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -30,6 +31,10 @@ class Wording:
     def together(self, *sentences: str) -> str:
         return self._space.join(filter(None, sentences))
 
+    def series(self, parts: Sequence[str]) -> str:
+        """As in "milk, eggs and tea"."""
+        return _joined(parts, *self._words["series"])
+
     def length(self, seconds: float) -> str:
         parts = []
         rest = max(round(seconds), 1)
@@ -37,9 +42,12 @@ class Wording:
             count, rest = divmod(rest, unit)
             if count:
                 parts.append(one if count == 1 else many.format(count))
-        comma, last = self._words["joints"]
-        return last.join(filter(None, [comma.join(parts[:-1]), parts[-1]]))
+        return _joined(parts, *self._words["joints"])
 
     def timer(self, name: str, seconds: float) -> str:
         """A timer without a name goes by its length."""
         return self.say("named" if name else "unnamed", name=name, length=self.length(seconds))
+
+
+def _joined(parts: Sequence[str], comma: str, last: str) -> str:
+    return last.join(filter(None, [comma.join(parts[:-1]), *parts[-1:]]))

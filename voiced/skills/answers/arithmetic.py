@@ -7,9 +7,10 @@ from functools import partial
 from voiced.skills.answers.expression import PERCENT, NotASumError, Parser, Term, common_unit
 from voiced.skills.answers.figures import Figure, figure, money
 from voiced.skills.answers.operations import NoResultError, whole
-from voiced.skills.answers.patterns import patterns, question_in
+from voiced.skills.answers.question_text import question_in
 from voiced.skills.base import Action, Outcome
 from voiced.skills.numbers import AMOUNT, with_exact_digits
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, Wording
 
@@ -152,7 +153,8 @@ class _Sum:
         *others, last = self.terms
         if not others or len({term.unit == PERCENT for term in self.terms}) > 1:
             raise NotASumError
-        said = self._say(name, a=self._say("comma").join(term.said for term in others), b=last.said)
+        series = Wording(self.language, _PART).series([term.said for term in self.terms])
+        said = self._say(name, terms=series)
         total = sum((term.number for term in others), last.number)
         return Term(total, said, common_unit(self.terms))
 

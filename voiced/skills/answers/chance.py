@@ -8,9 +8,10 @@ from decimal import Decimal
 from functools import partial
 
 from voiced.skills.answers.figures import grouped
-from voiced.skills.answers.patterns import patterns, question_in
+from voiced.skills.answers.question_text import question_in
 from voiced.skills.base import Action, Outcome
 from voiced.skills.numbers import with_exact_digits
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, Wording
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from voiced.skills.answers.clock_slots import Period, Slot, Slots, Time
 from voiced.skills.answers.days import Day, Span
-from voiced.skills.answers.patterns import Patterns, patterns, question_in
 from voiced.skills.answers.places import HERE, Place
+from voiced.skills.answers.question_text import question_in
+from voiced.skills.patterns import Patterns, patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language
 

@@ -8,10 +8,10 @@ from functools import cache
 from typing import NamedTuple
 
 from voiced.skills.answers.days import Day, Span
-from voiced.skills.answers.patterns import patterns
 from voiced.skills.answers.places import HERE, Place, places
 from voiced.skills.local_time import conventions
 from voiced.skills.numbers import with_digits, with_exact_digits
+from voiced.skills.patterns import patterns
 from voiced.skills.wording import Language, language_file
 
 _FIRST_MARK = 0xE000  # private use: each slot stands in the text as one such character

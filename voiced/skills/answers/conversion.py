@@ -10,11 +10,12 @@ from functools import cache
 from itertools import product
 
 from voiced.skills.answers.figures import figure, grouped
-from voiced.skills.answers.patterns import patterns, question_in
+from voiced.skills.answers.question_text import question_in
 from voiced.skills.answers.units import Unit, convert, units
 from voiced.skills.base import Action, Outcome
 from voiced.skills.local_time import conventions
 from voiced.skills.numbers import AMOUNT, value_of, with_exact_digits
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, Wording
 

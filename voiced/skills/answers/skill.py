@@ -3,8 +3,8 @@
 from typing import get_args
 
 from voiced.skills.answers import arithmetic, chance, conversion, spelling
-from voiced.skills.answers.patterns import patterns
 from voiced.skills.base import Action, Skill
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
 from voiced.skills.wording import Language, Wording
@@ -21,9 +21,9 @@ class AnswersSkill(Skill):
     )
 
     def __init__(self) -> None:
-        for language in get_args(Language):  # compiled now, so that no turn waits for it
+        for language in get_args(Language):
             for part in (self.name, *self.topics):
-                patterns(language, part)
+                patterns(language, part).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:
         return next(filter(None, (match(sentence) for match in _MATCHERS)), None)

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from voiced.skills.answers.patterns import patterns, question_in
+from voiced.skills.answers.question_text import question_in
 from voiced.skills.base import Action, Outcome
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Wording
 

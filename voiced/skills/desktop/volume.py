@@ -5,9 +5,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from voiced.skills.base import Action, Outcome
-from voiced.skills.desktop.base import DesktopPart, pattern
+from voiced.skills.desktop.base import DesktopPart
 from voiced.skills.desktop.interface import Desktop, Volume
 from voiced.skills.numbers import with_digits
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
 from voiced.skills.voice import VoiceSkill
@@ -92,9 +93,9 @@ class VolumeSkill(DesktopPart):
     def _amount(self, sentence: Sentence, sign: int) -> tuple[int | None, bool]:
         """The percentage, and whether it is a level to go to rather than a step."""
         language = sentence.language
-        text = with_digits(pattern(language, self.name, "bit").sub("", sentence.plain), language)
+        text = with_digits(patterns(language, self.name)["bit"].sub("", sentence.plain), language)
         text = re.sub(r"(?<=\d) (?=000)", "", text)  # it was "1,000"
-        found = list(pattern(language, self.name, "amount").finditer(text))
+        found = list(patterns(language, self.name)["amount"].finditer(text))
         if not found or self._has("half", sentence):
             levels = (level for name, level in _NAMED_LEVELS.items() if self._has(name, sentence))
             # In "turn it down, it is at maximum", that is not where to go.

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from voiced.skills.lists.folder import MEMORY, NOTES, Change
-from voiced.skills.lists.matching import phrases
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Wording
-from voiced.text import printable
 
 _MENTION = "\x00"  # stands for the words that name the list
 
@@ -35,16 +34,16 @@ class Context:
 
 class Reader:
     def __init__(self, sentence: Sentence) -> None:
-        self._phrases = phrases(sentence.language)
+        self._patterns = patterns(sentence.language, "lists")
         self._wording = Wording(sentence.language, "lists")
-        self._said = " ".join(printable(sentence.text).replace("’", "'").split())
-        self.text = self._phrases["end"].sub("", self._phrases["start"].sub("", self._said))
+        self._said = sentence.verbatim
+        self.text = self._patterns["end"].sub("", self._patterns["start"].sub("", self._said))
 
     def plain(self) -> list[Command]:
         """For the usual wordings."""
-        if not self._phrases["cue"].search(self.text):
+        if not self._patterns["cue"].search(self.text):
             return []
-        if self._phrases["reminiscence"].match(self._said) or self._is_negated():
+        if self._patterns["reminiscence"].match(self._said) or self._is_negated():
             return []
         return self._note("notes") or self._clauses("lists")
 
@@ -61,62 +60,62 @@ class Reader:
 
     def referring(self, context: Context) -> list[Command]:
         """For a sentence that needs the last reply, such as "and eggs too"."""
-        if found := self._phrases.classify("steps", self.text):
+        if found := self._patterns.classify("steps", self.text):
             return [Command(found[0])]
         if context.name in (NOTES, MEMORY):
             return [replace(each, name=context.name) for each in self._note("note_references")]
         command = self._command(self.text, "references")
         if not command and context.verb in ("add", "remove", "find", "create"):
-            found = self._phrases.classify("another", self._phrases["end"].sub("", self._said))
+            found = self._patterns.classify("another", self._patterns["end"].sub("", self._said))
             if found and (found[0] == "same" or context.verb != "remove"):
                 verb = context.verb.replace("create", "add") if found[0] == "same" else found[0]
                 command = Command(verb, text=found[1]["text"])
         return [command] if command and self._can_be_item(command.text) else []
 
     def is_retraction(self) -> bool:
-        return bool(self._phrases["retraction"].fullmatch(self.text))
+        return bool(self._patterns["retraction"].fullmatch(self.text))
 
     def is_aside(self) -> bool:
-        return bool(self._phrases["aside"].match(self.text))
+        return bool(self._patterns["aside"].match(self.text))
 
     def answer(self, command: Command, missing: str) -> list[Command]:
         """The command with what it lacked, unless the sentence is a request of its own."""
         if missing == "name":
-            found = self._phrases["name_answer"].fullmatch(self._trimmed(self.text))
-            if not found or self._phrases["request"].search(found["name"]):
+            found = self._patterns["name_answer"].fullmatch(self._trimmed(self.text))
+            if not found or self._patterns["request"].search(found["name"]):
                 return []
             return [replace(command, name=found["name"], mention="")]
         if command.name in (NOTES, MEMORY):
-            text = self._phrases["end"].sub("", self._said)
-            is_answer = not self._phrases["not_note"].search(self.text)
+            text = self._patterns["end"].sub("", self._said)
+            is_answer = not self._patterns["not_note"].search(self.text)
         else:
-            text = self._phrases["before_item"].sub("", self._trimmed(self.text))
+            text = self._patterns["before_item"].sub("", self._trimmed(self.text))
             is_answer = self._can_be_item(text)
         return [replace(command, text=text)] if is_answer and re.search(r"\w", text) else []
 
     def _is_negated(self) -> bool:
-        return bool(self._phrases["negation"].match(self.text))
+        return bool(self._patterns["negation"].match(self.text))
 
     def _can_be_item(self, text: str) -> bool:
-        is_reference = self._phrases["pronoun"].fullmatch(text)
-        return bool(is_reference or not self._phrases["request"].search(text))
+        is_reference = self._patterns["pronoun"].fullmatch(text)
+        return bool(is_reference or not self._patterns["request"].search(text))
 
     def _note(self, table: str) -> list[Command]:
-        if not (found := self._phrases.classify(table, self.text)):
+        if not (found := self._patterns.classify(table, self.text)):
             return []
         verb, _, name = found[0].partition("_")
         return [Command(verb, name, (found[1].groupdict().get("text") or "").strip(' "“”'))]
 
     def _clauses(self, *tables: str) -> list[Command]:
         """One command, or two as in "take tea off my list and add coffee"."""
-        for joint in list(self._phrases["next_clause"].finditer(self.text))[:3]:
+        for joint in list(self._patterns["next_clause"].finditer(self.text))[:3]:
             first = self._command(self.text[: joint.start()], *tables, "references")
             second = self._command(self.text[joint.end() :], *tables, "references")
             if first and second and first.mention and first.verb != "read":
                 return [first, second if second.name else replace(second, name=first.name)]
             if first and second and second.mention and first.verb == "remove" != second.verb:
                 return [replace(first, name=second.name, mention=second.mention), second]
-        if (more := self._phrases["afterthought"].search(self.text)) and self._can_be_item(
+        if (more := self._patterns["afterthought"].search(self.text)) and self._can_be_item(
             more["text"]
         ):
             first = self._command(self.text[: more.start()], *tables)
@@ -128,13 +127,13 @@ class Reader:
 
     def _command(self, text: str, *tables: str) -> Command | None:
         text, name, mention = self._trimmed(text), "", ""
-        if named := self._phrases.classify("mentions", text):
+        if named := self._patterns.classify("mentions", text):
             slots = named[1].groupdict()
             mention = slots["mention"]
             name = slots.get("title") or slots.get("name") or slots.get("purpose") or ""
             text = text[: named[1].start("mention")] + _MENTION + text[named[1].end("mention") :]
         for table in tables:
-            if found := self._phrases.classify(table, text):
+            if found := self._patterns.classify(table, text):
                 verb, _, kind = found[0].partition("_")
                 name = name.strip() or (self._wording.say(kind) if kind else "")
                 words = found[1].groupdict().get("text") or ""
@@ -142,14 +141,14 @@ class Reader:
         return None
 
     def _adjusted(self, command: Command) -> Command:
-        if command.verb == "read" and self._phrases["several_lists"].search(command.mention):
+        if command.verb == "read" and self._patterns["several_lists"].search(command.mention):
             return Command("lists", mention=command.mention)
-        if self._phrases["everything"].fullmatch(command.text):
+        if self._patterns["everything"].fullmatch(command.text):
             verb = {"remove": "clear", "find": "read"}.get(command.verb, command.verb)
             return replace(command, verb=verb, text="")
-        if self._phrases["something"].fullmatch(command.text):
+        if self._patterns["something"].fullmatch(command.text):
             return replace(command, verb=command.verb.replace("find", "read"), text="")
         return command
 
     def _trimmed(self, text: str) -> str:
-        return self._phrases["after_list"].sub("", text)
+        return self._patterns["after_list"].sub("", text)

@@ -7,7 +7,7 @@ from typing import Literal
 from voiced.skills.lists.commands import Command, Context
 from voiced.skills.lists.folder import Change, Folder
 from voiced.skills.lists.markdown import Item
-from voiced.skills.lists.matching import phrases
+from voiced.skills.patterns import patterns
 from voiced.skills.wording import Language, Wording
 from voiced.text import printable
 
@@ -29,7 +29,7 @@ class Editor:
         self._language = language
         self._context = context
         self._changes = changes
-        self._phrases = phrases(language)
+        self._patterns = patterns(language, "lists")
         self._wording = Wording(language, "lists")
 
     def _say(self, reply: str, /, **values: object) -> str:
@@ -39,7 +39,7 @@ class Editor:
         return Result(reply, replace(self._context, waiting=(command, missing)), succeeded=False)
 
     def _is_pronoun(self, text: str) -> bool:
-        return bool(self._phrases["pronoun"].fullmatch(text))
+        return bool(self._patterns["pronoun"].fullmatch(text))
 
     def _page(self, command: Command, items: Sequence[Item], size: int) -> tuple[list[str], int]:
         """The texts to read out now, and how many will then have been read if more remain."""

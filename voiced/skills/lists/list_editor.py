@@ -22,7 +22,7 @@ class ListEditor(Editor):
             return self._create(command, names)
         wanted = command.name or self._context.name or self._only_list(command, names)
         if not wanted or (
-            command.verb != "add" and self._phrases["any_list"].match(command.mention)
+            command.verb != "add" and self._patterns["any_list"].match(command.mention)
         ):
             return self._ask_which(command, names)
         name = matching.find_list(wanted, names)
@@ -153,14 +153,14 @@ class ListEditor(Editor):
         if len(names) > PAGE:
             spoken.append(self._say("others", count=len(names) - PAGE))
         reply = ("no_lists", "one_list", "lists")[min(len(names), 2)]
-        return self._say(reply, count=len(names), names=self._phrases.series(spoken))
+        return self._say(reply, count=len(names), names=self._wording.series(spoken))
 
     def _report(self, name: str, **groups: Sequence[str]) -> str:
         parts = (self._about(reply, name, items) for reply, items in groups.items() if items)
         return self._wording.together(*parts)
 
     def _about(self, reply: str, name: str, items: Sequence[str] = (), count: int = 0) -> str:
-        series = self._phrases.series(items)
+        series = self._wording.series(items)
         return self._say(reply, name=self._spoken(name), items=series, count=count)
 
     def _spoken(self, name: str) -> str:

@@ -7,7 +7,7 @@ from typing import get_args
 
 from voiced.skills.lists.markdown import Item
 from voiced.skills.numbers import with_digits
-from voiced.skills.phrasebook import Phrasebook, phrasebook
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language
 from voiced.words import words
@@ -16,14 +16,9 @@ _PLURAL = re.compile(r"(?:(?<=ch|sh|ss)|(?<=[xo]))es?$|(?<=\w[^aeiou])(?:ies?|y)
 _VERB_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e)$")
 
 
-def phrases(language: Language) -> Phrasebook:
-    return phrasebook(language, "lists")
-
-
 def kind_of(name: str) -> str:
     """ "shopping" or "to_do" for their names in either language; else empty."""
-    found = phrases(Sentence(name).language).classify("kinds", name)
-    return found[0] if found else ""
+    return patterns(Sentence(name).language, "lists").meaning("kinds", name) or ""
 
 
 def find_list(name: str, names: Sequence[str]) -> str | None:
@@ -46,16 +41,16 @@ def items_with(text: str, items: Sequence[Item]) -> list[Item]:
 
 def item_at(text: str, items: Sequence[Item], language: Language) -> list[Item]:
     """The one that is meant by "the last one" or "item three", if any."""
-    if phrases(language)["last"].fullmatch(text):
+    if patterns(language, "lists")["last"].fullmatch(text):
         return list(items[-1:])
-    found = phrases(language).classify("positions", text)
+    found = patterns(language, "lists").classify("positions", text)
     number = found and re.fullmatch(r"(\d{1,4})\D{0,2}", with_digits(found[1]["number"], language))
     return list(items[int(number[1]) - 1 : int(number[1])]) if number and int(number[1]) else []
 
 
 def split_items(text: str, list_name: str, language: Language) -> list[str]:
     """Only on a shopping list does every "and" part two items: "call Mum and Dad" is one."""
-    said = phrases(language)
+    said = patterns(language, "lists")
     listed = said["comma"].split(text)
     items = []
     for part in listed:
@@ -69,7 +64,7 @@ def split_items(text: str, list_name: str, language: Language) -> list[str]:
 
 def answers(question: str, items: Sequence[Item], language: Language) -> list[Item]:
     """The memories that clearly answer a question which might also be one of general knowledge."""
-    said = phrases(language)
+    said = patterns(language, "lists")
     if not (asked := said.classify("questions", question)):
         return []
     about = asked[1]["text"]
@@ -97,14 +92,14 @@ def answers(question: str, items: Sequence[Item], language: Language) -> list[It
 def terms(text: str) -> tuple[str, ...]:
     """The stems of the words that matter. Each Chinese character counts as a word."""
     for language in get_args(Language):
-        text = phrases(language)["stop_word"].sub(" ", text.replace("’", "'"))
+        text = patterns(language, "lists")["stop_word"].sub(" ", text.replace("’", "'"))
     stems = (_VERB_ENDING.sub("", word) for word in _singulars(text))
     return tuple(re.sub(r"([a-z])\1$", r"\1", stem) for stem in stems)
 
 
 @lru_cache(4096)
 def _key(text: str) -> str:
-    return "".join(_singulars(phrases("en")["article"].sub("", text)))
+    return "".join(_singulars(patterns("en", "lists")["article"].sub("", text)))
 
 
 def _singulars(text: str) -> list[str]:

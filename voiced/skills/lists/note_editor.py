@@ -85,7 +85,7 @@ class NoteEditor(Editor):
         if self._is_pronoun(text):
             return [item for item in items if item.text in self._context.items]
         newest_first = items[::-1]  # as they are read out
-        if self._phrases["last"].fullmatch(text):
+        if self._patterns["last"].fullmatch(text):
             return list(newest_first[:1])
         at = matching.item_at(text, newest_first, self._language)
         return at or matching.items_with(text, items)

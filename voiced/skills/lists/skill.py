@@ -18,6 +18,7 @@ from voiced.skills.lists.editor import Result
 from voiced.skills.lists.folder import MEMORY, NOTES, Change, EditedError, Folder
 from voiced.skills.lists.list_editor import ListEditor
 from voiced.skills.lists.note_editor import NoteEditor
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
 from voiced.skills.wording import Language, Wording
@@ -56,7 +57,8 @@ class ListSkill(Skill):
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action | None:
         commands = Reader(sentence).loose()
-        if any(matching.phrases(sentence.language)["reserved"].fullmatch(c.name) for c in commands):
+        reserved = patterns(sentence.language, "lists")["reserved"]
+        if any(reserved.fullmatch(command.name) for command in commands):
             return None
         return self._action(commands, sentence.language, Context())
 
@@ -83,7 +85,7 @@ class ListSkill(Skill):
             return []
         if commands := reader.plain():
             return commands if self._is_certain(commands[0], sentence) else []
-        if not matching.phrases(sentence.language).classify("questions", reader.text):
+        if not patterns(sentence.language, "lists").classify("questions", reader.text):
             return []
         fitting = partial(matching.answers, reader.text, language=sentence.language)
         if self._holds(lambda: any(fitting(self._folder.read(n).items) for n in (MEMORY, NOTES))):
@@ -92,7 +94,7 @@ class ListSkill(Skill):
 
     def _is_certain(self, command: Command, sentence: Sentence) -> bool:
         """Whether the words cannot be about a list in the conversation or in the world."""
-        said = matching.phrases(sentence.language)
+        said = patterns(sentence.language, "lists")
         name, text, folder = command.name, command.text, self._folder
         if name == MEMORY and not command.mention and command.verb in ("remove", "find"):
             if said["pronoun"].fullmatch(text) or said["last"].fullmatch(text):

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
 from voiced.skills.numbers import with_digits
-from voiced.skills.phrasebook import phrasebook
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import language_file
-from voiced.text import printable
 
 # The hours at which each part of a day starts and ends.
 PARTS = {
@@ -69,21 +68,20 @@ class Question:
 class Reader:
     def __init__(self, sentence: Sentence) -> None:
         self._language = sentence.language
-        self._phrases = phrasebook(sentence.language, "weather")
+        self._patterns = patterns(sentence.language, "weather")
         self._file = language_file(sentence.language, "weather")
-        said = " ".join(printable(sentence.text).replace("’", "'").split())
-        self._text = self._phrases["padding"].sub("", said)
+        self._text = self._patterns["padding"].sub("", sentence.verbatim)
 
     def plain(self) -> Question | None:
         """For the usual wordings."""
-        if not self._phrases["cue"].search(self._text) or self._is_not_forecast():
+        if not self._patterns["cue"].search(self._text) or self._is_not_forecast():
             return None
         question, rest = self._slots(self._text, "places")
         is_outdoors = (
-            question.period or question.place or self._phrases["outside"].search(self._text)
+            question.period or question.place or self._patterns["outside"].search(self._text)
         )
-        is_plain = self._phrases["question"].fullmatch(rest) or (
-            is_outdoors and self._phrases["vague_question"].fullmatch(rest)
+        is_plain = self._patterns["question"].fullmatch(rest) or (
+            is_outdoors and self._patterns["vague_question"].fullmatch(rest)
         )
         return self._completed(question) if is_plain else None
 
@@ -97,9 +95,9 @@ class Reader:
     def following(self, last: Question) -> Question | None:
         """For "and tomorrow?", "what about Oslo?" or "will it rain there?"."""
         if whole := self.plain():
-            is_there = self._phrases["there"].search(self._text)
+            is_there = self._patterns["there"].search(self._text)
             return replace(whole, place=whole.place or last.place) if is_there else whole
-        short = self._phrases["short"].fullmatch(self._text)
+        short = self._patterns["short"].fullmatch(self._text)
         if not short:
             return None
         # Without "and" or "what about", any word would pass for a place.
@@ -107,10 +105,10 @@ class Reader:
         new, rest = self._slots(short["words"], *tables)
         if new == Question() or self._is_not_forecast():
             return None
-        if not self._phrases["short_rest"].fullmatch(rest):
+        if not self._patterns["short_rest"].fullmatch(rest):
             return None
         period = new.period or last.period
-        if new.period and last.period and self._phrases["part_alone"].fullmatch(short["words"]):
+        if new.period and last.period and self._patterns["part_alone"].fullmatch(short["words"]):
             day = Period("today") if last.period.kind == "now" else last.period
             period = replace(day, part=new.period.part)
         return Question(
@@ -118,13 +116,12 @@ class Reader:
         )
 
     def _is_not_forecast(self) -> bool:
-        return bool(self._phrases["not_forecast"].search(self._text))
+        return bool(self._patterns["not_forecast"].search(self._text))
 
     def _completed(self, question: Question) -> Question:
         period = question.period
         if not period:
-            implied = self._phrases.classify("implied_periods", self._text)
-            period = Period(implied[0] if implied else "now")
+            period = Period(self._patterns.meaning("implied_periods", self._text) or "now")
         return replace(question, subject=question.subject or "general", period=period)
 
     def _slots(self, text: str, *place_tables: str) -> tuple[Question, str]:
@@ -138,16 +135,16 @@ class Reader:
             period = Period(kind if kind and (kind != "now" or not part) else "today", number, part)
         place = ""
         for table in place_tables:
-            if not place and (named := self._phrases.classify(table, rest)):
+            if not place and (named := self._patterns.classify(table, rest)):
                 place = named[1]["place"].strip(" ,")
                 rest = _without(named[1], "slot")
-        rest = self._phrases["here"].sub("", rest).strip(" ,，")
-        subject = self._phrases.classify("subjects", rest)
-        return Question(subject[0] if subject else "", period, place, units), rest
+        rest = self._patterns["here"].sub("", rest).strip(" ,，")
+        subject = self._patterns.meaning("subjects", rest) or ""
+        return Question(subject, period, place, units), rest
 
     def _take(self, table: str, text: str) -> tuple[str, re.Match[str] | None, str]:
-        for meaning, pattern in self._file[table].items():
-            if found := self._phrases.search(pattern, text):
+        for meaning, pattern in self._patterns.table(table).items():
+            if found := pattern.search(text):
                 return meaning, found, _without(found, 0)
         return "", None, text
 

@@ -6,7 +6,6 @@ from statistics import mean, median_low
 from typing import Literal
 
 from voiced.skills.local_time import spoken_date, spoken_time
-from voiced.skills.phrasebook import phrasebook
 from voiced.skills.weather.forecast import Forecast, Hour
 from voiced.skills.weather.open_meteo import WeatherError
 from voiced.skills.weather.question import Period, Question
@@ -93,7 +92,7 @@ class Report:
         for fall in falls:
             wet = [day for day, each in by_day.items() if self._fall(fall, each)]
             names = [self._day_name(day, dated=len(days) > 7) for day in wet]
-            series = phrasebook(self._language, "weather").series(names)
+            series = self._wording.series(names)
             if wet:
                 when = self._say("every_day") if len(wet) == len(days) else series
                 what.append(self._say(f"{fall}_days", days=when))
