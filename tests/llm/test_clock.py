@@ -42,12 +42,14 @@ async def test_the_note_stays_in_history_as_it_was_sent(server, chat_on):
     assert second == [*first, "Hello there.", "Thanks"]
 
 
-async def test_a_model_with_a_tool_for_the_time_gets_only_the_date(server, chat_on):
+async def test_a_model_with_a_tool_for_the_time_is_pointed_to_it(server, chat_on):
     async with chat_on(server, tools=[schema("time_get_current_time")]) as chat:
         reply, _ = await take_turn(chat, "What time is it in Tokyo?")
         await take_turn(chat, "What day is it?")
     *_, hour, _, day = contents(server.questions[-1])
-    assert ("[Now:" in hour, "[Now:" in day, reply.used_clock) == (False, True, True)
+    assert hour.endswith("?\n[For the time now in any place, call time_get_current_time.]")
+    assert ("[Now:" in day, reply.used_clock) == (True, True)
+    assert clock.without_note(hour) == "What time is it in Tokyo?"
 
 
 def test_only_the_part_that_is_asked_about_is_sent():

@@ -63,7 +63,7 @@ class Completion:
         self.cache: CacheOutcome = "unknown"  # of the first round, like the next two
         self.cache_cause = ""
         self.fresh_tokens: int | None = None
-        self.used_clock = bool(note or (window.prefix.tools and clock.note_for(asked.user)))
+        self.used_clock = bool(note)
         self.truncated = False  # whether the last round ended at llm.max_tokens
         self.tool_calls: tuple[ToolCall, ...] = ()  # of the round just streamed
         self._asked = replace(asked, user=asked.user.strip() + note)

@@ -27,8 +27,8 @@ _ABOUT_DAY = re.compile(
     r"|多少天|多大(了|年[纪紀龄齡])|[闰閏]年|[还還]有(多久|[几幾]天)",
     _FLAGS,
 )
-_CLOCK_TOOL = re.compile(r'"name": "[\w-]*get_current_time"')  # in a schema
-_NOTE = re.compile(r"\n\[Now: [^\]\n]*\]\Z")
+_CLOCK_TOOL = re.compile(r'"name": "([\w-]*get_current_time)"')  # in a schema
+_NOTE = re.compile(r"(\n\[(Now:|For the time now) [^\]\n]*\]){1,2}\Z")
 _WORD = regex.compile(r"[\w']+")  # unlike in `re`, with the vowel signs of Indian scripts
 _LONGEST = 2000  # characters searched at each end: the question is beside an attachment
 
@@ -56,14 +56,18 @@ def without_note(message: str) -> str:
 def note_for(text: str, tools: Sequence[str] = ()) -> str:
     """What to put after `text`; nothing unless it is about time.
 
-    A model with a tool for the time of day gets only the date: given the hour here, a small one
-    converts that to other places, wrongly, in place of calling the tool.
+    A model with a tool for the time of day is pointed to that. Unprompted, a small one takes a
+    tool that converts times, and makes up its arguments.
     """
     now = datetime.now().astimezone()
     parts = []
+    pointer = ""
     wants_both = _is_about_time_in_other_language(text)
     if wants_both or _ABOUT_DAY.search(text):
         parts.append(f"{now:%A} {now.day} {now:%B %Y}")
-    if (wants_both or _ABOUT_HOUR.search(text)) and not any(map(_CLOCK_TOOL.search, tools)):
-        parts.append(f"{now:%H:%M %Z}")
-    return f"\n[Now: {' '.join(parts)}]" if parts else ""
+    if wants_both or _ABOUT_HOUR.search(text):
+        if tool := next(filter(None, map(_CLOCK_TOOL.search, tools)), None):
+            pointer = f"\n[For the time now in any place, call {tool[1]}.]"
+        else:
+            parts.append(f"{now:%H:%M %Z}")
+    return (f"\n[Now: {' '.join(parts)}]" if parts else "") + pointer
