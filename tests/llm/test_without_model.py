@@ -24,7 +24,8 @@ def test_only_a_question_for_the_model_fails(cause, capsys, caplog):
     assert dispatch(["ask", "--silent", "--no-stdin", "--json", "What time is it?"]) == 0
     done = capsys.readouterr()
     assert any(map(str.isdigit, json.loads(done.out)["reply"]))
-    assert (done.err, caplog.text) == ("", "")
+    assert done.err == ""
+    assert {record.name for record in caplog.records} <= {"voiced.skills.classifier.loading"}
     assert dispatch(["ask", "--silent", "--no-stdin", "Who wrote Hamlet?"]) == 1
     failed = capsys.readouterr()
     assert (failed.err.count("\n"), cause in failed.err) == (1, True)

@@ -80,9 +80,10 @@ async def test_a_skill_turn_is_in_the_models_history_but_a_change_of_voice_is_no
         confirmed = await ask("Set a timer for five minutes.")
         await ask("Slower.")
         assert await ask("What boils in that time?") == "Eggs."
-    said = [message.content for message in llm.prompts[0][1:]]
-    assert said[:2] == ["Set a timer for five minutes.", confirmed]
-    assert len(said) == 3
+    [said] = llm.prompts[0][1:]  # and none of it as the model's own words, which it would copy
+    assert "Set a timer for five minutes." in said.content
+    assert confirmed in said.content
+    assert "Slower" not in said.content
 
 
 async def test_next_is_no_media_key_in_mid_conversation():

@@ -108,7 +108,7 @@ class Chat:
         window.expire_history()
         exchange = Exchange(encodable(text).strip(), instructions=route.instructions)
         if not window.closed and window.fits(exchange):
-            window.add(replace(exchange, reply=encodable(reply)))
+            window.add(replace(exchange, reply=encodable(reply), by_skill=True))
             route.scheduler.history_changed(route.cache, window)
 
     def fingerprint(self, profile: str | None = None, *, standalone: bool = False) -> str:

@@ -73,6 +73,9 @@ def render(
         messages.append(PromptMessage("assistant", "I will keep that in mind."))
     in_force = ""
     for exchange in history.exchanges:
+        if exchange.by_skill:
+            messages.append(_skill_note(exchange))
+            continue
         messages += [*_up_to_reply(exchange, in_force), _reply(exchange)]
         in_force = exchange.instructions
     return _joined([*messages, *_up_to_reply(asked or Exchange(STUB), in_force)])
@@ -125,6 +128,12 @@ def _reply(exchange: Exchange) -> PromptMessage:
         return PromptMessage("assistant", _escaped(said) or "...")  # some servers refuse empty text
     after = f" after: {_escaped(said)}" if said else ""
     return PromptMessage("user", f"[I interrupted you{after}]")
+
+
+def _skill_note(exchange: Exchange) -> PromptMessage:
+    """As a reply of its own, a small model would copy "Reminder set" for whatever comes next."""
+    note = f'Earlier I said "{exchange.user}", and a built-in command answered "{exchange.reply}"'
+    return PromptMessage("user", _escaped(note))
 
 
 def _joined(messages: list[PromptMessage]) -> Prompt:
