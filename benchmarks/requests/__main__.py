@@ -3,7 +3,7 @@
 python -m benchmarks.requests FOLDER [--write | --set-aside]
 
 FOLDER holds clinc.tsv and slurp.tsv (columns `intent` and `text`) and kinds.tsv (`set`, `intent`,
-`kind`). The sentences of en.tsv and zh.tsv, beside this file, are model-written and model-labelled.
+`kind`). The sentences and templates beside this file are model-written and model-labelled.
 """
 
 import argparse
@@ -64,15 +64,15 @@ def fit_all(sentences, encoder, write):
 
 
 def measure(sentences, encoder):
-    """Runs the stored classifier as voiced does."""
+    """Runs the stored classifier as voiced does. The times are processor time."""
     for name, used in (("en joined", encoder), ("en ngrams", None), ("zh ngrams", None)):
         classifier = RequestClassifier(used)
         some = [each for each in sentences if name.startswith(each.language)]
         topics, times = [], []
         for each in some:
-            start = time.perf_counter()
+            start = time.thread_time()
             topics.append(classifier.topic(each.text))
-            times.append(time.perf_counter() - start)
+            times.append(time.thread_time() - start)
         median, p99 = (np.percentile(times, [50, 99]) * 1000).round(1)
         figures = scoring.figures(some, topics)
         print(json.dumps({"method": name, "median_ms": median, "p99_ms": p99, **figures}))

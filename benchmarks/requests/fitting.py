@@ -36,7 +36,7 @@ def fit_ngrams(sentences, epochs=8, rate=0.8, dropout=0.4, min_weight=2.5):
     return NgramHead(hashes[is_kept], (table[is_kept] / scale).round().astype(np.int8), scale, bias)
 
 
-def fit_embedding(sentences, vectors, epochs=12, width=256, dropout=0.2, decay=0.05, rate=3e-3):
+def fit_embedding(sentences, vectors, epochs=24, width=256, dropout=0.2, decay=0.05, rate=3e-3):
     """AdamW, with a rate that falls to zero. `vectors` has one for each normalised text."""
     random = np.random.default_rng(0)
     targets, weights = _targets(sentences)

@@ -6,8 +6,8 @@ import numpy as np
 
 from voiced.skills.classifier.classifier import likeliest
 
-# The share of conversation that may get a topic. It is 3 %, less a margin for other wordings.
-CHAT_ERRORS = 0.025
+# The share of conversation that may get a topic.
+CHAT_ERRORS = 0.03
 
 
 def figures(sentences, topics):

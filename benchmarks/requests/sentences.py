@@ -31,7 +31,7 @@ class Sentence:
 
     @property
     def is_set_aside(self):
-        return self.checksum % 4 == 0
+        return self.source == "later" or self.checksum % 4 == 0
 
     @property
     def weight(self):
@@ -39,7 +39,13 @@ class Sentence:
 
 
 def read_sentences(folder):
-    return [*_public(folder), *_own("en"), *_own("zh"), *_drawn("en"), *_drawn("zh")]
+    sentences = [*_public(folder)]
+    for language in ("en", "zh"):
+        sentences += _own(f"{language}.tsv", language, "own")
+        # These were written after the cues and templates, which cannot have been shaped to them.
+        sentences += _own(f"{language}-later.tsv", language, "later")
+        sentences += _drawn(language)
+    return sentences
 
 
 def _public(folder):
@@ -51,12 +57,12 @@ def _public(folder):
                 yield Sentence(text, normalise(text), label, "en", name, kind)
 
 
-def _own(language):
-    for row in _rows(Path(__file__).with_name(f"{language}.tsv")):
+def _own(name, language, source):
+    for row in _rows(Path(__file__).with_name(name)):
         text, label = row["text"], row["topic"]
         kind = "do" if label in get_args(SkillTopic) else "decline"
         kind = label if label in ("chat", "foreign") else kind
-        yield Sentence(text, normalise(text), label, language, "own", kind)
+        yield Sentence(text, normalise(text), label, language, source, kind)
 
 
 def _drawn(language):
