@@ -1,6 +1,6 @@
 """The classes of words that a sentence holds, such as "names an appliance" or "asks why".
 
-They tell the classifier which wordings are alike, where the fitted sentences are too few to show it.
+They tell the classifier which wordings are alike, where the fitted sentences are too few for that.
 It learns what each class and each pair of classes says about the topic, so fit it again after any
 change to the regular expressions in the TOML files.
 """
