@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tests.support.daemon import voiced
 from tests.support.llm_servers import ScriptedServer, closed_url, take_turn
-from voiced.cli.dispatch import dispatch
 from voiced.errors import VoicedError
 
 
@@ -20,15 +20,24 @@ def cause(request, monkeypatch, tmp_path):
             yield "HF_HUB_OFFLINE"
 
 
-def test_only_a_question_for_the_model_fails(cause, capsys, caplog):
-    assert dispatch(["ask", "--silent", "--no-stdin", "--json", "What time is it?"]) == 0
-    done = capsys.readouterr()
-    assert any(map(str.isdigit, json.loads(done.out)["reply"]))
-    assert done.err == ""
-    assert {record.name for record in caplog.records} <= {"voiced.skills.classifier.loading"}
-    assert dispatch(["ask", "--silent", "--no-stdin", "Who wrote Hamlet?"]) == 1
-    failed = capsys.readouterr()
-    assert (failed.err.count("\n"), cause in failed.err) == (1, True)
+@pytest.mark.slow
+def test_only_a_question_for_the_model_fails(cause):
+    done = voiced("ask", "--silent", "--json", "What time is it?")
+    assert any(map(str.isdigit, json.loads(done.stdout)["reply"]))
+    assert "voiced: " not in done.stderr
+    failed = voiced("ask", "--silent", "Who wrote Hamlet?", check=False)
+    [complaint] = (line for line in failed.stderr.splitlines() if line.startswith("voiced: "))
+    assert (failed.returncode, cause in complaint) == (1, True)
+
+
+async def test_the_daemons_chat_opens_without_its_model(chat_on, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    async with chat_on(backend="embedded", daemon=True) as chat:
+        chat.record("Flip a coin", "Heads.")
+        with pytest.raises(VoicedError, match="not stored yet"):
+            await take_turn(chat, "Hi")
+        assert chat.last_reply == "Heads."
 
 
 async def test_a_server_that_comes_later_is_used(chat_on, events):
