@@ -86,8 +86,9 @@ def _mandarin(found: re.Match[str]) -> str:
     return found[0]
 
 
-def _mandarin_decimal(found: re.Match[str]) -> str:
-    return "点" + found[1].translate(str.maketrans(_HAN_DIGITS, "0123456789"))
+def _one_by_one(digits: str) -> str:
+    """As after a decimal point, and in 一米七五."""
+    return digits.translate(str.maketrans(_HAN_DIGITS, "0123456789"))
 
 
 def compiled(*rewrites: tuple[str, Replacement]) -> list[tuple[re.Pattern[str], Replacement]]:
@@ -126,8 +127,9 @@ _ENGLISH = compiled(
 _MANDARIN = compiled(
     ("〇", "零"),
     ("一半", "1⁄2"),
+    (f"(?<=米)[{_HAN_DIGITS}]{{2}}(?![十百千{_HAN_DIGITS}])", lambda found: _one_by_one(found[0])),
     (f"([{_HAN_DIGITS[1:]}])([{_HAN_DIGITS[1:]}])折", r"\1点\2折"),
-    (f"点([{_HAN_DIGITS}]+)(?![十刻{_HAN_DIGITS}])", _mandarin_decimal),
+    (f"点([{_HAN_DIGITS}]+)(?![十刻{_HAN_DIGITS}])", lambda found: "点" + _one_by_one(found[1])),
     (
         # 两 is also a weight, 千 begins 千克 and 千米, and 百分之 is "percent".
         rf"(?<![\d.点])(?:(?!零下)[{_HAN_DIGITS}十万亿]|\d(?:\.\d)?|百(?!分[之比])"

@@ -158,3 +158,21 @@ def test_the_table_of_places_names_real_zones(language):
     table = language_file(language, "places")
     zones = {zone for key in [*table["cities"], *table["regions"]] for zone in key.split()}
     assert zones - {*places(language).cities} == {"UTC"}
+
+
+async def test_a_count_starts_before_it_ends(replies):
+    expected = {
+        "how many days from December 25 to today": "It is 69 days from Wednesday, December 25, "
+        "2030 to Tuesday, March 4, 2031.",
+        "how many days from March 10 to June 1, 2020": "It is 83 days from Tuesday, March 10, "
+        "2020 to Monday, June 1, 2020.",
+    }
+    assert await replies(expected) == expected
+
+
+async def test_asking_for_patience_is_no_follow_up(replies):
+    expected = {
+        "what time is it >> one second": None,
+        "what time is it >> and in 2 minutes?": "In 2 minutes it will be 14:07.",
+    }
+    assert await replies(expected) == expected

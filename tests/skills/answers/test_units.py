@@ -108,3 +108,14 @@ assert not AnswersSkill().match(Sentence("how many people live in Peru"))
 assert "pint" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+async def test_bits_and_heights_as_people_write_them(replies):
+    expected = {
+        "convert 8 Gb to megabytes": "8 gigabits is 1,000 megabytes.",
+        "convert 100 Mb to MB": "100 megabits is 12.5 megabytes.",
+        "convert 8 gb to mb": "8 gigabytes is 8,000 megabytes.",
+        "一米七五是多少厘米": "1.75米等于175厘米。",
+        "一米零五是多少厘米": "1.05米等于105厘米。",
+    }
+    assert await replies(expected) == expected

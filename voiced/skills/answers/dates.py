@@ -90,9 +90,9 @@ class Dates:
     def _between(self) -> str:
         first, second = self._question.days
         start = self._resolve(first)
-        is_relative = second.days_ahead is not None or second.weeks_ahead is not None
-        is_relative |= second.years_ahead is not None or second.months_ahead is not None
-        end = second.resolve(self._today if is_relative or second.direction else start)
+        end = second.resolve(self._today if second.is_relative else start)
+        if end < start and not first.is_relative:  # "from Christmas to today"
+            start = first.resolve(end, is_past=True)
         return self._say(
             "between",
             span=self._count(*sorted((start, end))),

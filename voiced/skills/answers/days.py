@@ -38,6 +38,12 @@ class Day:
     holiday: str = ""  # its name
     rule: str = ""  # see `_by_rule`
 
+    @property
+    def is_relative(self) -> bool:
+        """Whether it is counted from today."""
+        ahead = (self.years_ahead, self.months_ahead, self.weeks_ahead, self.days_ahead)
+        return bool(self.direction) or any(each is not None for each in ahead)
+
     def resolve(self, today: date, *, is_past: bool = False) -> date:
         """The nearest date that fits, to come or, if `is_past`, gone by."""
         if self.days_ahead is not None:
