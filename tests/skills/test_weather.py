@@ -260,3 +260,29 @@ async def test_a_service_that_is_stale_hung_or_down(assistant, service):
 def test_an_address_must_be_one_of_the_web():
     with pytest.raises(UsageError, match="forecast_url"):
         Settings(weather={"forecast_url": "localhost"})
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("Will it rain on Monday or Tuesday?", "one day at a time"),
+        ("Weather for today and tomorrow", "one day at a time"),
+        ("Will it rain from Friday to Sunday?", "one day at a time"),
+        ("今天和明天天气怎么样", "一次问一天"),
+        ("Was it cold on Monday?", "no past weather"),
+        ("What was the weather like?", "no past weather"),
+        ("周一下雨了吗", "查不了过去"),
+        ("Will it rain the week after next?", "two weeks ahead"),
+        ("下下周天气怎么样", "未来两周"),
+    ],
+)
+async def test_no_other_day_is_answered_for(assistant, service, text, reply):
+    assert reply in await assistant.hears(text, "weather")
+    assert not service.requests
+
+
+async def test_other_words_after_in_are_not_sent_as_a_place(assistant, service):
+    reply = await assistant.hears("Will it rain in two hours?", "weather")
+    assert reply == "In Leeds, United Kingdom, today: no rain is expected."
+    for text in ("in short", "in other words", "And in French?"):
+        assert await assistant.hears(text) is None

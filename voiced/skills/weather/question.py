@@ -120,7 +120,10 @@ class Reader:
 
     def _completed(self, question: Question) -> Question:
         period = question.period
-        if not period:
+        is_today = period and period.kind == "today"  # its high and low are known
+        if self._patterns["past_tense"].search(self._text) and not is_today:
+            period = Period("past")
+        elif not period:
             period = Period(self._patterns.meaning("implied_periods", self._text) or "now")
         return replace(question, subject=question.subject or "general", period=period)
 

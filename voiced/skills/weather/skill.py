@@ -48,7 +48,7 @@ class WeatherSkill(Skill):
         wording = Wording(language, self.name)
         follow_up = partial(self._follow_up, question)
         kind = question.period.kind if question.period else ""
-        if not self._settings.place or kind in ("past", "other"):
+        if not self._settings.place or kind in ("past", "other", "several"):
             refusal = Outcome(
                 wording.say(kind if self._settings.place else "off"), False, follow_up
             )
