@@ -101,7 +101,7 @@ async def test_removals_can_be_undone(assistant, text, left):
     assert files().get("shopping") == (None if left is None else "".join(f"- {i}\n" for i in left))
     assert await assistant.hears("Undo that.") == "Undone."
     assert files() == before
-    assert await assistant.hears("Undo that.") is None
+    assert "changed nothing" in await assistant.hears("Undo that.")
 
 
 @pytest.mark.parametrize(
@@ -154,6 +154,15 @@ async def test_follow_ups(assistant, turns, result):
         "Also, tell me a joke",
         "Delete my alarm",
         "还有什么好看的电影吗",
+        "Hmm, let me think.",
+        "And good night.",
+        "And one more thing.",
+        "Love you too.",
+        "Also write a haiku about autumn",
+        "And describe the French revolution",
+        "等一下",
+        "还有一件事",
+        "另外写一首诗",
     ],
 )
 async def test_another_request_is_not_an_item(assistant, first, text):
@@ -226,7 +235,6 @@ async def test_any_wording_once_the_topic_is_known(assistant, text, reply):
         "don't delete my shopping list",
         "do not add jam to my shopping list",
         "how do I clear my shopping list",
-        "read out my list of alarms",
         "add jam to my shopping list and lock the door",
         "不要清空购物清单",
         "别把盐加到购物清单",
@@ -239,6 +247,10 @@ async def test_what_is_not_understood_changes_nothing(assistant, text):
     assert files() == {"shopping": "- tea\n"}
 
 
+async def test_a_list_of_alarms_is_no_named_list(assistant):
+    assert await assistant.hears("read out my list of alarms", "list") == "No alarm is set."
+
+
 async def test_a_long_list_is_read_in_parts(assistant):
     store(shopping=[f"thing {number}" for number in range(22)])
     assert (await assistant.hears("read our shopping list")).endswith(
@@ -246,3 +258,24 @@ async def test_a_long_list_is_read_in_parts(assistant):
     )
     assert await assistant.hears("More.") == "thing 20 and thing 21."
     assert await assistant.hears("More.") is None
+
+
+@pytest.mark.parametrize(
+    "text", ["remove the background from this photo", "加班好累", "加拿大很冷"]
+)
+async def test_talk_that_begins_like_an_edit_is_left_to_the_model(assistant, text):
+    await assistant.hears("Add jam to my shopping list")
+    assert await assistant.hears(text) is None
+
+
+@pytest.mark.parametrize(("old", "new"), [("C++", "C#"), ("12 cups", "1/2 cup")])
+async def test_a_sign_makes_another_item(assistant, old, new):
+    store(work=[old])
+    await assistant.hears(f"add {new} to my work list")
+    assert files() == {"work": f"- {old}\n- {new}\n"}
+
+
+async def test_the_very_words_are_removed_and_not_their_plural(assistant):
+    store(shopping=["glass", "glasses"])
+    await assistant.hears("remove glass from my shopping list")
+    assert files() == {"shopping": "- glasses\n"}

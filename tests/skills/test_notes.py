@@ -166,3 +166,34 @@ async def test_nothing_is_made_up(remembering, text):
     assert "found nothing" in await remembering.hears(text, "note")
     assert not remembering.outcome.succeeded
     assert stored("memory") == MEMORIES
+
+
+@pytest.mark.parametrize(
+    ("turns", "reply"),
+    [
+        (
+            ["Remember that the password is Tr0ub4dor!"],
+            "I will remember: the password is Tr0ub4dor!",
+        ),
+        (["Take a note", "Tr0ub4dor!"], "Noted: Tr0ub4dor!"),
+        (["记住这个房间的密码是八八六"], "我记住了：这个房间的密码是八八六。"),
+        (["帮我记住一件事", "钥匙在包里"], "我记住了：钥匙在包里。"),
+    ],
+)
+async def test_no_part_of_a_note_is_dropped(assistant, turns, reply):
+    assert [await assistant.hears(text) for text in turns][-1] == reply
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Forget about it.", "Hang on.", "Write a poem about cats", "给我讲个笑话", "今天星期几"],
+)
+async def test_another_request_is_not_the_note(assistant, text):
+    await assistant.hears("Take a note")
+    await assistant.hears(text)
+    assert await assistant.hears("Read my notes") == "You have no notes."
+
+
+async def test_asking_whether_it_was_remembered_stores_nothing(assistant):
+    await assistant.hears("记住了吗", "note")
+    assert not assistant.outcome.succeeded

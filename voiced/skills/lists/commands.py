@@ -43,13 +43,13 @@ class Reader:
         """For the usual wordings."""
         if not self._patterns["cue"].search(self.text):
             return []
-        if self._patterns["reminiscence"].match(self._said) or self._is_negated():
+        if self._is_negated() or self._is_reminiscence():
             return []
         return self._note("notes") or self._clauses("lists")
 
     def loose(self) -> list[Command]:
         """For a sentence that is known to be about lists or notes."""
-        if self._is_negated():
+        if self._is_negated() or self._is_reminiscence():
             return []
         return (
             self._note("notes")
@@ -86,12 +86,15 @@ class Reader:
                 return []
             return [replace(command, name=found["name"], mention="")]
         if command.name in (NOTES, MEMORY):
-            text = self._patterns["end"].sub("", self._said)
+            text = self._with_ending(self._patterns["end"].sub("", self._said))
             is_answer = not self._patterns["not_note"].search(self.text)
         else:
             text = self._patterns["before_item"].sub("", self._trimmed(self.text))
             is_answer = self._can_be_item(text)
         return [replace(command, text=text)] if is_answer and re.search(r"\w", text) else []
+
+    def _is_reminiscence(self) -> bool:
+        return bool(self._patterns["reminiscence"].match(self._said))
 
     def _is_negated(self) -> bool:
         return bool(self._patterns["negation"].match(self.text))
@@ -104,7 +107,13 @@ class Reader:
         if not (found := self._patterns.classify(table, self.text)):
             return []
         verb, _, name = found[0].partition("_")
-        return [Command(verb, name, (found[1].groupdict().get("text") or "").strip(' "“”'))]
+        text = (found[1].groupdict().get("text") or "").strip(' "“”')
+        return [Command(verb, name, self._with_ending(text) if verb == "add" else text)]
+
+    def _with_ending(self, text: str) -> str:
+        """A final "!" may belong to a password."""
+        found = text and re.search(rf"{re.escape(text)}!+", self._said)
+        return found[0] if found else text
 
     def _clauses(self, *tables: str) -> list[Command]:
         """One command, or two as in "take tea off my list and add coffee"."""

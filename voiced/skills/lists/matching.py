@@ -13,6 +13,7 @@ from voiced.skills.wording import Language
 from voiced.words import words
 
 _PLURAL = re.compile(r"(?:(?<=ch|sh|ss)|(?<=[xo]))es?$|(?<=\w[^aeiou])(?:ies?|y)$|(?<=\w\w[^s])s$")
+_SIGN = re.compile(r"[+#$€£¥]|(?<=\d)[-/](?=\d)")
 _VERB_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e)$")
 
 
@@ -30,7 +31,9 @@ def find_list(name: str, names: Sequence[str]) -> str | None:
 
 
 def same_items(text: str, items: Sequence[Item]) -> list[Item]:
-    return [item for item in items if _key(item.text) == _key(text)]
+    """Those with the very words, or else with their singular or plural."""
+    exact = [item for item in items if item.text.casefold() == text.casefold()]
+    return exact or [item for item in items if _key(item.text) == _key(text)]
 
 
 def items_with(text: str, items: Sequence[Item]) -> list[Item]:
@@ -99,7 +102,9 @@ def terms(text: str) -> tuple[str, ...]:
 
 @lru_cache(4096)
 def _key(text: str) -> str:
-    return "".join(_singulars(patterns("en", "lists")["article"].sub("", text)))
+    """The signs count, since "C++" is not "C#", nor "1/2 cup" "12 cups"."""
+    singulars = _singulars(patterns("en", "lists")["article"].sub("", text))
+    return "".join(singulars + _SIGN.findall(text))
 
 
 def _singulars(text: str) -> list[str]:
