@@ -9,6 +9,10 @@ TABLES = {
     "lists": "kinds positions mentions lists loose_lists implied_lists references another steps "
     "questions notes loose_notes note_references",
     "weather": "units parts periods implied_periods places loose_places short_places subjects",
+    "alerts": "kinds ringing general follow_ups places",
+    "alarms": "kinds plain loose ways follow_ups",
+    "timers": "plain loose",
+    "voice": "",
     "volume": "",
     "media": "",
     "applications": "",

@@ -1,6 +1,5 @@
 """The commands about the conversation itself: repeat, louder, slower, start afresh."""
 
-import re
 from collections.abc import Awaitable
 from contextlib import ExitStack
 from functools import partial
@@ -9,8 +8,9 @@ from typing import Protocol
 from voiced.pcm import Prosody
 from voiced.skills.base import Action, Outcome, Skill
 from voiced.skills.grammar import parse
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
-from voiced.skills.wording import Language, Wording, language_file
+from voiced.skills.wording import Language, Wording
 
 _CHANGES = {
     "louder": {"volume": 1.4},  # 3 dB
@@ -51,10 +51,10 @@ class VoiceSkill(Skill):
 
     def change_of_rate(self, sentence: Sentence) -> Action | None:
         """For a sentence that is known to be about the sound, however it is worded."""
-        patterns = language_file(sentence.language, self.name)["patterns"]
-        if re.search(patterns["speech"], sentence.plain):
+        cues = patterns(sentence.language, self.name)
+        if cues["speech"].search(sentence.plain):
             for cue, intent in _RATE_CUES.items():
-                if re.search(patterns[cue], sentence.plain):
+                if cues[cue].search(sentence.plain):
                     return self.action(intent, sentence.language)
         return None
 

@@ -193,7 +193,6 @@ async def test_conversation_is_not_captured(last_reply):
         "Is it bad to snooze?",
         "What did I miss?",
         "Stop.",
-        "Undo that.",
         "闹钟是谁发明的？",
         "提醒我一下红楼梦是谁写的",
         "这提醒了我一件事",

@@ -115,6 +115,7 @@ async def test_bits_and_heights_as_people_write_them(replies):
         "convert 8 Gb to megabytes": "8 gigabits is 1,000 megabytes.",
         "convert 100 Mb to MB": "100 megabits is 12.5 megabytes.",
         "convert 8 gb to mb": "8 gigabytes is 8,000 megabytes.",
+        "8Gb是多少MB": "8吉比特等于1000兆字节。",
         "一米七五是多少厘米": "1.75米等于175厘米。",
         "一米零五是多少厘米": "1.05米等于105厘米。",
     }

@@ -101,9 +101,8 @@ class Descriptions(Wording):
             return self.say("monthly", day=days.day)
         if name := _NAMED_REPEATS.get(days.weekdays):
             return self.say(name)
-        *others, last = (self._names("weekdays")[day] for day in days.weekdays)
-        names = filter(None, [self.say("comma").join(others), last])
-        return self.say("weekly", weekdays=self.say("and").join(names))
+        names = [self._names("weekdays")[day] for day in days.weekdays]
+        return self.say("weekly", weekdays=self.series(names))
 
     def _names(self, of: str) -> list[str]:
         return list(language_file(self._language, "common")["words"][of])

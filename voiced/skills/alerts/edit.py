@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from voiced.skills.alerts.descriptions import Descriptions
 from voiced.skills.alerts.model import Alert
-from voiced.skills.alerts.reading.patterns import patterns
 from voiced.skills.alerts.store import Alerts
 from voiced.skills.base import Action, FollowUp, Outcome
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language
 from voiced.statefile import Writing
@@ -37,7 +37,7 @@ class Edit:
 
     def ask(self, question: str, answer: FollowUp) -> Outcome:
         def follow_up(sentence: Sentence) -> Action | None:
-            if not patterns(sentence.language)["never_mind"].fullmatch(sentence.plain):
+            if not patterns(sentence.language, "alerts")["never_mind"].fullmatch(sentence.plain):
                 return answer(sentence)
             reply = Descriptions(sentence.language, self.now).say("nothing_changed")
             return Action.answering(lambda: Outcome(reply), is_complete=True)
@@ -58,7 +58,7 @@ class Edit:
                 "last": candidates[-1:],
                 "all": candidates,
             }
-            place = patterns(sentence.language).whole("places", sentence.plain)
+            place = patterns(sentence.language, "alerts").meaning("places", sentence.plain)
             chosen = places[place] if place else named_by(sentence)
             return act_on(chosen, sentence.language) if chosen else None
 
@@ -120,7 +120,7 @@ class Edit:
         then: FollowUp | None = None,
     ) -> Outcome:
         def follow_up(sentence: Sentence) -> Action | None:
-            if patterns(sentence.language)["undo"].fullmatch(sentence.plain):
+            if patterns(sentence.language, "alerts")["undo"].fullmatch(sentence.plain):
                 return action(self.alerts, sentence.language, lambda e: e.restore(before, after))
             return then(sentence) if then else None
 

@@ -5,10 +5,11 @@ from functools import partial
 
 from voiced.skills.alerts.edit import Edit, Work, action
 from voiced.skills.alerts.model import MAX_SECONDS, Alert
+from voiced.skills.alerts.reading.keywords import keywords
 from voiced.skills.alerts.reading.lengths import only_length, without_lengths
-from voiced.skills.alerts.reading.patterns import patterns
 from voiced.skills.alerts.store import SNOOZE_S, Alerts
 from voiced.skills.base import Action, Outcome
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 
 # The key stops the ringing as it goes down, which is before the words that are meant for it.
@@ -26,12 +27,12 @@ class RingingCommands:
 
     def _about_ringing(self, sentence: Sentence) -> Work | None:
         alerts = self._alerts
-        found = patterns(sentence.language)
+        found = patterns(sentence.language, "alerts")
         rung = alerts.due or alerts.stopped_within(_SNOOZE_AFTER_S)
         if not (rung or found["snooze"].search(sentence.plain)):
             return None
         text, lengths = without_lengths(sentence)
-        verb = found.whole("ringing", text)
+        verb = found.meaning("ringing", text)
         if verb == "snooze" or (verb == "later" and rung):
             return partial(_snooze, rung, lengths[0] if lengths else SNOOZE_S)
         if verb not in ("stop", "stop_named") or lengths:
@@ -39,13 +40,13 @@ class RingingCommands:
         meant = (alerts.ringing if verb == "stop" else alerts.due) or alerts.stopped_within(
             _STOP_AFTER_S
         )
-        name = " ".join(found.keywords(text)) if verb == "stop_named" else ""
+        name = " ".join(keywords(text, found)) if verb == "stop_named" else ""
         named = [alert for alert in meant if name in alert.name.lower()]
         return partial(_stop, named) if named else None
 
     def _about_any(self, sentence: Sentence) -> Work | None:
-        found = patterns(sentence.language)
-        if not (verb := found.whole("general", sentence.plain)):
+        found = patterns(sentence.language, "alerts")
+        if not (verb := found.meaning("general", sentence.plain)):
             return None
         kinds = [kind for kind, word in found.table("kinds").items() if word.search(sentence.plain)]
         if verb == "missed":

@@ -2,11 +2,11 @@
 
 from voiced.skills.alerts.alarms import AlarmCommands
 from voiced.skills.alerts.reading import alarms, timers
-from voiced.skills.alerts.reading.patterns import patterns
 from voiced.skills.alerts.ringing import RingingCommands
 from voiced.skills.alerts.store import Alerts
 from voiced.skills.alerts.timers import TimerCommands
 from voiced.skills.base import Action, Skill
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
 from voiced.skills.wording import Language, Wording

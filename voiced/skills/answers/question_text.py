@@ -35,7 +35,9 @@ def question_in(sentence: Sentence) -> str:
         return ""
     # Normalising alone would make 52 of 5², 11⁄2 of 1½, and one number of 100，200.
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", sentence.text.replace("，", "、"))
-    text = re.sub(r"(?<![A-Za-z])([MG])b\b", r"\1bit", text)  # lower case would make bytes of them
+    text = re.sub(
+        r"(?<![A-Za-z])([MG])b(?![A-Za-z])", r"\1bit", text
+    )  # lower case would make bytes of them
     text = unicodedata.normalize("NFKC", re.sub("[¼-¾⅐-⅞₀-₉①-⒛]", r" \g<0>", text)).lower()
     for pattern, replacement in _CLEANING:
         text = pattern.sub(replacement, text)

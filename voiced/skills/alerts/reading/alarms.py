@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from voiced.skills.alerts.reading import when
+from voiced.skills.alerts.reading.keywords import SLOT, keywords
 from voiced.skills.alerts.reading.lengths import only_length, without_lengths
 from voiced.skills.alerts.reading.names import as_said, name_and_times
-from voiced.skills.alerts.reading.patterns import SLOT, patterns
 from voiced.skills.alerts.reading.when import When
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
@@ -47,7 +48,7 @@ def plain(sentence: Sentence) -> AlarmRequest | None:
     found = patterns(sentence.language, _PART)
     if not found["cue"].search(sentence.plain) or found["not_ours"].search(sentence.plain):
         return None
-    verb = found.whole("plain", _outline(sentence))
+    verb = found.meaning("plain", _outline(sentence))
     request = _request(verb.removesuffix("_if_timed"), sentence, "alarm") if verb else None
     if request and verb == "set_if_timed" and not request.times[0].has_time:
         return None  # "remind me about the French Revolution"
@@ -84,13 +85,14 @@ def follow_up(sentence: Sentence, said: When, *, takes_name: bool) -> AlarmReque
     language = sentence.language
     found = patterns(language, _PART)
     text, lengths = without_lengths(sentence)
-    verb = patterns(language).whole("follow_ups", text) or found.whole("follow_ups", text)
+    shared = patterns(language, "alerts")
+    verb = shared.meaning("follow_ups", text) or found.meaning("follow_ups", text)
     if verb in ("cancel", "ask"):
-        target = Target(is_all=bool(patterns(language)["them"].search(text)))
+        target = Target(is_all=bool(shared["them"].search(text)))
         return AlarmRequest(verb, language, target=target)
     if verb in ("add", "subtract") and lengths:
         return AlarmRequest("change", language, shift_s=lengths[0] * (1 if verb == "add" else -1))
-    is_correction = patterns(language)["correction"].search(sentence.plain)
+    is_correction = shared["correction"].search(sentence.plain)
     if is_correction and said.seconds and (seconds := only_length(sentence, said.seconds)):
         return AlarmRequest("change", language, times=(When(seconds=seconds),))
     # With no word of correction, only the half of the day is taken: "in the morning", "p.m."
@@ -153,7 +155,7 @@ def _target(text: str, language: Language) -> Target:
         return Target(keywords=(text,))  # which no name has, so that nothing is touched
     return Target(
         times[0],
-        found.keywords(rest),
+        keywords(rest, found),
         is_all=bool(found["several"].search(rest)),
         is_next=bool(found["next"].search(rest)),
         is_once=bool(found["once"].search(rest)),
@@ -163,7 +165,7 @@ def _target(text: str, language: Language) -> Target:
 def _only_time(sentence: Sentence, language: Language | None = None) -> tuple[When, ...] | None:
     """If it is only a time, such as "seven", "make it 7:30" or "ten minutes"."""
     language = language or sentence.language
-    text = patterns(language)["around_answer"].sub("", sentence.plain)
+    text = patterns(language, "alerts")["around_answer"].sub("", sentence.plain)
     if len(text) > _LONGEST_TIME:
         return None
     for completion in language_file(language, _PART)["completions"]:

@@ -1,14 +1,15 @@
 """Lengths of time in a sentence."""
 
-from voiced.skills.alerts.reading.patterns import SLOT, patterns
+from voiced.skills.alerts.reading.keywords import SLOT
 from voiced.skills.durations import durations
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 
 
 def without_lengths(sentence: Sentence) -> tuple[str, list[float]]:
     """The plain text with a slot for each length, and their seconds."""
     # "Five more minutes" becomes "five minutes more".
-    text = patterns(sentence.language)["more_unit"].sub(r"\g<unit> more", sentence.plain)
+    text = patterns(sentence.language, "alerts")["more_unit"].sub(r"\g<unit> more", sentence.plain)
     found = list(durations(sentence.language).find(text))
     for start, end, _ in reversed(found):
         text = text[:start] + SLOT + text[end:]
@@ -17,7 +18,7 @@ def without_lengths(sentence: Sentence) -> tuple[str, list[float]]:
 
 def only_length(sentence: Sentence, like_s: float = 60) -> float | None:
     """If it is only a length, as in "make it ten". A bare number has the unit of `like_s`."""
-    found = patterns(sentence.language)
+    found = patterns(sentence.language, "alerts")
     if found["goes_on"].match(sentence.text):
         return None
     text, lengths = without_lengths(sentence)

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 
 from voiced.skills.alerts.reading import when
-from voiced.skills.alerts.reading.patterns import SLOT, Patterns, patterns
+from voiced.skills.alerts.reading.keywords import SLOT
 from voiced.skills.alerts.reading.when import Part, When
+from voiced.skills.patterns import Patterns, patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import language_file
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from voiced.skills.alerts.reading.keywords import SLOT, keywords
 from voiced.skills.alerts.reading.lengths import only_length, without_lengths
-from voiced.skills.alerts.reading.patterns import SLOT, patterns
 from voiced.skills.grammar import grammar, parse
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language
 
@@ -30,7 +31,7 @@ def plain(sentence: Sentence, *, any_set: bool) -> TimerRequest | None:
     if not found["cue"].search(sentence.plain):
         return None
     text, lengths = without_lengths(sentence)
-    verb = found.whole("plain", text)
+    verb = found.meaning("plain", text)
     if verb == "add_to_any":
         return _request("add", sentence, text, lengths) if any_set else None
     if verb:
@@ -57,10 +58,10 @@ def follow_up(sentence: Sentence, like_s: float) -> TimerRequest | None:
     """A request about the timer that was just spoken of, whose length is `like_s`."""
     language = sentence.language
     text, lengths = without_lengths(sentence)
-    if verb := patterns(language).whole("follow_ups", text):
-        is_for_all = bool(patterns(language)["them"].search(text))
+    if verb := patterns(language, "alerts").meaning("follow_ups", text):
+        is_for_all = bool(patterns(language, "alerts")["them"].search(text))
         return TimerRequest(verb, language, next(iter(lengths), None), is_for_all=is_for_all)
-    if patterns(language)["correction"].search(sentence.plain):
+    if patterns(language, "alerts")["correction"].search(sentence.plain):
         seconds = only_length(sentence, like_s)
         return None if seconds is None else TimerRequest("change", language, seconds)
     return None
@@ -69,7 +70,7 @@ def follow_up(sentence: Sentence, like_s: float) -> TimerRequest | None:
 def choice(sentence: Sentence) -> TimerRequest | None:
     """The answer to "Which one?"."""
     text, lengths = without_lengths(sentence)
-    name = " ".join(patterns(sentence.language).keywords(text))
+    name = " ".join(keywords(text, patterns(sentence.language, "alerts")))
     if not (name or lengths):
         return None
     return TimerRequest("ask", sentence.language, name=name, length=next(iter(lengths), 0))
@@ -88,7 +89,7 @@ def _request(verb: str, sentence: Sentence, text: str, lengths: list[float]) -> 
     seconds = lengths[0] if lengths and not found["inexact"].search(text) else None
     if verb == "set":
         return TimerRequest(verb, language, seconds, _new_name(text, language))
-    name = " ".join(found.keywords(text))
+    name = " ".join(keywords(text, found))
     is_for_all = bool(found["all_timers"].search(text))
     if verb == "ask" and not found["named"].search(text):
         name = ""  # with no name it tells of every timer, which is never wrong
@@ -99,7 +100,7 @@ def _new_name(text: str, language: Language) -> str:
     found = patterns(language, _PART)
     for pattern in found.table("names").values():
         if match := pattern.search(text):
-            name = " ".join(found.keywords(match["name"]))
+            name = " ".join(keywords(match["name"], found))
             if grammar(language, _PART).is_name(name):
                 return name
     return ""

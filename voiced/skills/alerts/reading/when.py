@@ -7,8 +7,9 @@ from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from voiced.skills.alerts.reading.patterns import SLOT, Patterns, patterns
+from voiced.skills.alerts.reading.keywords import SLOT
 from voiced.skills.durations import durations
+from voiced.skills.patterns import Patterns, patterns
 from voiced.skills.wording import Language
 
 _PART = "when"
