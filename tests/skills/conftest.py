@@ -22,11 +22,13 @@ class Assistant:
     def __init__(self):
         self.now = datetime(2031, 3, 4, 14, 5).timestamp()
         self.calls, self.able, self.reply = [], True, ""
+        self.stores = []
         self.restart()
 
     def restart(self, *, stored=True, **sections):
         self.alerts = Alerts(stored=stored, clock=lambda: self.now, boot=lambda: self.boot)
         self.alerts.load()
+        self.stores.append(self.alerts)
         skills = built_in_skills(Settings(**sections), self, self.alerts, self.desktop)
         self.skills = Dispatcher(skills, self)
         self.follow_up = None
@@ -64,5 +66,8 @@ class Assistant:
 
 
 @pytest.fixture
-def assistant():
-    return Assistant()
+async def assistant():
+    assistant = Assistant()
+    yield assistant
+    for store in assistant.stores:  # a late write would land in the next test's folder
+        await store.aclose()
