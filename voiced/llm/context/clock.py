@@ -1,6 +1,7 @@
 """Adds the date or time to messages that may need it; on others it would only delay the reply."""
 
 import re
+import time
 import tomllib
 from collections.abc import Sequence
 from datetime import datetime
@@ -59,6 +60,7 @@ def note_for(text: str, tools: Sequence[str] = ()) -> str:
     A model with a tool for the time of day is pointed to that. Unprompted, a small one takes a
     tool that converts times, and makes up its arguments.
     """
+    time.tzset()  # the C library reads the zone again only when told to
     now = datetime.now().astimezone()
     parts = []
     pointer = ""
