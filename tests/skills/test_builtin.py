@@ -167,6 +167,8 @@ async def test_time_and_date_come_in_the_language_of_the_question(assistant):
     assert await assistant.hears("what time is it") == "It is 14:05."
     assert await assistant.hears("现在几点") == "现在是14:05。"
     assert await assistant.hears("what day is it") == "It is Tuesday, March 4, 2031."
+    both = await assistant.hears("What is the date and time?")
+    assert both == "It is 14:05. It is Tuesday, March 4, 2031."
     assert await assistant.hears("今天几号") == "今天是2031年3月4日，星期二。"
 
 

@@ -34,7 +34,10 @@ class ClockSkill(Skill):
             patterns(language, self.name).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:
-        if command := parse(sentence, self.name):
+        command = parse(sentence, self.name)
+        if command and command.intent == "both":
+            return Action.answering(partial(self._time_and_date, sentence.language))
+        if command:
             return self._action(Question(sentence.language, command.intent), is_complete=True)
         return self._action(clock_questions.match(sentence))
 
@@ -48,6 +51,10 @@ class ClockSkill(Skill):
         if not question:
             return None
         return Action.answering(partial(self._answer, question), is_complete=is_complete)
+
+    def _time_and_date(self, language: Language) -> Outcome:
+        replies = (self._answer(Question(language, kind)).reply for kind in ("time", "date"))
+        return Outcome(Wording(language, self.name).together(*replies))
 
     def _answer(self, question: Question) -> Outcome:
         def follow_up(sentence: Sentence) -> Action | None:
