@@ -130,7 +130,8 @@ async def test_sessions_see_nothing_of_each_other():
             await first.set_muted(True)
         assert (seen, second.timers, second.muted) == ([], (), False)
         assert second.last_reply == "Got: Mine."
-        assert "no tool" in (await second.ask("secret {}")).reply
+        await second.ask("secret {}")
+    assert "no tool" in llm.prompts[-1][-1].content
     assert [message.content for message in llm.prompts[-1]][1:3] == ["Mine.", "Got: Mine."]
     assert not llm.prompts[-1][0].tools
     assert not list(paths.state_dir().iterdir())
@@ -154,11 +155,13 @@ async def test_a_function_gets_checked_arguments_and_the_model_its_result(questi
             raise ValueError("There is nothing to halve.")
         return number / 2
 
+    llm = Caller()
     async with (
-        Engine(llm=Caller()) as engine,
+        Engine(llm=llm) as engine,
         Session(engine, tools=[name_of, halve], **TEXT_ONLY) as session,
     ):
-        assert result in (await session.ask(question)).reply
+        await session.ask(question)
+    assert result in llm.prompts[-1][-1].content
 
 
 @pytest.mark.parametrize("approved", [True, False])

@@ -88,7 +88,7 @@ async def test_a_call_is_put_to_the_terminal(served, typed, runs):
         os.write(keyboard, typed)
     else:
         await served.approve()
-    assert b"ten." in (await process.communicate())[0]
+    assert (b"ten." if runs else b"Not allowed.") in (await process.communicate())[0]
     os.close(keyboard)
     os.close(terminal)
     assert b"tidy hall." in shown

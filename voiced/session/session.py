@@ -389,6 +389,8 @@ class Session:
 
         skills = built_in_skills(self._settings, self, self._alerts, self._desktop)
         skills.append(HelpSkill(list(skills), self._settings.tools))
+        for skill in skills:
+            stack.push_async_callback(skill.aclose)
         return Dispatcher(skills, await self._engine.classifier())
 
 

@@ -75,3 +75,6 @@ class Skill(ABC):
     def abilities(self, language: Language) -> str:
         """A phrase that completes "I can", for what works here and now; empty if nothing does."""
         return ""
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Finish what is under way, and release threads."""

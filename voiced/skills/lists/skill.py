@@ -36,8 +36,6 @@ _CAUSES = {
     errno.EPERM: "not_allowed",
     errno.EROFS: "not_allowed",
 }
-# One thread, so that a rollback comes after its change even if the turn was cancelled.
-_worker = ThreadPoolExecutor(1, "lists")
 
 
 class ListSkill(Skill):
@@ -51,6 +49,8 @@ class ListSkill(Skill):
     def __init__(self, settings: ListsSettings, clock: Callable[[], float]) -> None:
         self._folder = Folder(settings.folder or paths.data_dir() / "lists", clock)
         self._look_up: Future[bool] | None = None
+        # One thread, so that a rollback comes after its change even if the turn was cancelled.
+        self._worker = ThreadPoolExecutor(1, "lists")
 
     def match(self, sentence: Sentence) -> Action | None:
         return self._action(self._certain(sentence), sentence.language, Context())
@@ -61,6 +61,9 @@ class ListSkill(Skill):
         if any(reserved.fullmatch(command.name) for command in commands):
             return None
         return self._action(commands, sentence.language, Context())
+
+    async def aclose(self) -> None:
+        await asyncio.to_thread(self._worker.shutdown)
 
     def abilities(self, language: Language) -> str:
         return Wording(language, self.name).say("abilities")
@@ -119,7 +122,7 @@ class ListSkill(Skill):
         """Routing cannot await, so it waits a moment for the files, and then does without."""
         if self._look_up and not self._look_up.done():
             return False
-        self._look_up = _worker.submit(condition)
+        self._look_up = self._worker.submit(condition)
         with suppress(*_FAILURES):  # TimeoutError is an OSError
             return self._look_up.result(LOOK_UP_S)
         return False
@@ -132,8 +135,8 @@ class ListSkill(Skill):
 
         async def run(undo: ExitStack) -> Outcome:
             changes: list[Change] = []
-            undo.callback(_worker.submit, self._roll_back, changes)
-            work = _worker.submit(self._carry_out, commands, language, context, changes)
+            undo.callback(self._worker.submit, self._roll_back, changes)
+            work = self._worker.submit(self._carry_out, commands, language, context, changes)
             result = await asyncio.wrap_future(work)
             return Outcome(result.reply, result.succeeded, partial(self._follow_up, result.context))
 
