@@ -147,6 +147,8 @@ async def test_other_wordings_need_the_topic(last_reply):
         "I have to get up at 5:40 on Thursday": ("Alarm set for 5:40 AM on Thursday, March 6."),
         "don't let me forget to ring Ana at 4 pm": "Reminder set for 4 PM today: ring Ana.",
         "remember to ring Ana at 4 pm": "Reminder set for 4 PM today: ring Ana.",
+        "I need to be up at quarter to seven tomorrow morning": "Alarm set for 6:45 AM tomorrow.",
+        "get me up at ten to seven on Thursday": "Alarm set for 6:50 AM on Thursday, March 6.",
         "I must fetch the kids at 4 pm, remind me": "Reminder set for 4 PM today: fetch the kids.",
         f"{WEEKDAYS}|have I got anything to wake me": "You have 1 alarm, for 7 AM on weekdays.",
         f"{THREE}|I don't need the gym alarm any more": "Cancelled the alarm for 6 PM today: gym.",
