@@ -64,7 +64,8 @@ def command(*phrases, run=("echo", "ran"), **further):
     [
         ("Turn on the light.", "I cannot see or control"),
         ("把灯打开", "我不能查看或控制"),
-        ("Cancel it.", "changed nothing"),
+        ("Never mind, cancel it.", "changed nothing"),
+        ("And divide that by 6.", "could not work that out"),
     ],
 )
 async def test_an_action_that_nothing_covers_never_reaches_the_model(text, words):
@@ -84,6 +85,16 @@ async def test_a_skill_turn_is_in_the_models_history_but_a_change_of_voice_is_no
     assert "Set a timer for five minutes." in said.content
     assert confirmed in said.content
     assert "Slower" not in said.content
+
+
+async def test_a_refusal_is_kept_from_the_model_and_leaves_it_meaning_the_same():
+    llm = Scripted()
+    async with typing(llm) as ask:
+        await ask("Set a timer for five minutes.")
+        await ask("Turn on the light.")
+        assert "cancelled" in await ask("Never mind, cancel it.")
+        await ask("Who wrote Emma?")
+    assert "light" not in llm.prompts[0][-1].content
 
 
 async def test_next_is_no_media_key_in_mid_conversation():

@@ -114,7 +114,7 @@ class Chat:
     def can_call_tools(self, profile):
         return True
 
-    def record(self, text, reply, profile=None):
+    def record(self, text, reply, succeeded, profile=None):
         self.skill_turns.append((text, reply))
 
     def reset(self):

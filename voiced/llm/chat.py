@@ -101,14 +101,18 @@ class Chat:
             standalone=standalone,
         )
 
-    def record(self, text: str, reply: str, *, profile: str | None = None) -> None:
-        """Add a turn that the model had no part in to the history."""
+    def record(self, text: str, reply: str, succeeded: bool, profile: str | None = None) -> None:
+        """Add a turn that the model had no part in to the history.
+
+        The model is not shown one that came to nothing, or it would learn to refuse.
+        """
         route = self._route(profile)
         window = route.window
         window.expire_history()
         exchange = Exchange(encodable(text).strip(), instructions=route.instructions)
         if not window.closed and window.fits(exchange):
-            window.add(replace(exchange, reply=encodable(reply), by_skill=True))
+            reply = encodable(reply)
+            window.add(replace(exchange, reply=reply, by_skill=True, is_in_prompt=succeeded))
             route.scheduler.history_changed(route.cache, window)
 
     def fingerprint(self, profile: str | None = None, *, standalone: bool = False) -> str:

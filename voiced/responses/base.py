@@ -1,7 +1,7 @@
 """A response produces a turn's content, and the turn delivers it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
@@ -10,6 +10,10 @@ from voiced.pcm import Sound
 
 if TYPE_CHECKING:
     from voiced.skills.base import FollowUp
+
+
+# Puts a reply into the history, with whether its request succeeded.
+Record = Callable[[str, bool], None]
 
 
 @dataclass(frozen=True)

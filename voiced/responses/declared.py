@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from voiced.errors import VoicedError
-from voiced.responses.base import Recording, Response, TurnOutput
+from voiced.responses.base import Record, Recording, Response, TurnOutput
 from voiced.responses.phrases import Phrases
 from voiced.responses.tool_call import call_tool
 from voiced.tools.tool import NO_OUTPUT
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
 
 class DeclaredResponse(Response):
-    """Says what the command printed. `record` puts a reply into the history."""
+    """Says what the command printed."""
 
     def __init__(
-        self, prepare: Callable[[], "PreparedCall"], phrases: Phrases, record: Callable[[str], None]
+        self, prepare: Callable[[], "PreparedCall"], phrases: Phrases, record: Record
     ) -> None:
         self._prepare = prepare
         self._phrases = phrases
@@ -35,7 +35,7 @@ class DeclaredResponse(Response):
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
         if self._result:
-            self._record(self._result)
+            self._record(self._result, True)  # the model may be asked why it failed
 
     def _set_result(self, result: str) -> None:
         self._result = result

@@ -87,7 +87,7 @@ class Router:
             prepare = partial(self._toolbox.prepare, *call)
             return DeclaredResponse(prepare, phrases_in(self._language(request)), record)
         elif (action := self._action(request)) and not self._leaves_to_tools(action, request):
-            return SkillResponse(action, record)
+            return SkillResponse(action, record, self._previous())
         options = request.options
         completion = self._chat.complete(
             _message(request), profile=options.profile, images=options.images

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from voiced.audio import cues
 from voiced.request import Request
-from voiced.responses.base import Recording, Response, TurnOutput
+from voiced.responses.base import Previous, Record, Recording, Response, TurnOutput
 
 if TYPE_CHECKING:
     from voiced.skills.base import Action
@@ -17,20 +17,25 @@ Dictate = Callable[[str, str | None], Awaitable[None]]
 
 
 class SkillResponse(Response):
-    """Runs a skill's action, and says its outcome. `record` puts a reply into the history."""
+    """Runs a skill's action, and says its outcome."""
 
-    def __init__(self, action: "Action", record: Callable[[str], None]) -> None:
+    def __init__(self, action: "Action", record: Record, previous: Previous) -> None:
         self.is_repeatable = action.is_repeatable
         self._action = action
         self._record = record
         self._undo = ExitStack()
+        self._previous = previous
         self._reply = ""
+        self._succeeded = False
 
     async def run(self, turn: TurnOutput) -> None:
         await turn.before_acting(reversible=self._action.is_reversible)
         outcome = await self._action.run(self._undo)
         self._reply = outcome.reply
+        self._succeeded = outcome.succeeded
         self.follow_up = outcome.follow_up
+        if self._action.is_refusal:  # nothing was done, so "it" still means what it did
+            self.follow_up = self.follow_up or self._previous.follow_up
         if not outcome.after_reply:
             await turn.write(outcome.reply)
             return
@@ -45,7 +50,7 @@ class SkillResponse(Response):
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
         if self._reply and self.is_repeatable:  # it was done, however little of that was heard
-            self._record(self._reply)
+            self._record(self._reply, self._succeeded)
 
     def undo(self) -> None:
         self._undo.close()

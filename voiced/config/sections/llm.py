@@ -13,14 +13,11 @@ _MANNER = (
     "Everything you write is read aloud, so answer in a few short, plain sentences, without lists, "
     "Markdown or emoji. Reply in the user's language, and keep to these rules in every language."
 )
-_SKILLS = (
-    "Built-in commands handle timers, alarms, reminders, lists, notes, sums and the volume when "
-    "the user asks for them directly."
-)
+# Told mainly what it cannot do, a small model refuses ordinary questions too.
 SYSTEM_PROMPT = (
-    "You are a voice assistant. You can talk and answer from your knowledge. You cannot act, set "
-    "anything or see live data such as weather or news, so never say that you have. "
-    f"{_SKILLS} {_MANNER}"
+    "You are a helpful voice assistant. Answer every question directly from your knowledge. "
+    "Built-in commands handle timers, alarms, reminders, lists, notes, sums and the volume. "
+    f"You only talk, so never claim to have acted or to know today's weather or news. {_MANNER}"
 )
 # Takes the place of SYSTEM_PROMPT for a model that gets tools.
 SYSTEM_PROMPT_WITH_TOOLS = (

@@ -37,8 +37,9 @@ class Exchange:
     instructions: str = ""  # those of the profile that was asked
     images: tuple[str, ...] = ()  # JPEG in base64, as servers take it
     rounds: tuple[Round, ...] = ()
-    # A skill gave the reply. The reply cache's keys omit this and the next, as released.
+    # A skill gave the reply. The reply cache's keys omit this and the rest, as released.
     by_skill: bool = field(default=False, repr=False, compare=False)
+    is_in_prompt: bool = field(default=True, repr=False, compare=False)
     # When it was recorded, on the wall clock; 0 in older files.
     at: float = field(default=0.0, repr=False, compare=False)
 

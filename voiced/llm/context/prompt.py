@@ -74,7 +74,7 @@ def render(
     in_force = ""
     for exchange in history.exchanges:
         if exchange.by_skill:
-            messages.append(_skill_note(exchange))
+            messages += [_skill_note(exchange)] if exchange.is_in_prompt else []
             continue
         messages += [*_up_to_reply(exchange, in_force), _reply(exchange)]
         in_force = exchange.instructions

@@ -26,7 +26,14 @@ class AnswersSkill(Skill):
                 patterns(language, part).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:
-        return next(filter(None, (match(sentence) for match in _MATCHERS)), None)
+        action = next(filter(None, (match(sentence) for match in _MATCHERS)), None)
+        language = sentence.language
+        if action or not patterns(language, self.name).search(
+            "surely_a_sum", sentence.text.lower()
+        ):
+            return action
+        refusal = Wording(language, "refusals").say("arithmetic")
+        return arithmetic.interpret(sentence) or Action.refusing(refusal)
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action | None:
         """The classifier confuses these topics, and each reader checks the words for itself."""
