@@ -65,6 +65,7 @@ def command(*phrases, run=("echo", "ran"), **further):
         ("Turn on the light.", "I cannot see or control"),
         ("把灯打开", "我不能查看或控制"),
         ("Never mind, cancel it.", "changed nothing"),
+        ("Thanks. Is that laundry time or still going?", "No timer is set"),
         ("And divide that by 6.", "could not work that out"),
     ],
 )
