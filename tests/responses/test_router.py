@@ -66,6 +66,10 @@ def command(*phrases, run=("echo", "ran"), **further):
         ("把灯打开", "我不能查看或控制"),
         ("Never mind, cancel it.", "changed nothing"),
         ("Thanks. Is that laundry time or still going?", "No timer is set"),
+        ("The oven is at 400 Fahrenheit, what's that in Celsius?", "about 204.44"),
+        ("It's minus five Celsius, what's that in Fahrenheit?", "is 23 degrees"),
+        ("We walked 5 miles. How many kilometres is that?", "about 8.05"),
+        ("It is ninety pounds with ten percent off, so what would I pay?", "could not work"),
         ("And divide that by 6.", "could not work that out"),
     ],
 )
@@ -96,6 +100,19 @@ async def test_a_refusal_is_kept_from_the_model_and_leaves_it_meaning_the_same()
         assert "cancelled" in await ask("Never mind, cancel it.")
         await ask("Who wrote Emma?")
     assert "light" not in llm.prompts[0][-1].content
+
+
+async def test_a_correction_after_a_hesitation_changes_what_was_set():
+    async with typing(Scripted()) as ask:
+        await ask("Set a timer for five minutes.")
+        await ask("Hmm, make that eight instead.")
+        await ask("Actually, stick another two minutes on that.")
+        assert [timer.seconds for timer in ask.session.timers] == [600]
+
+
+async def test_a_conversion_drops_no_word_that_changes_the_amount():
+    async with typing(Scripted()) as ask:
+        assert "1,360" not in await ask("I have half of 3 pounds, what's that in grams?")
 
 
 async def test_next_is_no_media_key_in_mid_conversation():

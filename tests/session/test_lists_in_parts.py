@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.scene import scene
 from voiced import paths
-from voiced.skills.lists import skill
 
 pytestmark = pytest.mark.looptime(noop_cycles=1)
 
@@ -22,10 +21,10 @@ pytestmark = pytest.mark.looptime(noop_cycles=1)
 )
 async def test_a_pause_loses_nothing(parts, name, content):
     async with scene("open") as s:
+        [lists] = (each for each in s.session._router._skills.skills if each.name == "lists")
         for part in parts:
             await s.say(part, then=0.7)
-            skill._worker.submit(int).result()  # the virtual clock does not wait for the disk
+            lists._worker.submit(int).result()  # the virtual clock does not wait for the disk
         await sleep(8)
-    skill._worker.submit(int).result()
     files = (paths.data_dir() / "lists").rglob("*.md")
     assert {file.stem: file.read_text() for file in files} == {name: content}

@@ -4,6 +4,7 @@ from typing import get_args
 
 from voiced.skills.answers import arithmetic, chance, conversion, spelling
 from voiced.skills.base import Action, Skill
+from voiced.skills.numbers import with_digits
 from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
@@ -28,9 +29,13 @@ class AnswersSkill(Skill):
     def match(self, sentence: Sentence) -> Action | None:
         action = next(filter(None, (match(sentence) for match in _MATCHERS)), None)
         language = sentence.language
-        if action or not patterns(language, self.name).search(
-            "surely_a_sum", sentence.text.lower()
-        ):
+        text = " ".join(sentence.text.lower().split())
+        if language == "en":
+            text = with_digits(text, language)
+        reworded = patterns(language, self.name).rewrite("quantity_first", text)
+        if not action and reworded != text:
+            action = conversion.match(Sentence(reworded))
+        if action or not patterns(language, self.name).search("surely_a_sum", text):
             return action
         refusal = Wording(language, "refusals").say("arithmetic")
         return arithmetic.interpret(sentence) or Action.refusing(refusal)
