@@ -103,7 +103,6 @@ class Chat:
 
     def __init__(self):
         self.asked, self.history, self.prefilled = [], [], []
-        self.skill_turns = []
         self.error = None
         self.profiles, self.wishes, self.calls = [], [], []
         self.attentions = 0
@@ -115,7 +114,7 @@ class Chat:
         return True
 
     def record(self, text, reply, succeeded, profile=None):
-        self.skill_turns.append((text, reply))
+        """`history` holds only what the model answered."""
 
     def reset(self):
         self.history.clear()
@@ -185,10 +184,9 @@ class Tools:
 
     def __init__(self):
         self.runs, self.finished = [], 0
-        self.are_configured = False
 
     def has_users_tools(self, names):
-        return self.are_configured
+        return False
 
     def with_tools(self, tools):
         return self

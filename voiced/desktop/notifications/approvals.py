@@ -2,6 +2,7 @@
 
 import asyncio
 import textwrap
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
@@ -35,10 +36,15 @@ async def show(notifier: Notifier, controls: Controls, bus: Bus) -> NoReturn:
                     await notifier.withdraw(waiting[event.call_id])
                     del waiting[event.call_id]
     finally:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(SHUTDOWN_TIMEOUT):
-                for shown in waiting.values():
-                    await notifier.withdraw(shown)
+        await withdraw_at_shutdown(notifier, waiting.values())
+
+
+async def withdraw_at_shutdown(notifier: Notifier, shown: Iterable[NotificationId]) -> None:
+    """Their buttons would do nothing once the daemon has gone."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(SHUTDOWN_TIMEOUT):
+            for each in shown:
+                await notifier.withdraw(each)
 
 
 def _question(request: ApprovalRequested, controls: Controls) -> Notification:

@@ -1,12 +1,11 @@
 """A notification with Stop and Snooze for each alert that rings, and one if it is missed."""
 
 import asyncio
-from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
 from voiced.control.controls import Controls
-from voiced.desktop.notifications.approvals import SHUTDOWN_TIMEOUT
+from voiced.desktop.notifications.approvals import withdraw_at_shutdown
 from voiced.desktop.notifications.notifier import Notification, NotificationId, Notifier
 from voiced.events import Bus, Event, RingingEnded, RingingStarted
 
@@ -31,10 +30,7 @@ async def show(notifier: Notifier, controls: Controls, bus: Bus) -> NoReturn:
                 elif event.missed:
                     await notifier.show(Notification("Missed", event.text))
     finally:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(SHUTDOWN_TIMEOUT):
-                for shown in ringing.values():
-                    await notifier.withdraw(shown)
+        await withdraw_at_shutdown(notifier, ringing.values())
 
 
 def _with_buttons(event: RingingStarted, controls: Controls) -> Notification:

@@ -27,16 +27,17 @@ class AnswersSkill(Skill):
                 patterns(language, part).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:
-        action = next(filter(None, (match(sentence) for match in _MATCHERS)), None)
+        if action := next(filter(None, (match(sentence) for match in _MATCHERS)), None):
+            return action
         language = sentence.language
         text = " ".join(sentence.text.lower().split())
         if language == "en":
             text = with_digits(text, language)
         reworded = patterns(language, self.name).rewrite("quantity_first", text)
-        if not action and reworded != text:
-            action = conversion.match(Sentence(reworded))
-        if action or not patterns(language, self.name).search("surely_a_sum", text):
+        if reworded != text and (action := conversion.match(Sentence(reworded))):
             return action
+        if not patterns(language, self.name).search("surely_a_sum", text):
+            return None
         refusal = Wording(language, "refusals").say("arithmetic")
         return arithmetic.interpret(sentence) or Action.refusing(refusal)
 
