@@ -168,6 +168,13 @@ async def test_the_language_is_chosen_among_those_listed(short_window):
     assert (await hear(whisper, clip("german"))).language == "de"
 
 
+@pytest.mark.parametrize("short_window", [True, False])
+async def test_any_language_is_named_if_asked_for(short_window):
+    whisper = WhisperSTT(ListenSettings(model="base"), short_window=short_window, any_language=True)
+    assert (await hear(whisper, clip("capital"))).language == "en"
+    assert (await hear(whisper, clip("german"))).language == "de"
+
+
 @pytest.mark.skipif(not SHARED_SPEECH.is_dir(), reason="needs the recordings in ../shared/speech")
 @pytest.mark.parametrize("language", ["zh", ["en", "zh"]])
 async def test_real_mandarin_speech_is_recognised_in_simplified_characters(language):

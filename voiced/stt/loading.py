@@ -9,14 +9,25 @@ from voiced.stt.base import STT, Commands
 log = logging.getLogger(__name__)
 
 
-def load_stt(listen: ListenSettings, speed: SpeedSettings, commands: Commands | None = None) -> STT:
-    """Blocks for the seconds that a local model takes to load."""
+def load_stt(
+    listen: ListenSettings,
+    speed: SpeedSettings,
+    commands: Commands | None = None,
+    *,
+    any_language: bool = False,
+) -> STT:
+    """Blocks for the seconds that a local model takes to load.
+
+    With `any_language` the STT chooses among all that it knows, not among `listen.language`.
+    """
     if listen.url:
         from voiced.stt.wyoming import WyomingSTT
 
-        return WyomingSTT(listen)
+        return WyomingSTT(listen, any_language=any_language)
     from voiced.stt.whisper.stt import WhisperSTT
 
-    whisper = WhisperSTT(listen, short_window=speed.short_window, commands=commands)
+    whisper = WhisperSTT(
+        listen, short_window=speed.short_window, commands=commands, any_language=any_language
+    )
     log.info("Whisper %s runs on the %s", listen.model, whisper.device.upper())
     return whisper

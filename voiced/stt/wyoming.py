@@ -22,18 +22,19 @@ class WyomingSTT(STT):
 
     cancellable = False  # the server finishes every pass, cancelled or not
 
-    def __init__(self, settings: ListenSettings) -> None:
+    def __init__(self, settings: ListenSettings, *, any_language: bool = False) -> None:
         assert settings.url
         self._client = WyomingClient(settings.url, "listen.url")
-        self._languages = settings.languages
+        self._languages = [] if any_language else settings.languages
         self._vocabulary = settings.vocabulary
-        self._simplify = OpenCC("t2s").convert if "zh" in self._languages else str
+        self._simplify = OpenCC("t2s").convert if any_language or "zh" in self._languages else str
 
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
         text, language = await self._request(samples)
         if not any(map(str.isalnum, text)):
             return EMPTY
-        language = language if language in self._languages else self._language_of(text)
+        if self._languages and language not in self._languages:
+            language = self._language_of(text)
         return Transcription(self._simplify(text) if language == "zh" else text, language)
 
     async def _request(self, samples: Samples) -> tuple[str, str]:

@@ -45,13 +45,18 @@ class WhisperSTT(STT):
         *,
         short_window: bool = True,
         commands: Commands | None = None,
+        any_language: bool = False,
     ) -> None:
-        """Loads and warms the model, which takes seconds."""
+        """Loads and warms the model, which takes seconds.
+
+        With `any_language` each pass chooses among all the model's languages, not those set.
+        """
         folder = models.whisper_folder(settings.model)
         self._model = _load(folder, settings.device)
         self.device: str = self._model.model.device
-        self._tokenizers = {code: self._load_tokenizer(code) for code in settings.languages}
-        self._tokenizer = self._tokenizers[settings.languages[0]]  # all share one vocabulary
+        languages = self._known_languages() if any_language else settings.languages
+        self._tokenizers = {code: self._load_tokenizer(code) for code in languages}
+        self._tokenizer = self._tokenizers[languages[0]]  # all share one vocabulary
         self._greedy = GreedyDecoder(self._tokenizer)
         self._vocabulary = _vocabulary_tokens(settings.vocabulary, self._model.hf_tokenizer)
         self._commands = commands
@@ -204,6 +209,11 @@ class WhisperSTT(STT):
         """Whether decoding ran into a loop or was very unsure."""
         repetition = get_compression_ratio(self._tokenizer.decode(decoded.tokens))
         return not decoded.ended or repetition > 2.4 or decoded.mean_log_probability < -1.6
+
+    def _known_languages(self) -> list[str]:
+        """The library also lists Cantonese, for which only the newest models have a token."""
+        token = self._model.hf_tokenizer.token_to_id
+        return [code for code in self._model.supported_languages if token(f"<|{code}|>")]
 
     def _load_tokenizer(self, language: str) -> Tokenizer:
         _check_language(language, self._model.supported_languages)
