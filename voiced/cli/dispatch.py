@@ -19,6 +19,7 @@ from voiced.errors import VoicedError
 # command: (module, summary). A module is imported only when its command runs.
 COMMANDS = {
     "run": ("run", "run the daemon in the foreground (the default)"),
+    "serve": ("serve", "serve browsers and other programs, with no sound card"),
     "press": ("press", "the key went down"),
     "release": ("control", "the key went up"),
     "toggle": ("press", "start listening, or stop and answer"),

@@ -21,6 +21,7 @@ from voiced.config.sections.llm import LlmSettings
 from voiced.config.sections.log import LogSettings
 from voiced.config.sections.profiles import Profile
 from voiced.config.sections.reply_cache import ReplyCacheSettings
+from voiced.config.sections.server import ServerSettings
 from voiced.config.sections.speak import SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
 from voiced.config.sections.tools import ToolsSettings
@@ -46,6 +47,7 @@ class Settings(Section):
     lists: ListsSettings = Field(default_factory=ListsSettings)
     weather: WeatherSettings = Field(default_factory=WeatherSettings)
     reply_cache: ReplyCacheSettings = Field(default_factory=ReplyCacheSettings)
+    server: ServerSettings = Field(default_factory=ServerSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     profiles: dict[str, Profile] = Field({}, max_length=50)
     """Agents with instructions, a model, a voice or tools of their own: [profiles.NAME]."""

@@ -1,0 +1,53 @@
+"""A real server on a free port of loopback, in this process and in real time."""
+
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import aiohttp
+
+from tests.support.llm_servers import SMALL_MODEL
+from tests.support.scene import Chat, Recogniser, SmartTurn, StandInEngine, Tools
+from voiced.config import Settings
+from voiced.engine import Engine
+from voiced.server.app import Server
+
+TOKEN = "a-token-for-the-tests"
+SMALL_LLM = {"backend": "embedded", "model": SMALL_MODEL, "temperature": 0, "max_tokens": 24}
+
+
+def server_settings(**sections):
+    server = {"port": 0, "token": TOKEN} | sections.get("server", {})
+    server["wyoming"] = {"port": 0} | server.get("wyoming", {})
+    return Settings(**sections | {"server": server})
+
+
+@asynccontextmanager
+async def serving(engine):
+    """Gives `server`, `engine`, `url`, `ws_url`, `token`, and `http`, a client with the token."""
+    async with engine, Server(engine) as server:
+        headers = {"Authorization": f"Bearer {server.token}"}
+        async with aiohttp.ClientSession(server.url, headers=headers) as http:
+            yield SimpleNamespace(
+                server=server,
+                engine=engine,
+                url=server.url,
+                ws_url=server.url.replace("http", "ws", 1),
+                token=server.token,
+                http=http,
+            )
+
+
+@asynccontextmanager
+async def stand_in_server(**sections):
+    """On the stand-ins of scene.py. Also gives `recogniser` and `chat`, which sessions share."""
+    recogniser, chat = Recogniser(), Chat()
+    engine = StandInEngine(server_settings(**sections), recogniser, SmartTurn(), chat, Tools())
+    async with serving(engine) as this:
+        this.recogniser, this.chat = recogniser, chat
+        yield this
+
+
+def real_server(models=None, **sections):
+    """On real models, but for those in `models`, such as {"llm": YourOwn()}."""
+    settings = server_settings(**{"llm": SMALL_LLM} | sections)
+    return serving(Engine(settings, sessions=2, **models or {}))

@@ -1,0 +1,1 @@
+"""The engine behind the protocols that clients speak, with one session for each connection."""
