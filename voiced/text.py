@@ -1,6 +1,7 @@
 """Small operations on text that several packages need."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -14,6 +15,11 @@ def printable(text: str) -> str:
 def encodable(text: str) -> str:
     """Replace lone surrogates, which UTF-8 cannot carry. Stray bytes and JSON escapes give them."""
     return text.encode(errors="replace").decode()
+
+
+def width(text: str) -> int:
+    """In columns: a Chinese character takes two."""
+    return len(text) + sum(unicodedata.east_asian_width(each) in "WF" for each in text)
 
 
 def any_of(texts: Iterable[str]) -> str:

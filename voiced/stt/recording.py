@@ -1,14 +1,18 @@
 """Transcribes a recording of any length, with memory that does not grow with it."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 from faster_whisper.vad import get_vad_model
+from numpy.typing import NDArray
 
 from voiced.pcm import RATE, Samples, normalised
 from voiced.stt.base import STT, STTHints
-from voiced.stt.segments import LONGEST_SEGMENT_S, join_text, quietest_point
+from voiced.stt.segments import LONGEST_SEGMENT_S, quietest_point
+from voiced.stt.timing import TimedText, timed
+from voiced.stt.transcript_formats import as_line
 
 # All in samples.
 _WINDOW = 512  # Silero's
@@ -16,14 +20,31 @@ _MARGIN = round(0.6 * RATE)
 _PAUSE = round(0.45 * RATE)
 _LONGEST_UNSPLIT = 10 * RATE
 
+# Its audio, and the first sample of each of its windows that holds speech.
+_Phrase = tuple[Samples, NDArray[np.intp]]
+
 
 async def transcribe(stt: STT, blocks: Iterable[Samples]) -> str:
-    text = ""
+    return as_line(await transcribe_timed(stt, blocks))
+
+
+async def transcribe_timed(stt: STT, blocks: Iterable[Samples]) -> list[TimedText]:
+    parts: list[TimedText] = []
+    phrases = _all_phrases(blocks)
+    # Decoding and the VAD run on a thread, since the event loop may have others to serve.
+    while phrase := await asyncio.to_thread(next, phrases, None):
+        samples, spoken = phrase
+        heard = await stt.transcribe(samples, STTHints())
+        parts += timed(heard.text, heard.language, spoken / RATE, _WINDOW / RATE)
+    return parts
+
+
+def _all_phrases(blocks: Iterable[Samples]) -> Iterator[_Phrase]:
+    offset = 0
     for segment in _segments(blocks):
-        for phrase in _phrases(segment):
-            transcription = await stt.transcribe(phrase, STTHints())
-            text = join_text(text, transcription.text)
-    return text
+        for samples, spoken in _phrases(segment):
+            yield samples, offset + spoken
+        offset += len(segment)
 
 
 def _segments(blocks: Iterable[Samples]) -> Iterator[Samples]:
@@ -38,7 +59,7 @@ def _segments(blocks: Iterable[Samples]) -> Iterator[Samples]:
     yield pending
 
 
-def _phrases(samples: Samples) -> Iterator[Samples]:
+def _phrases(samples: Samples) -> Iterator[_Phrase]:
     """The speech, with a margin. Long speech is split at pauses, or Whisper skips sentences."""
     padded = np.pad(normalised(samples), (0, _WINDOW - len(samples) % _WINDOW))
     spoken = np.flatnonzero(get_vad_model()(padded).ravel() > 0.5) * _WINDOW
@@ -49,4 +70,4 @@ def _phrases(samples: Samples) -> Iterator[Samples]:
         runs = np.split(spoken, np.flatnonzero(np.diff(spoken) > _PAUSE) + 1)
     cuts = [0, *((one[-1] + other[0]) // 2 for one, other in pairwise(runs)), len(samples)]
     for run, (start, end) in zip(runs, pairwise(cuts), strict=True):
-        yield samples[max(run[0] - _MARGIN, start) : min(run[-1] + _MARGIN, end)]
+        yield samples[max(run[0] - _MARGIN, start) : min(run[-1] + _MARGIN, end)], run
