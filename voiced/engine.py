@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
 from voiced.config import Settings
+from voiced.config.sections.listen import ListenSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus, Failure
 from voiced.tools.toolbox import Toolbox
@@ -96,12 +97,12 @@ class Engine:
 
         return SileroVAD()
 
-    def new_wake_word(self) -> "WakeWord | None":
-        if self.settings.listen.mode != "wake":
+    def new_wake_word(self, listen: ListenSettings) -> "WakeWord | None":
+        if listen.mode != "wake":
             return None
         from voiced.vad.wake_word import WakeWord
 
-        return WakeWord(self.settings.listen.wake_word)
+        return WakeWord(listen.wake_word)
 
     async def stt(self) -> "STT":
         from voiced.stt.loading import load_stt

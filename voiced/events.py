@@ -13,8 +13,10 @@ from voiced.request import Source
 
 log = logging.getLogger(__name__)
 
-State = Literal["starting", "idle", "listening", "thinking", "speaking", "confirming", "muted"]
-AT_REST: tuple[State, ...] = ("starting", "idle", "muted")
+State = Literal[
+    "starting", "idle", "listening", "thinking", "speaking", "confirming", "muted", "closed"
+]
+AT_REST: tuple[State, ...] = ("starting", "idle", "muted", "closed")
 CacheOutcome = Literal["hit", "miss", "cold", "unknown"]
 
 

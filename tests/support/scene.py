@@ -188,7 +188,7 @@ class Tools:
     def has_users_tools(self, names):
         return False
 
-    def with_tools(self, tools):
+    def for_session(self, settings, tools):
         return self
 
     def schemas(self, names):
@@ -241,8 +241,8 @@ class StandInEngine(Engine):
         )
         self._chat, self._tools = chat, tools
 
-    def new_wake_word(self):
-        return WakeWord() if self.settings.listen.mode == "wake" else None
+    def new_wake_word(self, listen):
+        return WakeWord() if listen.mode == "wake" else None
 
     async def classifier(self):
         return None

@@ -122,7 +122,7 @@ class Chat:
         settings = window.client.settings
         window.expire_history()
         history = ChatHistory() if standalone else window.history
-        model = (settings.url, settings.model or window.client.description, settings.max_tokens)
+        model = (settings.url, settings.model or window.client.description, window.max_tokens)
         prefix = (window.prefix.text, window.prefix.tools)
         extras = [settings.extra_body] if settings.extra_body else []
         said = (history.summary, history.exchanges)

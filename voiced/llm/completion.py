@@ -195,7 +195,7 @@ class Completion:
         client = self._window.client
         if report := await self._chat.prefillers[self._window].prefill_long_message(prompt):
             self._note_cache(report)
-        async with aclosing(client.answer(prompt, client.settings.max_tokens)) as items:
+        async with aclosing(client.answer(prompt, self._window.max_tokens)) as items:
             async for item in items:
                 if not isinstance(item, StreamEnd):
                     yield item

@@ -60,6 +60,7 @@ class LLMPool:
     async def chat(
         self,
         *,
+        settings: LlmSettings | None = None,
         profiles: Mapping[str, Profile] | None = None,
         schemas: Schemas | None = None,
         max_rounds: int = 4,
@@ -69,10 +70,12 @@ class LLMPool:
         """Open a chat, warmed for the profile `first`. Close it before the pool.
 
         A persistent chat keeps its histories in history.json, so there can be one at a time.
+        `settings` gives it a prefix, a token limit and a lifetime of its own.
         """
         profiles = {DEFAULT: Profile(), **dict(sorted((profiles or {}).items()))}
-        file = HistoryFile(self._settings.forget_after_minutes) if persistent else None
-        windows = self._windows(profiles, schemas, file)
+        settings = settings or self._settings
+        file = HistoryFile(settings.forget_after_minutes) if persistent else None
+        windows = self._windows(settings, profiles, schemas, file)
         distinct = list(dict.fromkeys(windows.values()))
         async with AsyncExitStack() as stack:
             if file:
@@ -95,7 +98,11 @@ class LLMPool:
             yield chat
 
     def _windows(
-        self, profiles: Mapping[str, Profile], schemas: Schemas | None, file: HistoryFile | None
+        self,
+        settings: LlmSettings,
+        profiles: Mapping[str, Profile],
+        schemas: Schemas | None,
+        file: HistoryFile | None,
     ) -> dict[str, ContextWindow]:
         """Profiles with the same model and tools share a window, named after the first of them."""
         shared: dict[tuple[ModelClient, tuple[str, ...]], ContextWindow] = {}
@@ -105,8 +112,8 @@ class LLMPool:
             offered = schemas(profile.tools) if schemas else ()
             tools = tuple(json.dumps(schema, ensure_ascii=False) for schema in offered)
             if (client, tools) not in shared:
-                prefix = Prefix.read(client.settings, tools)
-                window = ContextWindow(client, prefix, file, name, profile.instructions)
+                prefix = Prefix.read(settings, tools)
+                window = ContextWindow(client, prefix, file, name, profile.instructions, settings)
                 shared[client, tools] = window
             windows[name] = shared[client, tools]
         return windows

@@ -17,7 +17,7 @@ from voiced.desktop.host import HostDesktop
 from voiced.desktop.hotkeys import terminal
 from voiced.engine import Engine
 from voiced.errors import VoicedError, explained
-from voiced.events import Bus, Event, Failure, StateChanged, TurnEnded
+from voiced.events import Bus, Event, Failure, State, StateChanged, TurnEnded
 from voiced.llm.context.prompt import check_context_files
 from voiced.login import is_service
 from voiced.metrics.log import log_turns
@@ -62,10 +62,15 @@ class Daemon(Controls):
     def settings(self) -> Settings:
         return self._engine.settings
 
+    @property
+    def _state(self) -> State:
+        """A session that has closed is about to be replaced."""
+        return "starting" if self._session.state == "closed" else self._session.state
+
     def status(self) -> dict[str, object]:
         card = self._card
         return {
-            "state": self._session.state,
+            "state": self._state,
             "mode": self.settings.listen.mode,
             "backend": self._session.llm_description,
             "hotkey": self._hotkey,
@@ -216,7 +221,7 @@ class Daemon(Controls):
             check_context_files(settings.llm)
         except Exception as error:
             self._keep_old_settings(error)
-            self._bus.publish(StateChanged(self._session.state))  # tells systemd that it is over
+            self._bus.publish(StateChanged(self._state))  # tells systemd that it is over
         else:
             self._wanted = settings
             self._reload_requested.set()

@@ -1,12 +1,22 @@
 """One conversation on an engine. Its methods post messages, and `StateMachine` acts on them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Coroutine,
+    Iterable,
+    Sequence,
+)
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from voiced.audio.base import AudioInput, AudioOutput
+from voiced.config import Settings
+from voiced.config.session import ALL_GRANTS, Grant, for_session
 from voiced.engine import Engine
 from voiced.errors import UsageError, VoicedError, explained
 from voiced.events import AT_REST, Bus, Failure, State
@@ -15,27 +25,18 @@ from voiced.request import DEFAULT_OPTIONS, Request, TurnOptions
 from voiced.responses.base import Response
 from voiced.responses.simple import Announcement, Dictate, SpeakerReservation
 from voiced.session import inbox as messages
-from voiced.session.agent_turn.last_reply import LastReply
-from voiced.session.agent_turn.scheduler import TurnScheduler
-from voiced.session.agent_turn.speech_output import SpeechOutput
-from voiced.session.handle import TurnEvents, TurnFeed, TurnHandle
-from voiced.session.inbox import Inbox
-from voiced.session.listener import Listener
+from voiced.session.assembly import Answering, Assembly
+from voiced.session.handle import TurnEvents, TurnHandle
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.precache import precache
 from voiced.session.ringer import Ringer
 from voiced.session.state_machine import StateMachine
-from voiced.session.user_turn.judge import TurnTaking
-from voiced.session.user_turn.monitor import InputMonitor
 from voiced.skills.alerts.descriptions import status_of
 from voiced.skills.alerts.model import Alarm, Timer
-from voiced.skills.alerts.store import Alerts
-from voiced.skills.dispatcher import Dispatcher
 from voiced.state_folder import StateLock
 from voiced.text import encodable
 from voiced.tools.functions import function_tool
 from voiced.tools.tool import Tool
-from voiced.turn_detection.patience import LearntPatience
 
 if TYPE_CHECKING:
     from voiced.audio.device.sound_card import SoundCard
@@ -54,6 +55,8 @@ class Session:
         self,
         engine: Engine,
         *,
+        settings: Settings | None = None,
+        grants: Collection[Grant] = ALL_GRANTS,
         audio_in: AudioInput | Literal["default"] | None = "default",
         audio_out: AudioOutput | Literal["default"] | None = "default",
         tools: Iterable[Tool | Callable[..., object]] = (),
@@ -71,16 +74,13 @@ class Session:
         if audio_in and not answers:
             raise UsageError("A session that does not answer cannot listen; pass audio_in=None.")
         self.bus = bus or Bus()
-        self._engine = engine
-        self._settings = engine.settings
-        self._tools = [each if isinstance(each, Tool) else function_tool(each) for each in tools]
+        self._settings = for_session(engine.settings, settings, grants)
+        own_tools = [each if isinstance(each, Tool) else function_tool(each) for each in tools]
+        answering = Answering(own_tools, grants, persistent, first_profile, dictate, desktop)
+        self._answering = answering if answers else None
         self._persistent = persistent
         self._state_lock = state_lock or StateLock()
         self._cleared_while_loading = False
-        self._answers = answers
-        self._first_profile = first_profile
-        self._dictate = dictate
-        self._desktop = desktop
         hands_free = self._settings.listen.mode != "push-to-talk"
         self._card: SoundCard | None = None
         if "default" in (audio_in, audio_out):
@@ -92,10 +92,12 @@ class Session:
         self._microphone = MicrophoneControl(
             self._audio_in, hands_free=hands_free, muted=muted, stored=persistent
         )
-        self._inbox = Inbox()
-        self._feed = TurnFeed()
-        self._alerts = Alerts(stored=persistent)
-        self._patience = LearntPatience(stored=persistent)
+        self._parts = Assembly(
+            engine, self._settings, self.bus, self._microphone, persistent=persistent
+        )
+        self._inbox = self._parts.inbox
+        self._feed = self._parts.feed
+        self._alerts = self._parts.alerts
         self._router: Router | None = None
         self._machine: StateMachine | None = None
 
@@ -110,8 +112,8 @@ class Session:
                 self._microphone.load()
                 self._alerts.load()
                 stack.push_async_callback(self._alerts.aclose)
-                self._patience.load()
-                stack.push_async_callback(self._patience.aclose)
+                self._parts.patience.load()
+                stack.push_async_callback(self._parts.patience.aclose)
             if self._card:
                 await stack.enter_async_context(self._card)
             self._machine = machine = await self._assemble(stack)
@@ -134,7 +136,9 @@ class Session:
 
     @property
     def state(self) -> State:
-        return self._machine.state if self._machine and self._inbox.is_open else "starting"
+        if not self._machine:
+            return "starting"
+        return self._machine.state if self._inbox.is_open else "closed"
 
     @property
     def is_busy(self) -> bool:
@@ -314,84 +318,13 @@ class Session:
         )
 
     async def _assemble(self, stack: AsyncExitStack) -> StateMachine:
-        engine = self._engine
-        settings = self._settings
-        monitor = None
-        if self._audio_in:  # first, since a wrong wake word need not wait for the models
-            monitor = InputMonitor(engine.new_vad(), engine.new_wake_word(), self.bus)
-        last_reply = LastReply(settings.llm.forget_after_minutes)
-        if self._answers:
-            self._router = await self._open_router(stack, last_reply)
+        parts = self._parts
+        monitor = parts.monitor(self._audio_in)  # a wrong wake word need not wait for the models
+        if self._answering:
+            self._router = await parts.router(stack, self, self._answering)
             if self._cleared_while_loading:
                 self.clear_history()
-        router = self._router
-        voices = await engine.tts(profiles=self._answers) if self._audio_out else {}
-        speech = SpeechOutput(settings.speak, voices, self._audio_out)
-        turns = TurnScheduler(
-            router, speech, last_reply, settings.tools.confirm_s, self._feed, self.bus, self._inbox
-        )
-        listener = None
-        if monitor and router:
-            stt = await engine.stt()
-            turn_taking = TurnTaking(
-                await engine.turn_detector(),
-                self._patience,
-                lambda: last_reply.text,
-                lambda text: router.is_complete_command(Request("speech", text)),
-            )
-            listener = Listener(
-                settings, monitor, self._microphone, stt, turn_taking, router, turns, self._inbox
-            )
-        if router:
-            last_reply.restore(*router.stored_reply)
-        return StateMachine(
-            self._inbox,
-            self.bus,
-            self._microphone,
-            listener,
-            turns,
-            router,
-            speech,
-            last_reply,
-            self._alerts,
-        )
-
-    async def _open_router(self, stack: AsyncExitStack, last_reply: LastReply) -> "Router":
-        from voiced.responses.reply_cache import ReplyCache
-        from voiced.responses.router import Router
-        from voiced.responses.skill_tools import skill_tools
-
-        engine = self._engine
-        settings = self._settings
-        skills = await self._open_skills(stack)
-        toolbox = (await engine.toolbox()).with_tools(
-            [*self._tools, *skill_tools(skills.skills, settings)]
-        )
-        opening = (await engine.llm()).chat(
-            profiles=settings.profiles,
-            schemas=toolbox.schemas,
-            max_rounds=settings.tools.max_rounds,
-            persistent=self._persistent,
-            first=self._first_profile,
-        )
-        cache = ReplyCache(round(settings.reply_cache.max_mb * 1e6))
-        stack.callback(cache.close)
-        chat = await stack.enter_async_context(opening)
-        return Router(
-            settings, chat, toolbox, cache, skills, lambda: last_reply.previous, self._dictate
-        )
-
-    async def _open_skills(self, stack: AsyncExitStack) -> Dispatcher:
-        if not self._engine.intents:
-            return Dispatcher([], None)
-        from voiced.skills.assembly import built_in_skills
-        from voiced.skills.help import HelpSkill
-
-        skills = built_in_skills(self._settings, self, self._alerts, self._desktop)
-        skills.append(HelpSkill(list(skills), self._settings.tools))
-        for skill in skills:
-            stack.push_async_callback(skill.aclose)
-        return Dispatcher(skills, await self._engine.classifier())
+        return await parts.machine(monitor, self._router, self._audio_out)
 
 
 def _or_now(at: float | None) -> float:

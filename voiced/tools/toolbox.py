@@ -52,12 +52,16 @@ class Toolbox:
     async def __aexit__(self, *_: object) -> None:
         await asyncio.gather(*(server.aclose() for server in self._servers))
 
-    def with_tools(self, tools: Iterable[Tool]) -> "Toolbox":
-        """A copy with further tools, for one session. It shares this one's servers."""
-        extended = Toolbox(self._settings)
-        for tool in (*self._tools.values(), *tools):
-            extended._add(tool)
-        return extended
+    def for_session(self, settings: ToolsSettings, tools: Iterable[Tool]) -> "Toolbox":
+        """A copy with the commands and servers that `settings` still has, and further tools.
+
+        It shares this one's servers.
+        """
+        granted = {*settings.commands, *settings.servers}
+        copy = Toolbox(settings)
+        for tool in (*(each for each in self._tools.values() if each.source in granted), *tools):
+            copy._add(tool)
+        return copy
 
     @property
     def problems(self) -> list[str]:

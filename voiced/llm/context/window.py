@@ -5,6 +5,7 @@ import logging
 import time
 from dataclasses import replace
 
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.expiry import has_expired
 from voiced.llm.client import ModelClient
@@ -26,7 +27,8 @@ UNCALIBRATED_MARGIN = 1.6  # until the server has counted tokens, our count may 
 class ContextWindow:
     """With a `file`, the history is stored there under `name`.
 
-    `instructions` are those that the next message most likely comes under.
+    `instructions` are those that the next message most likely comes under. `settings` are the
+    chat's own, where they differ from the client's.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class ContextWindow:
         file: HistoryFile | None = None,
         name: str = "",
         instructions: str = "",
+        settings: LlmSettings | None = None,
     ) -> None:
         self.client = client
         self._whole_prefix = prefix
@@ -44,7 +47,7 @@ class ContextWindow:
         self.resets = 0
         self.closed = False
         self._slot: int | None = None
-        self._settings = client.settings
+        self._settings = settings or client.settings
         self._file = file
         self._stub = Exchange(STUB, instructions=instructions)
         self._stamps: list[tuple[int, int] | None] | None = None
@@ -59,6 +62,10 @@ class ContextWindow:
     @property
     def slot(self) -> int:
         return self._slot or 0
+
+    @property
+    def max_tokens(self) -> int:
+        return self._settings.max_tokens
 
     @property
     def context_tokens(self) -> int:

@@ -1,0 +1,160 @@
+"""Builds a session's parts on its engine's models, which load here if they have not yet."""
+
+from collections.abc import Collection, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from voiced.audio.base import AudioInput, AudioOutput
+from voiced.config import Settings
+from voiced.config.session import Grant
+from voiced.engine import Engine
+from voiced.events import Bus
+from voiced.request import Request
+from voiced.responses.simple import Dictate
+from voiced.session.agent_turn.last_reply import LastReply
+from voiced.session.agent_turn.scheduler import TurnScheduler
+from voiced.session.agent_turn.speech_output import SpeechOutput
+from voiced.session.handle import TurnFeed
+from voiced.session.inbox import Inbox
+from voiced.session.listener import Listener
+from voiced.session.microphone import MicrophoneControl
+from voiced.session.state_machine import StateMachine
+from voiced.session.user_turn.judge import TurnTaking
+from voiced.session.user_turn.monitor import InputMonitor
+from voiced.skills.alerts.store import Alerts
+from voiced.skills.dispatcher import Dispatcher
+from voiced.tools.tool import Tool
+from voiced.tools.toolbox import Toolbox
+from voiced.turn_detection.patience import LearntPatience
+
+if TYPE_CHECKING:
+    from voiced.responses.router import Router
+    from voiced.skills.desktop.interface import Desktop
+    from voiced.skills.voice import Conversation
+
+
+@dataclass(frozen=True)
+class Answering:
+    """What the router of a session that answers is made from."""
+
+    tools: Sequence[Tool]
+    grants: Collection[Grant]
+    persistent: bool
+    first_profile: str | None
+    dictate: Dictate | None
+    desktop: "Desktop | None"
+
+
+class Assembly:
+    """Holds the parts that exist before a session starts, and builds the others."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        settings: Settings,
+        bus: Bus,
+        microphone: MicrophoneControl,
+        *,
+        persistent: bool,
+    ) -> None:
+        self.inbox = Inbox()
+        self.feed = TurnFeed()
+        self.alerts = Alerts(stored=persistent)
+        self.patience = LearntPatience(stored=persistent)
+        self._last_reply = LastReply(settings.llm.forget_after_minutes)
+        self._engine = engine
+        self._settings = settings
+        self._bus = bus
+        self._microphone = microphone
+
+    def monitor(self, audio_in: AudioInput | None) -> InputMonitor | None:
+        if not audio_in:
+            return None
+        engine = self._engine
+        wake_word = engine.new_wake_word(self._settings.listen)
+        return InputMonitor(engine.new_vad(), wake_word, self._bus)
+
+    async def router(
+        self, stack: AsyncExitStack, session: "Conversation", answering: Answering
+    ) -> "Router":
+        from voiced.responses.reply_cache import ReplyCache
+        from voiced.responses.router import Router
+        from voiced.responses.skill_tools import skill_tools
+
+        engine = self._engine
+        settings = self._settings
+        skills = await self._skills(stack, session, answering)
+        shares_tools = {"commands", "servers"} & {*answering.grants}
+        shared = await engine.toolbox() if shares_tools else Toolbox(settings.tools)
+        toolbox = shared.for_session(
+            settings.tools, [*answering.tools, *skill_tools(skills.skills, settings)]
+        )
+        opening = (await engine.llm()).chat(
+            settings=settings.llm,
+            profiles=settings.profiles,
+            schemas=toolbox.schemas,
+            max_rounds=settings.tools.max_rounds,
+            persistent=answering.persistent,
+            first=answering.first_profile,
+        )
+        cache = ReplyCache(round(settings.reply_cache.max_mb * 1e6))
+        stack.callback(cache.close)
+        chat = await stack.enter_async_context(opening)
+        last_reply = self._last_reply
+        return Router(
+            settings, chat, toolbox, cache, skills, lambda: last_reply.previous, answering.dictate
+        )
+
+    async def machine(
+        self, monitor: InputMonitor | None, router: "Router | None", audio_out: AudioOutput | None
+    ) -> StateMachine:
+        engine = self._engine
+        settings = self._settings
+        last_reply = self._last_reply
+        voices = await engine.tts(profiles=bool(router and settings.profiles)) if audio_out else {}
+        speech = SpeechOutput(settings.speak, voices, audio_out)
+        turns = TurnScheduler(
+            router, speech, last_reply, settings.tools.confirm_s, self.feed, self._bus, self.inbox
+        )
+        listener = None
+        if monitor and router:
+            stt = await engine.stt()
+            turn_taking = TurnTaking(
+                await engine.turn_detector(),
+                self.patience,
+                lambda: last_reply.text,
+                lambda text: router.is_complete_command(Request("speech", text)),
+            )
+            listener = Listener(
+                settings, monitor, self._microphone, stt, turn_taking, router, turns, self.inbox
+            )
+        if router:
+            last_reply.restore(*router.stored_reply)
+        return StateMachine(
+            self.inbox,
+            self._bus,
+            self._microphone,
+            listener,
+            turns,
+            router,
+            speech,
+            last_reply,
+            self.alerts,
+        )
+
+    async def _skills(
+        self, stack: AsyncExitStack, session: "Conversation", answering: Answering
+    ) -> Dispatcher:
+        settings = self._settings
+        if not (settings.tools.builtin and self._engine.intents):
+            return Dispatcher([], None)
+        from voiced.skills.assembly import built_in_skills
+        from voiced.skills.help import HelpSkill
+
+        skills = built_in_skills(settings, session, self.alerts, answering.desktop)
+        for skill in skills:
+            stack.push_async_callback(skill.aclose)
+        skills = [each for each in skills if each.name != "lists" or "lists" in answering.grants]
+        skills.append(HelpSkill(list(skills), settings.tools))
+        return Dispatcher(skills, await self._engine.classifier())
