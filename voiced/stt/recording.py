@@ -19,6 +19,7 @@ _WINDOW = 512  # Silero's
 _MARGIN = round(0.6 * RATE)
 _PAUSE = round(0.45 * RATE)
 _LONGEST_UNSPLIT = 10 * RATE
+_TELLS_LANGUAGE = RATE  # with less speech, Whisper often mistakes it
 
 # Its audio, and the first sample of each of its windows that holds speech.
 _Phrase = tuple[Samples, NDArray[np.intp]]
@@ -31,10 +32,13 @@ async def transcribe(stt: STT, blocks: Iterable[Samples]) -> str:
 async def transcribe_timed(stt: STT, blocks: Iterable[Samples]) -> list[TimedText]:
     parts: list[TimedText] = []
     phrases = _all_phrases(blocks)
+    language = ""
     # Decoding and the VAD run on a thread, since the event loop may have others to serve.
     while phrase := await asyncio.to_thread(next, phrases, None):
         samples, spoken = phrase
-        heard = await stt.transcribe(samples, STTHints())
+        is_short = len(spoken) * _WINDOW < _TELLS_LANGUAGE
+        heard = await stt.transcribe(samples, STTHints(language=language if is_short else ""))
+        language = language if is_short else heard.language
         parts += timed(heard.text, heard.language, spoken / RATE, _WINDOW / RATE)
     return parts
 

@@ -16,7 +16,7 @@ from voiced.text import width
 
 _WIDTH = 84  # two lines of subtitles
 _SENTENCE_END = regex.compile(
-    r"(?<=[.?!…؟।][\"'”’»)]?)(?<!\b(?:\p{L}|Mrs?|Ms|Dr|St|Prof|\d\d?)\.)\s+(?!\p{Ll})"
+    r"(?<=[.?!…؟।][\"'”’»)]?)(?<!\b(?:\p{L}|Mrs?|Ms|Dr|St|Prof|(?<![.:,])\d\d?)\.)\s+(?!\p{Ll})"
     r"|(?<=[。？！])(?![”」』）])"
 )
 _BREAK = regex.compile(r"\s|(?<=\P{Ps})(?=[\p{Han}\p{Hiragana}\p{Katakana}])")
@@ -51,7 +51,8 @@ def timed(
             reach = _REACH_ELSEWHERE if part[-1].isalnum() else _REACH_AT_PUNCTUATION
             share = lengths[index] / sum(lengths[index:])
             count = min(_cut(spoken, share, reach, step), count - later)
-        yield TimedText(round(spoken[0], 3), round(spoken[count - 1] + step, 3), part, language)
+        start, end = float(spoken[0]), float(spoken[count - 1]) + step
+        yield TimedText(round(start, 3), round(end, 3), part, language)
         spoken = spoken[count:]
 
 

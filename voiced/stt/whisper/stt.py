@@ -5,6 +5,7 @@ import functools
 import logging
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import ctranslate2
@@ -112,8 +113,7 @@ class WhisperSTT(STT):
         samples = normalised(samples)
         limit = min(16 + len(samples) * 14 // RATE, _MAX_TOKENS)
         if not self._short_window:
-            preceding = tokens_of(hints.preceding)
-            return self._transcription(*self._on_full_window(samples, preceding, limit))
+            return self._transcription(*self._on_full_window(samples, hints, limit))
         try:
             state = self._short_window.encode(samples, run)
             language, decoded = self._on_short_window(state, hints, limit)
@@ -129,7 +129,9 @@ class WhisperSTT(STT):
         if garbled and not noise:
             self._model.model.load_model()
             # The preceding words can start a loop, and this is the last resort.
-            language, decoded = self._on_full_window(samples, (), limit)
+            language, decoded = self._on_full_window(
+                samples, replace(hints, preceding=EMPTY), limit
+            )
             self._model.model.unload_model()
         return self._transcription(language, decoded)
 
@@ -137,7 +139,7 @@ class WhisperSTT(STT):
         self, state: DecoderState, hints: STTHints, limit: int
     ) -> tuple[str, Decoded]:
         language = self._choose_language(
-            lambda tokenizer: state.logits([tokenizer.sot])[0][tokenizer.language]
+            hints, lambda tokenizer: state.logits([tokenizer.sot])[0][tokenizer.language]
         )
         prompt = self._prompt(language, tokens_of(hints.preceding))
         decoded = self._greedy.decode(state, prompt, tokens_of(hints.draft), limit)
@@ -173,14 +175,12 @@ class WhisperSTT(STT):
     def _is_command(self, decoded: Decoded) -> bool:
         return bool(self._commands and self._commands.match(self._tokenizer.decode(decoded.tokens)))
 
-    def _on_full_window(
-        self, samples: Samples, preceding: Sequence[int], limit: int
-    ) -> tuple[str, Decoded]:
+    def _on_full_window(self, samples: Samples, hints: STTHints, limit: int) -> tuple[str, Decoded]:
         model = self._model.model
         states = self._model.encode(self._mel(pad_or_trim(samples, 30 * RATE)))
         chances = functools.cache(lambda: dict(model.detect_language(states)[0]))
-        language = self._choose_language(lambda each: chances()[f"<|{each.language_code}|>"])
-        prompt = self._prompt(language, preceding)
+        language = self._choose_language(hints, lambda each: chances()[f"<|{each.language_code}|>"])
+        prompt = self._prompt(language, tokens_of(hints.preceding))
         [result] = model.generate(
             states,
             [prompt],
@@ -194,7 +194,9 @@ class WhisperSTT(STT):
             tokens, len(tokens) < limit, result.scores[0], result.no_speech_prob
         )
 
-    def _choose_language(self, score: Callable[[Tokenizer], float]) -> str:
+    def _choose_language(self, hints: STTHints, score: Callable[[Tokenizer], float]) -> str:
+        if hints.language in self._tokenizers:
+            return hints.language
         if len(self._tokenizers) == 1:
             return next(iter(self._tokenizers))
         return max(self._tokenizers, key=lambda code: score(self._tokenizers[code]))
