@@ -19,7 +19,7 @@ _WINDOW = 512  # Silero's
 _MARGIN = round(0.6 * RATE)
 _PAUSE = round(0.45 * RATE)
 _LONGEST_UNSPLIT = 10 * RATE
-_TELLS_LANGUAGE = RATE  # with less speech, Whisper often mistakes it
+_TELLS_LANGUAGE = 2 * RATE  # with less speech, Whisper often mistakes it
 
 # Its audio, and the first sample of each of its windows that holds speech.
 _Phrase = tuple[Samples, NDArray[np.intp]]
