@@ -1,15 +1,10 @@
 """The settings of one session: which may differ from its engine's, and which can be withheld."""
 
 from collections.abc import Collection
-from typing import Literal, get_args
 
+from voiced.config.grants import ALL_GRANTS, Grant
 from voiced.config.settings import Settings
 from voiced.errors import UsageError
-
-Grant = Literal[
-    "commands", "servers", "lists", "context_files", "profiles", "weather", "reply_cache"
-]
-ALL_GRANTS: tuple[Grant, ...] = get_args(Grant)
 
 # In these sections, every other key shapes what the engine loads.
 _OWN_KEYS = {

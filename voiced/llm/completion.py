@@ -90,6 +90,8 @@ class Completion:
 
     async def stream(self) -> AsyncGenerator[str, None]:
         """The text of one round, which then sets `tool_calls`. Closing this ends the request."""
+        if self._chat.give_way:
+            await self._chat.give_way()
         if self.sent_at is None:
             self.sent_at = asyncio.get_running_loop().time()
         self.tool_calls = ()

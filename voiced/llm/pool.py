@@ -10,6 +10,7 @@ from voiced.config.sections.profiles import DEFAULT, Profile
 from voiced.config.sections.speed import SpeedSettings
 from voiced.events import Bus
 from voiced.llm.base import LLM
+from voiced.llm.cache.chat_cache import GiveWay
 from voiced.llm.cache.scheduler import BackgroundScheduler
 from voiced.llm.chat import Chat, ProfileRoute
 from voiced.llm.client import ModelClient
@@ -66,11 +67,13 @@ class LLMPool:
         max_rounds: int = 4,
         persistent: bool,
         first: str | None = None,
+        give_way: GiveWay | None = None,
     ) -> AsyncIterator[Chat]:
         """Open a chat, warmed for the profile `first`. Close it before the pool.
 
         A persistent chat keeps its histories in history.json, so there can be one at a time.
         `settings` gives it a prefix, a token limit and a lifetime of its own.
+        `give_way` is awaited before its warm-up, and before each request for a reply.
         """
         profiles = {DEFAULT: Profile(), **dict(sorted((profiles or {}).items()))}
         settings = settings or self._settings
@@ -87,13 +90,17 @@ class LLMPool:
             caches = {}
             for scheduler in dict.fromkeys(map(self._scheduler, profiles.values())):
                 own = [window for window in distinct if window.client is scheduler.client]
-                caches[scheduler] = await stack.enter_async_context(scheduler.serving(own))
+                caches[scheduler] = await stack.enter_async_context(
+                    scheduler.serving(own, give_way)
+                )
             routes = {}
             for name, profile in profiles.items():
                 scheduler = self._scheduler(profile)
                 cache = caches[scheduler]
                 routes[name] = ProfileRoute(profile.instructions, windows[name], cache, scheduler)
             chat = Chat(routes, self._schedulers.values(), file, max_rounds=max_rounds, first=first)
+            if give_way:
+                await give_way()
             await chat.warm_up()
             yield chat
 

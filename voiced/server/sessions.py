@@ -5,37 +5,56 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from voiced.audio.base import AudioInput, AudioOutput
+from voiced.config.sections.llm import SYSTEM_PROMPT
 from voiced.engine import Engine
-from voiced.errors import VoicedError
+from voiced.server.limits import BusyError, ConcurrencyLimit
+from voiced.session.priority import LowPrioritySTT, Priority
 from voiced.session.session import Session
+from voiced.stt.base import STT
 
-
-class BusyError(VoicedError):
-    """A limit has been reached, and a later try may succeed."""
+__all__ = ["BusyError", "RemoteSessions"]
 
 
 class RemoteSessions:
-    """Every protocol opens its sessions here, so that they share one limit."""
+    """Every protocol opens its sessions here, so that they share one limit and one set of grants.
+
+    Derive a session's own settings from `settings`, not from the engine's.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.settings = engine.settings
-        self.count = 0
+        self.priority = Priority()
+        server = engine.settings.server
+        withheld = {} if "system_prompt" in server.grants else {"system_prompt": SYSTEM_PROMPT}
+        self.settings = engine.settings.changed(llm={**withheld})
+        self._grants = [grant for grant in server.grants if grant != "system_prompt"]
+        self._limit = ConcurrencyLimit(
+            server.max_sessions,
+            f"All {server.max_sessions} sessions are in use; "
+            "try again later, or raise server.max_sessions.",
+        )
+
+    @property
+    def count(self) -> int:
+        return self._limit.count
 
     @asynccontextmanager
     async def open(
         self, *, audio_in: AudioInput | None, audio_out: AudioOutput | None, **arguments: Any
     ) -> AsyncIterator[Session]:
         """An entered session; `arguments` go to `Session`. Raises `BusyError` past the limit."""
-        limit = self.settings.server.max_sessions
-        if self.count >= limit:
-            raise BusyError(
-                f"All {limit} sessions are in use; try again later, or raise server.max_sessions."
-            )
-        self.count += 1
-        try:
-            session = Session(self.engine, audio_in=audio_in, audio_out=audio_out, **arguments)
-            async with session:
+        arguments.setdefault("settings", self.settings)
+        with self._limit.held():
+            async with Session(
+                self.engine,
+                audio_in=audio_in,
+                audio_out=audio_out,
+                grants=self._grants,
+                gives_way_to=self.priority,
+                **arguments,
+            ) as session:
                 yield session
-        finally:
-            self.count -= 1
+
+    async def stt(self) -> STT:
+        """The engine's STT for work outside a session. It gives way to the desktop too."""
+        return LowPrioritySTT(await self.engine.stt(), self.priority)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from voiced.audio.base import AudioInput, AudioOutput
 from voiced.config import Settings
-from voiced.config.session import Grant
+from voiced.config.grants import Grant
 from voiced.engine import Engine
 from voiced.events import Bus
 from voiced.request import Request
@@ -19,6 +19,7 @@ from voiced.session.handle import TurnFeed
 from voiced.session.inbox import Inbox
 from voiced.session.listener import Listener
 from voiced.session.microphone import MicrophoneControl
+from voiced.session.priority import LowPrioritySTT, Priority
 from voiced.session.state_machine import StateMachine
 from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import InputMonitor
@@ -55,6 +56,7 @@ class Assembly:
         settings: Settings,
         bus: Bus,
         microphone: MicrophoneControl,
+        priority: Priority | None,
         *,
         persistent: bool,
     ) -> None:
@@ -67,6 +69,7 @@ class Assembly:
         self._settings = settings
         self._bus = bus
         self._microphone = microphone
+        self._priority = priority
 
     def monitor(self, audio_in: AudioInput | None) -> InputMonitor | None:
         if not audio_in:
@@ -97,6 +100,7 @@ class Assembly:
             max_rounds=settings.tools.max_rounds,
             persistent=answering.persistent,
             first=answering.first_profile,
+            give_way=self._priority.wait if self._priority else None,
         )
         cache = ReplyCache(round(settings.reply_cache.max_mb * 1e6))
         stack.callback(cache.close)
@@ -120,6 +124,7 @@ class Assembly:
         listener = None
         if monitor and router:
             stt = await engine.stt()
+            stt = LowPrioritySTT(stt, self._priority) if self._priority else stt
             turn_taking = TurnTaking(
                 await engine.turn_detector(),
                 self.patience,

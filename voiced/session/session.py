@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from voiced.audio.base import AudioInput, AudioOutput
 from voiced.config import Settings
-from voiced.config.session import ALL_GRANTS, Grant, for_session
+from voiced.config.grants import ALL_GRANTS, Grant
+from voiced.config.session import for_session
 from voiced.engine import Engine
 from voiced.errors import UsageError, VoicedError, explained
 from voiced.events import AT_REST, Bus, Failure, State
@@ -29,6 +30,7 @@ from voiced.session.assembly import Answering, Assembly
 from voiced.session.handle import TurnEvents, TurnHandle
 from voiced.session.microphone import MicrophoneControl
 from voiced.session.precache import precache
+from voiced.session.priority import Priority
 from voiced.session.ringer import Ringer
 from voiced.session.state_machine import StateMachine
 from voiced.skills.alerts.descriptions import status_of
@@ -67,6 +69,7 @@ class Session:
         first_profile: str | None = None,
         dictate: Dictate | None = None,
         desktop: "Desktop | None" = None,
+        gives_way_to: Priority | None = None,
         bus: Bus | None = None,
     ) -> None:
         if any(isinstance(each, str) and each != "default" for each in (audio_in, audio_out)):
@@ -93,7 +96,7 @@ class Session:
             self._audio_in, hands_free=hands_free, muted=muted, stored=persistent
         )
         self._parts = Assembly(
-            engine, self._settings, self.bus, self._microphone, persistent=persistent
+            engine, self._settings, self.bus, self._microphone, gives_way_to, persistent=persistent
         )
         self._inbox = self._parts.inbox
         self._feed = self._parts.feed

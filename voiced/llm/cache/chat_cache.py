@@ -1,6 +1,6 @@
 """One chat's share of one model's cache, and the background work that it needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -12,6 +12,8 @@ from voiced.llm.context.window import ContextWindow
 from voiced.llm.providers.backend import ContextFullError
 
 TURNS_TO_RETRY = 25  # a busy machine can trip a circuit breaker that a sound server would not
+
+GiveWay = Callable[[], Awaitable[None]]  # returns once no more urgent chat needs the model
 
 
 class HoldCounter:
@@ -35,8 +37,9 @@ class HoldCounter:
 class ChatCache:
     """A chat has a context window for each set of tools. `current` is the one used last."""
 
-    def __init__(self, windows: Sequence[ContextWindow]) -> None:
+    def __init__(self, windows: Sequence[ContextWindow], give_way: GiveWay | None = None) -> None:
         self.windows = windows
+        self.give_way = give_way
         self.current = windows[0]
         self.prefillers = {window: Prefiller(window) for window in windows}
         self.turns = HoldCounter()

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
-from voiced.llm.cache.chat_cache import ChatCache, HoldCounter
+from voiced.llm.cache.chat_cache import ChatCache, GiveWay, HoldCounter
 from voiced.llm.cache.keep_alive import KeepAlivePolicy
 from voiced.llm.cache.prefill import Prefiller
 from voiced.llm.client import ModelClient
@@ -53,9 +53,11 @@ class BackgroundScheduler:
         await self.client.aclose()
 
     @asynccontextmanager
-    async def serving(self, windows: Sequence[ContextWindow]) -> AsyncIterator[ChatCache]:
+    async def serving(
+        self, windows: Sequence[ContextWindow], give_way: GiveWay | None = None
+    ) -> AsyncIterator[ChatCache]:
         """Give a chat's windows their cache slots, and do their background work."""
-        chat = ChatCache(windows)
+        chat = ChatCache(windows, give_way)
         self.client.expect_chat(len(windows))
         for window in windows:
             window.claim_slot()
