@@ -8,6 +8,7 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from voiced.engine import Engine
+from voiced.server import page
 from voiced.server.sessions import RemoteSessions
 
 KEY_PROTOCOL = "openai-insecure-api-key."
@@ -24,6 +25,7 @@ class Server:
     async def __aenter__(self) -> Self:
         app = web.Application(middlewares=[self._check_token])
         app.add_routes([web.get("/v1/models", _models)])
+        app.add_routes(page.routes())
         # Routes: app.add_routes(part.routes(self.sessions))
 
         async with AsyncExitStack() as stack:
