@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from voiced.audio.convert import Framer
 from voiced.audio.device import discovery
 from voiced.audio.device.discovery import choose
-from voiced.audio.device.microphone import _Framer
 from voiced.audio.device.protocol import CapturedAudio, Device
 from voiced.errors import VoicedError
 
@@ -44,4 +44,4 @@ def test_a_card_that_has_no_16_khz_is_opened_at_its_own_rate(monkeypatch):
     [device] = discovery.available("input", None)
     assert (device.rate, device.channels) == (44_100, 2)
     second = CapturedAudio(bytes(44_100 * 2 * 2), at=1.0, first=True)
-    assert len(_Framer(device)(second)) in (99, 100)
+    assert len(Framer(device.rate, device.channels)(second.pcm, second.at)) in (99, 100)

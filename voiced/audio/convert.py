@@ -1,9 +1,9 @@
-"""Converts streams of audio to another sample rate or to mono, and removes their DC offset."""
+"""Converts streams of audio: to another sample rate, to mono, to frames, and free of DC offset."""
 
 import av
 import numpy as np
 
-from voiced.pcm import Samples
+from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame, Samples
 
 NO_SAMPLES: Samples = np.zeros(0, np.float32)
 
@@ -90,3 +90,26 @@ class Downmix:
         weights = (np.where(inverted, -1, 1) / live).astype(np.float32)
         mono: Samples = np.einsum("ti,i->t", columns, weights)
         return mono
+
+
+class Framer:
+    """Converts one stream of 16-bit PCM to 16 kHz mono, and cuts it into frames."""
+
+    def __init__(self, rate: int, channels: int) -> None:
+        self._block_dc = DcBlocker(rate, channels)
+        self._downmix = Downmix(channels)
+        self._resample = Resampler(rate, RATE)
+        self._rest = NO_SAMPLES
+        self._at = 0.0
+
+    def __call__(self, pcm: bytes, at: float) -> list[Frame]:
+        """`at` is when the last sample was captured."""
+        samples = np.frombuffer(pcm, np.int16) * np.float32(1 / _PCM16_STEPS)
+        mono = self._downmix(self._block_dc(samples))
+        samples = np.concatenate([self._rest, self._resample(mono)])
+        frames = []
+        for end in range(FRAME_SAMPLES, len(samples) + 1, FRAME_SAMPLES):
+            self._at = max(at - (len(samples) - end) / RATE, self._at + FRAME_S / 10)
+            frames.append(Frame(samples[end - FRAME_SAMPLES : end], self._at))
+        self._rest = samples[len(frames) * FRAME_SAMPLES :]
+        return frames

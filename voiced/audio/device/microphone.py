@@ -5,10 +5,8 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from typing import Literal
 
-import numpy as np
-
 from voiced.audio.aec.canceller import EchoFilter
-from voiced.audio.convert import NO_SAMPLES, DcBlocker, Downmix, Resampler
+from voiced.audio.convert import Framer
 from voiced.audio.device.protocol import (
     CapturedAudio,
     Device,
@@ -17,32 +15,10 @@ from voiced.audio.device.protocol import (
     StreamMode,
 )
 from voiced.audio.device.supervisor import DriverSupervisor
-from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame
+from voiced.pcm import FRAME_S, Frame
 
 _BACKLOG_S = 60  # if nobody reads, the oldest frames go
 DEAD_S = 5.0  # of nothing but zeros, which no working microphone gives unless it is gated
-
-
-class _Framer:
-    """Converts one stream to 16 kHz mono, and cuts it into frames."""
-
-    def __init__(self, device: Device) -> None:
-        self._block_dc = DcBlocker(device.rate, device.channels)
-        self._downmix = Downmix(device.channels)
-        self._resample = Resampler(device.rate, RATE)
-        self._rest = NO_SAMPLES
-        self._at = 0.0
-
-    def __call__(self, captured: CapturedAudio) -> list[Frame]:
-        samples = np.frombuffer(captured.pcm, np.int16) * np.float32(1 / 32768)
-        mono = self._downmix(self._block_dc(samples))
-        samples = np.concatenate([self._rest, self._resample(mono)])
-        frames = []
-        for end in range(FRAME_SAMPLES, len(samples) + 1, FRAME_SAMPLES):
-            self._at = max(captured.at - (len(samples) - end) / RATE, self._at + FRAME_S / 10)
-            frames.append(Frame(samples[end - FRAME_SAMPLES : end], self._at))
-        self._rest = samples[len(frames) * FRAME_SAMPLES :]
-        return frames
 
 
 class Microphone:
@@ -59,7 +35,7 @@ class Microphone:
         self._policy = policy
         self._open: bool | None = None
         self._mode = StreamMode(open=False, low_latency=False)
-        self._framer: _Framer | None = None
+        self._framer: Framer | None = None
         self._frames: deque[Frame] = deque(maxlen=round(_BACKLOG_S / FRAME_S))
         self._arrived = asyncio.Event()
         self._dead_s = 0.0
@@ -105,8 +81,8 @@ class Microphone:
             self._echo.reset()
             return
         if message.first and self._mode.open and self.driver.device:
-            self._framer = _Framer(self.driver.device)
-        if self._framer and (frames := self._framer(message)):
+            self._framer = Framer(self.driver.device.rate, self.driver.device.channels)
+        if self._framer and (frames := self._framer(message.pcm, message.at)):
             self._frames.extend(map(self._echo.process, frames))
             self._arrived.set()
             self._reopen_if_dead(frames)
