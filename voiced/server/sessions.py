@@ -44,12 +44,12 @@ class RemoteSessions:
     ) -> AsyncIterator[Session]:
         """An entered session; `arguments` go to `Session`. Raises `BusyError` past the limit."""
         arguments.setdefault("settings", self.settings)
+        arguments.setdefault("grants", self._grants)
         with self._limit.held():
             async with Session(
                 self.engine,
                 audio_in=audio_in,
                 audio_out=audio_out,
-                grants=self._grants,
                 gives_way_to=self.priority,
                 **arguments,
             ) as session:

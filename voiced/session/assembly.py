@@ -45,6 +45,7 @@ class Answering:
     first_profile: str | None
     dictate: Dictate | None
     desktop: "Desktop | None"
+    relayed: bool
 
 
 class Assembly:
@@ -157,7 +158,9 @@ class Assembly:
         from voiced.skills.assembly import built_in_skills
         from voiced.skills.help import HelpSkill
 
-        skills = built_in_skills(settings, session, self.alerts, answering.desktop)
+        skills = built_in_skills(
+            settings, session, self.alerts, answering.desktop, relayed=answering.relayed
+        )
         for skill in skills:
             stack.push_async_callback(skill.aclose)
         skills = [each for each in skills if each.name != "lists" or "lists" in answering.grants]

@@ -69,6 +69,7 @@ class Session:
         first_profile: str | None = None,
         dictate: Dictate | None = None,
         desktop: "Desktop | None" = None,
+        relayed: bool = False,
         gives_way_to: Priority | None = None,
         bus: Bus | None = None,
     ) -> None:
@@ -79,7 +80,9 @@ class Session:
         self.bus = bus or Bus()
         self._settings = for_session(engine.settings, settings, grants)
         own_tools = [each if isinstance(each, Tool) else function_tool(each) for each in tools]
-        answering = Answering(own_tools, grants, persistent, first_profile, dictate, desktop)
+        answering = Answering(
+            own_tools, grants, persistent, first_profile, dictate, desktop, relayed
+        )
         self._answering = answering if answers else None
         self._persistent = persistent
         self._state_lock = state_lock or StateLock()

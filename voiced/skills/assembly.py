@@ -9,17 +9,23 @@ from voiced.skills.clock import ClockSkill
 from voiced.skills.desktop.interface import Desktop
 from voiced.skills.desktop.skill import DesktopSkill
 from voiced.skills.lists.skill import ListSkill
+from voiced.skills.relayed import RelayedAlertSkill, RelayedVoiceSkill
 from voiced.skills.voice import Conversation, VoiceSkill
 from voiced.skills.weather.skill import WeatherSkill
 
 
 def built_in_skills(
-    settings: Settings, session: Conversation, alerts: Alerts, desktop: Desktop | None
+    settings: Settings,
+    session: Conversation,
+    alerts: Alerts,
+    desktop: Desktop | None,
+    *,
+    relayed: bool = False,
 ) -> list[Skill]:
     """Where several match a sentence, the first one has it."""
-    voice = VoiceSkill(session)
+    voice = RelayedVoiceSkill(session) if relayed else VoiceSkill(session)
     return [
-        AlertSkill(alerts),
+        RelayedAlertSkill(alerts) if relayed else AlertSkill(alerts),
         ClockSkill(alerts.clock),
         AnswersSkill(),
         DesktopSkill(desktop, voice),

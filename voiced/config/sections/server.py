@@ -40,6 +40,8 @@ class WyomingSettings(Section):
     """The address to listen on."""
     port: int = Field(10700, ge=0, le=65_535)
     """The port to listen on; 0 takes a free one."""
+    detect_end: bool = True
+    """voiced decides when an utterance is over; turn it off for Home Assistant before 2026.10."""
 
 
 class ServerSettings(Section):
