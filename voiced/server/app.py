@@ -8,7 +8,7 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from voiced.engine import Engine
-from voiced.server import page
+from voiced.server import page, wyoming
 from voiced.server.sessions import RemoteSessions
 
 KEY_PROTOCOL = "openai-insecure-api-key."
@@ -37,7 +37,8 @@ class Server:
             await web.TCPSite(runner, self._settings.host, self._settings.port).start()
             self.port: int = runner.addresses[0][1]
 
-            # Wyoming: if self._settings.wyoming.enabled: await stack.enter_async_context(...)
+            if self._settings.wyoming.enabled:
+                self.wyoming = await stack.enter_async_context(wyoming.serve(self.sessions))
 
             self._stack = stack.pop_all()
         return self
