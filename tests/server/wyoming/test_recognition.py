@@ -54,11 +54,22 @@ async def test_a_recording_is_transcribed_whole_across_its_pauses():
 
 
 async def test_a_stall_of_the_network_is_no_pause():
-    async with wyoming_server() as this, this.connect() as client:
+    async with wyoming_server(listen={"patience": 0.5}) as this, this.connect() as client:
         await client.send(*START_AUDIO, *chunks(spoken("one.", then_s=0.1)))
-        await asyncio.sleep(0.7)
+        await asyncio.sleep(3.6)  # a silence of 3 s would end any utterance
         await client.send(*chunks(spoken("two.")), AudioStop())
         assert (await client.data_of("transcript"))["text"] == "one. two."
+
+
+@pytest.mark.parametrize(("sensitivity", "text"), [(None, "one."), ("relaxed", "one. two.")])
+async def test_a_relaxed_client_gets_longer_pauses(sensitivity, text):
+    async with wyoming_server(speed={"judge_end": False}) as this, this.connect() as client:
+        await client.send(Transcribe(vad_sensitivity=sensitivity))
+        await client.send(*chunks(spoken("one.", then_s=1)))
+        if sensitivity:
+            await asyncio.sleep(1)
+            await client.send(*chunks(spoken("two.", then_s=1.3)))
+        assert (await client.data_of("transcript"))["text"] == text
 
 
 @pytest.mark.parametrize("seconds", [0, 1])
@@ -68,8 +79,8 @@ async def test_no_speech_gives_an_empty_transcript(seconds):
 
 
 async def test_a_microphone_that_hears_nothing_is_not_listened_to_for_ever():
-    async with wyoming_server(listen={"patience": 0.5}) as this, this.connect() as client:
-        await client.send(*START_AUDIO, *chunks(spoken("", then_s=0.2)))
+    async with wyoming_server() as this, this.connect() as client:
+        await client.send(*START_AUDIO, *chunks(spoken("", then_s=6.1)))
         assert await client.data_of("transcript") == {"text": ""}
 
 

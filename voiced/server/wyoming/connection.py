@@ -84,11 +84,11 @@ class Connection:
             self._transcribe = message
             return
         # Some clients send no audio-start, since each chunk states its format.
-        is_first_chunk = isinstance(message, messages.AudioChunk) and not self._input
-        if is_first_chunk or isinstance(message, messages.AudioStart):
+        is_start = isinstance(message, messages.AudioStart) or not self._input
+        if is_start and isinstance(message, messages.AudioFormat):
             await self._finish_request()
             sensitivity = self._transcribe.vad_sensitivity
-            self._input = Recognition(services.recognition, services.settings, sensitivity)
+            self._input = Recognition(services.recognition, services.settings, message, sensitivity)
             self._transcribe = messages.Transcribe()
             self._start(partial(self._recognise, self._input))
         if not isinstance(recognition := self._input, Recognition):

@@ -36,10 +36,14 @@ class Recognition:
     """One utterance. `add` and `stop` take the client's events while `transcript` runs."""
 
     def __init__(
-        self, models: RecognitionModels, settings: Settings, vad_sensitivity: str | None
+        self,
+        models: RecognitionModels,
+        settings: Settings,
+        audio: AudioFormat,
+        vad_sensitivity: str | None,
     ) -> None:
         self._now = asyncio.get_running_loop().time
-        self._began_at = self._now()
+        self._length_s = 0.0
         self._longest_s = settings.listen.max_utterance_s
         self._inbox = Inbox()
         self._inbox.open()
@@ -47,18 +51,23 @@ class Recognition:
         patience = LearntPatience(stored=False)
         patience.factor = _PATIENCE.get(vad_sensitivity or "", 1.0)
         turn_taking = TurnTaking(models.turn_detector, patience, lambda: "", lambda _: False)
-        self._user = UserTurn((), models.stt, turn_taking, settings, None, self._inbox)
+        # Time is counted in the audio, so that no delay of the network's is taken for a pause.
+        self._user = UserTurn(
+            (), models.stt, turn_taking, settings, None, self._inbox, lambda: self._length_s
+        )
         key = KeyState.TAPPED if settings.server.wyoming.detect_end else KeyState.HELD
-        self._user.endpointer.set_key(key, self._began_at)
-        self._framers: dict[tuple[int, int], Framer] = {}
-        self._length_s = 0.0
+        self._user.endpointer.set_key(key, at=0)
+        self._format = audio.rate, audio.channels
+        self._framer = Framer(*self._format)
         self._unread_frames = 0
         self._is_stopped = False
         self._ahead_s = 0.0  # of audio at `_LIVE_SPEED`, as it was at `_added_at`
-        self._added_at = self._began_at
+        self._added_at = self._now()
 
     async def add(self, audio: AudioFormat, pcm: bytes) -> None:
         bytes_per_s = audio.rate * audio.width * audio.channels
+        if (audio.rate, audio.channels) != self._format:
+            raise RefusalError("invalid-event", "The audio's format changed; keep to the first.")
         if len(pcm) % (audio.width * audio.channels):
             raise RefusalError("invalid-event", "An audio-chunk ends in mid-sample; correct it.")
         if not self._inbox.is_open:  # it has been answered, and the client has yet to notice
@@ -69,14 +78,12 @@ class Recognition:
                 f"The audio is over {self._longest_s:g} seconds long; send less at a time, or "
                 "raise listen.max_utterance_s.",
             )
-        framer = self._framer(audio)
         for start in range(0, len(pcm), bytes_per_s):
             if start:
                 await asyncio.sleep(0)  # a large chunk takes a while to convert
             part = pcm[start : start + bytes_per_s]
             self._count(len(part) / bytes_per_s)
-            # Pauses are measured in the audio, so the network's delays are not taken for any.
-            for frame in framer(part, self._began_at + self._length_s):
+            for frame in self._framer(part, self._length_s):
                 self._unread_frames += 1
                 self._inbox.post(frame)
 
@@ -114,14 +121,6 @@ class Recognition:
             self._user.add(message, self._vad.process(message))
         elif isinstance(message, RecognitionDone):
             self._user.accept(message.task)
-
-    def _framer(self, audio: AudioFormat) -> Framer:
-        key = audio.rate, audio.channels
-        if not self._framers:
-            self._framers[key] = Framer(*key)
-        if key not in self._framers:
-            raise RefusalError("invalid-event", "The audio's format changed; keep to the first.")
-        return self._framers[key]
 
     def _count(self, seconds: float) -> None:
         self._length_s += seconds

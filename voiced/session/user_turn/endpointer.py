@@ -1,6 +1,7 @@
 """Decides when an utterance is over, from the key, the silence and the turn detector."""
 
 import asyncio
+from collections.abc import Callable
 from enum import Enum, auto
 
 from voiced import words
@@ -38,6 +39,7 @@ class Endpointer:
         recogniser: StreamingRecogniser,
         judge: PauseJudge,
         settings: Settings,
+        clock: Callable[[], float] | None = None,
     ) -> None:
         self.key = KeyState.UNUSED
         self.audio_ended = False  # no more audio belongs to the utterance
@@ -46,7 +48,7 @@ class Endpointer:
         self._judge = judge
         self._settings = settings
         self._least_silence_s = 0.0
-        self._now = asyncio.get_running_loop().time
+        self._now = clock or asyncio.get_running_loop().time
         self._began_at = self._now()
         self._key_moved_at = self._began_at
 

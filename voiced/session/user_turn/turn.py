@@ -1,7 +1,7 @@
 """One utterance, and what it asks for."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -36,14 +36,16 @@ class UserTurn:
         settings: Settings,
         wake_phrase: str | None,
         inbox: Inbox,
+        clock: Callable[[], float] | None = None,
     ) -> None:
+        """`clock` is that of the frames, if it is not the event loop's."""
         self.options = DEFAULT_OPTIONS
         self.utterance = Utterance(pre_roll)
         self._judge = PauseJudge(self.utterance, turn_taking, inbox)
         self._recogniser = StreamingRecogniser(
             self.utterance, stt, self._judge, settings.speed, inbox
         )
-        self.endpointer = Endpointer(self.utterance, self._recogniser, self._judge, settings)
+        self.endpointer = Endpointer(self.utterance, self._recogniser, self._judge, settings, clock)
         self._wake_phrase = wake_phrase
         self._wake_word_end: int | None = None  # in frames of speech
         self.earlier: Request | None = None  # the question that this utterance continues
