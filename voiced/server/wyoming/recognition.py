@@ -48,9 +48,11 @@ class Recognition:
         self._inbox = Inbox()
         self._inbox.open()
         self._vad = models.new_vad()
-        patience = LearntPatience(stored=False)
-        patience.factor = _PATIENCE.get(vad_sensitivity or "", 1.0)
-        turn_taking = TurnTaking(models.turn_detector, patience, lambda: "", lambda _: False)
+        if factor := _PATIENCE.get(vad_sensitivity or ""):
+            settings = settings.changed(listen={"patience": settings.listen.patience * factor})
+        turn_taking = TurnTaking(
+            models.turn_detector, LearntPatience(stored=False), lambda: "", lambda _: False
+        )
         # Time is counted in the audio, so that no delay of the network's is taken for a pause.
         self._user = UserTurn(
             (), models.stt, turn_taking, settings, None, self._inbox, lambda: self._length_s
