@@ -55,19 +55,25 @@ def blocks(path: Path | str) -> Iterator[Samples]:
     name = "Standard input" if path == "-" else str(path)
     try:
         with _seekable(path) as file:
-            if not file.read(1):
-                raise VoicedError(f"{name} is empty; record it again.")
-            if is_truncated(file):
-                raise _CutOffError
-            yield from _all_tracks(file, name)
+            yield from blocks_in(file, name)
+    except OSError as error:
+        raise VoicedError(f"Cannot read {path}: {error.strerror}; check the path.") from None
+
+
+def blocks_in(file: BinaryIO, name: str) -> Iterator[Samples]:
+    """Like `blocks`, from an open file that can seek. Errors call it `name`."""
+    try:
+        if not file.read(1):
+            raise VoicedError(f"{name} is empty; record it again.")
+        if is_truncated(file):
+            raise _CutOffError
+        yield from _all_tracks(file, name)
     except _CutOffError:
         raise VoicedError(f"{name} is cut off or damaged; copy or record it again.") from None
     except av.FFmpegError:
         raise VoicedError(
             f"{name} is not a recording, or is cut off; use a WAV, FLAC, Ogg, MP3 or M4A file."
         ) from None
-    except OSError as error:
-        raise VoicedError(f"Cannot read {path}: {error.strerror}; check the path.") from None
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typing import BinaryIO, Self, cast
 
 import av
 import numpy as np
+from av.container import OutputContainer
 
 from voiced.errors import VoicedError
 from voiced.pcm import Samples, as_pcm16
@@ -122,18 +123,12 @@ class EncodingWriter(AudioWriter):
         with self._reporting():
             path.open("wb").close()  # FFmpeg would not report a bad path before the first sound
             self._container = av.open(f"file:{path}", "w", container)
-        stream = self._container.add_stream(codec, _OPUS_RATE if codec == "libopus" else rate)
-        self._stream = cast(av.AudioStream, stream)
-        self._stream.layout = "mono"
-        self._stream.bit_rate = _BITS_A_SECOND
+        self._stream = _add_stream(self._container, codec, rate)
 
     def write(self, samples: Samples) -> None:
         if not len(samples):
             return
-        row = np.frombuffer(as_pcm16(samples), np.int16)[None]
-        frame = av.AudioFrame.from_ndarray(row, format="s16", layout="mono")
-        frame.sample_rate = self._rate
-        frame.pts = self._written
+        frame = _frame(samples, self._rate, self._written)
         self._written += len(samples)
         self._encode(frame)
 
@@ -150,6 +145,70 @@ class EncodingWriter(AudioWriter):
             except av.FFmpegError:
                 self._failed = True
                 raise
+
+
+class StreamEncoder:
+    """Encodes for a reader that cannot wait for the end, so no header states a length."""
+
+    def __init__(self, rate: int, container: str, codec: str) -> None:
+        self._rate = rate
+        self._written = 0
+        self._output = _Pipe()
+        # Without bitexact, a WAV header is longer than the 44 bytes that simple clients skip.
+        options = {"fflags": "+bitexact", "flush_packets": "1"}
+        if container == "ogg":
+            options["page_duration"] = "100000"  # in microseconds; by default a second is held back
+        self._container = av.open(self._output, "w", container, options)
+        self._stream = _add_stream(self._container, codec, rate)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+
+    def encode(self, samples: Samples) -> bytes:
+        """The bytes that have become ready."""
+        if len(samples):
+            self._container.mux(self._stream.encode(_frame(samples, self._rate, self._written)))
+            self._written += len(samples)
+        return self._output.take()
+
+    def finish(self) -> bytes:
+        self._container.mux(self._stream.encode(None))
+        self._container.close()
+        return self._output.take()
+
+
+class _Pipe:
+    """It has no `seek`, so FFmpeg never goes back to what has been taken."""
+
+    def __init__(self) -> None:
+        self._data = b""
+
+    def write(self, data: bytes) -> int:
+        self._data += data
+        return len(data)
+
+    def take(self) -> bytes:
+        data, self._data = self._data, b""
+        return data
+
+
+def _add_stream(container: OutputContainer, codec: str, rate: int) -> av.AudioStream:
+    added = container.add_stream(codec, _OPUS_RATE if codec == "libopus" else rate)
+    stream = cast(av.AudioStream, added)
+    stream.layout = "mono"
+    stream.bit_rate = _BITS_A_SECOND
+    return stream
+
+
+def _frame(samples: Samples, rate: int, position: int) -> av.AudioFrame:
+    row = np.frombuffer(as_pcm16(samples), np.int16)[None]
+    frame = av.AudioFrame.from_ndarray(row, format="s16", layout="mono")
+    frame.sample_rate = rate
+    frame.pts = position
+    return frame
 
 
 def _open(path: Path | str) -> BinaryIO:

@@ -29,6 +29,7 @@ COMMANDS = {
     "mute": ("control", "close the microphone"),
     "unmute": ("control", "open the microphone"),
     "status": ("status", "show the daemon's state"),
+    "address": ("address", "print the address of the daemon's page, with its token"),
     "watch": ("watch", "follow the conversation live; q leaves"),
     "history": ("history", "show the conversation so far"),
     "replay": ("replay", "answer recordings, with no sound card"),

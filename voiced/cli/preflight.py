@@ -10,6 +10,7 @@ from voiced.cli.needs import needed_models
 from voiced.config import Settings
 from voiced.config.sections.listen import ListenSettings
 from voiced.errors import UsageError
+from voiced.server import credentials
 from voiced.tools.tool import SKILLS
 
 
@@ -22,6 +23,8 @@ def check_settings(settings: Settings) -> None:
     _check_llm(settings)
     _check_tools(settings)
     _check_hotkeys(settings)
+    if settings.server.enabled:
+        credentials.check_settings(settings.server)
 
 
 def _check_listening(listen: ListenSettings) -> None:

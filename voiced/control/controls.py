@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Sequence
 
 from voiced.config import Settings
+from voiced.errors import VoicedError
 from voiced.request import DEFAULT_OPTIONS, TurnOptions
 from voiced.session.session import Session
 from voiced.skills.alerts.model import Alarm, Timer
@@ -24,6 +25,10 @@ class Controls(ABC):
     @abstractmethod
     def status(self) -> dict[str, object]:
         """Values fit for JSON: `state` at least, then `mode`, `backend`, `hotkey` and the like."""
+
+    def page_url(self) -> str:
+        """The address of the server's page, with its token."""
+        raise VoicedError("This daemon has no server; run `voiced serve`.")
 
     def press(self, at: float, options: TurnOptions = DEFAULT_OPTIONS) -> Awaitable[None]:
         return self.session.press(at, options)

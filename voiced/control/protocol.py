@@ -58,7 +58,7 @@ class DecideCommand(_Command):
 
 
 class PlainCommand(SettingsCommand):
-    command: Literal["stop", "reset", "mute", "unmute", "status", "last_reply"]
+    command: Literal["stop", "reset", "mute", "unmute", "status", "last_reply", "address"]
 
 
 class AskCommand(OptionsCommand):

@@ -95,6 +95,8 @@ class ControlServer:
                 client.send(self._controls.status())
             case protocol.PlainCommand(command="last_reply"):
                 client.send({"text": session.last_reply})
+            case protocol.PlainCommand(command="address"):
+                client.send({"url": self._controls.page_url()})
             case _:
                 await self._execute(command)
                 client.send({})

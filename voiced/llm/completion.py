@@ -90,8 +90,6 @@ class Completion:
 
     async def stream(self) -> AsyncGenerator[str, None]:
         """The text of one round, which then sets `tool_calls`. Closing this ends the request."""
-        if self._chat.give_way:
-            await self._chat.give_way()
         if self.sent_at is None:
             self.sent_at = asyncio.get_running_loop().time()
         self.tool_calls = ()
@@ -147,6 +145,8 @@ class Completion:
 
     async def _request(self) -> AsyncGenerator[str | RawToolCall, None]:
         """One request, with a second try if nothing of the first has been passed on."""
+        if self._chat.give_way:
+            await self._chat.give_way()
         begun = False
         for last_try in (False, True):
             try:

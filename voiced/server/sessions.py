@@ -1,7 +1,8 @@
 """The sessions of remote clients: how many there may be, and what they get of the user's."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
 from voiced.audio.base import AudioInput, AudioOutput
@@ -24,6 +25,7 @@ class RemoteSessions:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.priority = Priority()
+        self.used = asyncio.Event()  # set when a client's work ends, which leaves garbage
         server = engine.settings.server
         withheld = {} if "system_prompt" in server.grants else {"system_prompt": SYSTEM_PROMPT}
         self.settings = engine.settings.changed(llm={**withheld})
@@ -38,6 +40,27 @@ class RemoteSessions:
     def count(self) -> int:
         return self._limit.count
 
+    @property
+    def withheld_from_prompt(self) -> list[str]:
+        """The keys that the user has set, and that a remote session's model will not see."""
+        llm = self.engine.settings.llm
+        is_set = {
+            "system_prompt": llm.system_prompt != SYSTEM_PROMPT,
+            "context_files": llm.context_files,
+        }
+        grants = self.settings.server.grants
+        return [f"llm.{key}" for key in is_set if is_set[key] and key not in grants]
+
+    async def load_models(self) -> None:
+        """Load all that a spoken conversation needs, and prefill its prompt."""
+        await self.engine.stt()
+        await self.engine.turn_detector()
+        await self.engine.tts(profiles="profiles" in self._grants)
+        async with Session(
+            self.engine, settings=self.settings, grants=self._grants, audio_in=None, audio_out=None
+        ):
+            pass
+
     @asynccontextmanager
     async def open(
         self, *, audio_in: AudioInput | None, audio_out: AudioOutput | None, **arguments: Any
@@ -45,7 +68,8 @@ class RemoteSessions:
         """An entered session; `arguments` go to `Session`. Raises `BusyError` past the limit."""
         arguments.setdefault("settings", self.settings)
         arguments.setdefault("grants", self._grants)
-        with self._limit.held():
+        with self._limit.held(), ExitStack() as stack:
+            stack.callback(self.used.set)
             async with Session(
                 self.engine,
                 audio_in=audio_in,

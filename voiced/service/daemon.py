@@ -23,8 +23,10 @@ from voiced.login import is_service
 from voiced.metrics.log import log_turns
 from voiced.metrics.statistics import Statistics
 from voiced.request import QUESTIONS
+from voiced.server import credentials
 from voiced.service import memory, systemd
 from voiced.service.hangup import ControllingTerminal
+from voiced.service.serving import DaemonServer
 from voiced.session.session import Session
 from voiced.state_folder import StateLock
 
@@ -48,6 +50,7 @@ class Daemon(Controls):
         self._tty = tty
         self._bus = Bus()
         self._dictation = Dictation(self._bus)
+        self._server = DaemonServer(self._bus)
         self._hotkey = ""
         self._wanted = load()  # the settings to start with next
         self._working: Settings | None = None  # the last ones that got as far as being ready
@@ -78,7 +81,11 @@ class Daemon(Controls):
             "microphone": card.input.name if card.input else card.input_fault,
             "muted": self._session.muted,
             **self._session.alert_status,
+            **self._server.status(),
         }
+
+    def page_url(self) -> str:
+        return self._server.page_url()
 
     def reset(self) -> Awaitable[None]:
         return self._reporting(super().reset())
@@ -128,7 +135,8 @@ class Daemon(Controls):
     def _prepare(self, *, muted: bool) -> None:
         """Make the next engine and session. They load nothing yet, but can be muted already."""
         settings = self._wanted
-        self._engine = Engine(settings, bus=self._bus)
+        remote_slots = settings.server.cache_slots if settings.server.enabled else 0
+        self._engine = Engine(settings, sessions=1 + remote_slots, bus=self._bus)
         self._card = SoundCard(
             settings.audio,
             self._bus,
@@ -203,6 +211,7 @@ class Daemon(Controls):
                 terminal.space_bar(session),
                 memory.collect_between_turns(session),
                 media.duck_during_turns(self._bus, settings.tools.duck),
+                self._server.run(self._engine, session),
                 until=self._reload_requested.wait(),
             )
 
@@ -219,6 +228,8 @@ class Daemon(Controls):
         try:
             settings = self._load()
             check_context_files(settings.llm)
+            if settings.server.enabled:
+                credentials.check_settings(settings.server)
         except Exception as error:
             self._keep_old_settings(error)
             self._bus.publish(StateChanged(self._state))  # tells systemd that it is over

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from typing import TextIO
 
 from voiced.text import printable
 
@@ -28,7 +29,7 @@ class _JournalFormatter(logging.Formatter):
 def configure_logging(verbose: bool) -> None:
     """Libraries are heard only for errors: below that, some log addresses and what was said."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_JournalFormatter() if _under_journal() else _TerminalFormatter())
+    handler.setFormatter(_JournalFormatter() if is_journal(sys.stderr) else _TerminalFormatter())
     handler.addFilter(
         lambda record: record.name.partition(".")[0] == "voiced" or record.levelno >= logging.ERROR
     )
@@ -37,9 +38,9 @@ def configure_logging(verbose: bool) -> None:
     logging.captureWarnings(True)
 
 
-def _under_journal() -> bool:
+def is_journal(file: TextIO) -> bool:
     """Terminals inherit JOURNAL_STREAM too, so it counts only if it names this very stream."""
     if "JOURNAL_STREAM" not in os.environ:
         return False
-    stream = os.fstat(sys.stderr.fileno())
+    stream = os.fstat(file.fileno())
     return os.environ["JOURNAL_STREAM"] == f"{stream.st_dev}:{stream.st_ino}"

@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import gc
+from collections.abc import Callable
 from typing import NoReturn
 
 from voiced.session.session import Session
@@ -24,6 +25,18 @@ async def collect_between_turns(session: Session) -> NoReturn:
         await session.bus.until(lambda: not session.is_busy)
         await asyncio.sleep(IDLE_S)
         if not session.is_busy:
+            _collect()
+
+
+async def collect_after(
+    used: asyncio.Event, is_busy: Callable[[], bool] = lambda: False
+) -> NoReturn:
+    """The same for remote clients. While `is_busy`, the end of that turn will collect."""
+    while True:
+        await used.wait()
+        await asyncio.sleep(IDLE_S)
+        used.clear()
+        if not is_busy():
             _collect()
 
 

@@ -33,7 +33,7 @@ class STTHints:
     preceding: Transcription = EMPTY  # the part of the utterance before these samples
     draft: Transcription = EMPTY  # the previous pass over these samples, or over their start
     interim: bool = False  # a final pass can follow, so speed matters more than a sure result
-    language: str = ""  # the likely one, if the STT has it to choose; it then need not guess
+    language: str = ""  # if it is known; it need not be among those configured
 
 
 class Commands(Protocol):

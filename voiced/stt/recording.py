@@ -29,16 +29,20 @@ async def transcribe(stt: STT, blocks: Iterable[Samples]) -> str:
     return as_line(await transcribe_timed(stt, blocks))
 
 
-async def transcribe_timed(stt: STT, blocks: Iterable[Samples]) -> list[TimedText]:
+async def transcribe_timed(
+    stt: STT, blocks: Iterable[Samples], language: str = ""
+) -> list[TimedText]:
+    """Without a `language`, the STT chooses one for each phrase."""
     parts: list[TimedText] = []
     phrases = _all_phrases(blocks)
-    language = ""
+    last_language = ""
     # Decoding and the VAD run on a thread, since the event loop may have others to serve.
     while phrase := await asyncio.to_thread(next, phrases, None):
         samples, spoken = phrase
         is_short = len(spoken) * _WINDOW < _TELLS_LANGUAGE
-        heard = await stt.transcribe(samples, STTHints(language=language if is_short else ""))
-        language = language if is_short else heard.language
+        hint = language or (last_language if is_short else "")
+        heard = await stt.transcribe(samples, STTHints(language=hint))
+        last_language = last_language if is_short else heard.language
         parts += timed(heard.text, heard.language, spoken / RATE, _WINDOW / RATE)
     return parts
 

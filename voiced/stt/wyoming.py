@@ -27,21 +27,21 @@ class WyomingSTT(STT):
         self._client = WyomingClient(settings.url, "listen.url")
         self._languages = [] if any_language else settings.languages
         self._vocabulary = settings.vocabulary
-        self._simplify = OpenCC("t2s").convert if any_language or "zh" in self._languages else str
+        self._simplify = OpenCC("t2s").convert
 
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
-        text, language = await self._request(samples)
+        text, language = await self._request(samples, hints.language)
         if not any(map(str.isalnum, text)):
             return EMPTY
-        if self._languages and language not in self._languages:
+        if self._languages and language not in (*self._languages, hints.language or None):
             language = self._language_of(text)
         return Transcription(self._simplify(text) if language == "zh" else text, language)
 
-    async def _request(self, samples: Samples) -> tuple[str, str]:
+    async def _request(self, samples: Samples, known: str) -> tuple[str, str]:
         from wyoming.asr import Transcribe, Transcript
         from wyoming.audio import AudioChunk, AudioStart, AudioStop
 
-        language = self._languages[0] if len(self._languages) == 1 else None
+        language = known or (self._languages[0] if len(self._languages) == 1 else None)
         samples = normalised(samples)
         seconds = (samples[start : start + RATE] for start in range(0, len(samples), RATE))
         request = [

@@ -42,14 +42,19 @@ async def _examine(settings: Settings) -> list[Finding]:
     from voiced.desktop.checks import checks as desktop
     from voiced.desktop.hotkeys import extra_keys
     from voiced.llm.checks import checks as llm
+    from voiced.server.checks import checks as server
     from voiced.service.checks import checks as service
 
+    status = await asyncio.to_thread(_daemon_status)
+    # The daemon is asked too, since it may have failed to store its mute.
+    muted = bool(status.get("muted")) or state_folder.is_muted()
     parts = {
         "models": _models(settings),
-        "sound": audio(settings.audio, muted=await asyncio.to_thread(_is_muted)),
+        "sound": audio(settings.audio, muted=muted),
         "language model": llm(settings.llm),
         "tools": _tools(settings.tools),
         "desktop": desktop(settings.desktop, extra_keys(settings)),
+        "server": server(settings.server, status),
         "service": service(),
     }
     findings = []
@@ -62,12 +67,10 @@ async def _examine(settings: Settings) -> list[Finding]:
     return findings
 
 
-def _is_muted() -> bool:
-    """The daemon is asked too, since it may have failed to store its mute."""
+def _daemon_status() -> dict[str, object]:
     with suppress(VoicedError):
-        if client.request("status").get("muted"):
-            return True
-    return state_folder.is_muted()
+        return client.request("status")
+    return {}
 
 
 async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:

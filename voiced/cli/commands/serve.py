@@ -1,28 +1,32 @@
 """`voiced serve`: the server alone, with no sound card and no desktop."""
 
 import argparse
-import asyncio
 
 from voiced.cli.running import run_to_end
 from voiced.config import Settings, load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", help="the address to listen on")
-    parser.add_argument("--port", type=int, help="the port to listen on; 0 takes a free one")
+    parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
+    parser.add_argument("--port", type=int, help="the port (default: 8765); 0 takes a free one")
+    parser.add_argument(
+        "--tls",
+        choices=("self-signed", "proxy"),
+        help="make a certificate, or state that a proxy provides TLS",
+    )
     parser.add_argument("--verbose", action="store_true", help="log details")
 
 
 def run(args: argparse.Namespace) -> None:
-    given = {key: value for key in ("host", "port") if (value := getattr(args, key)) is not None}
-    run_to_end(_serve(load(args.config).changed(server=given)), verbose=args.verbose)
+    settings = load(args.config)
+    options = {key: getattr(args, key) for key in ("host", "port", "tls")}
+    given = {key: value for key, value in options.items() if value is not None}
+    checked = Settings.model_validate({"server": given}, context={"origin": "the options"}).server
+    settings = settings.changed(server=checked.model_dump(exclude_unset=True))
+    run_to_end(_serve(settings), verbose=args.verbose)
 
 
 async def _serve(settings: Settings) -> None:
-    from voiced.engine import Engine
-    from voiced.server.app import Server
+    from voiced.service.serving import serve  # slow to import, so after any refusal
 
-    engine = Engine(settings, sessions=settings.server.max_sessions)
-    async with engine, Server(engine) as server:
-        print(server.page_url, flush=True)
-        await asyncio.Event().wait()
+    await serve(settings)

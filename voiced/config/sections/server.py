@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
+from voiced.config.address import is_loopback_host
 from voiced.config.grants import Grant
 from voiced.config.section import ConfigPath, Section
 
@@ -89,3 +90,7 @@ class ServerSettings(Section):
     """What remote sessions get of yours: any of commands, servers, lists, system_prompt,
     context_files, profiles, weather and reply_cache."""
     wyoming: WyomingSettings = Field(default_factory=WyomingSettings)
+
+    @property
+    def is_on_loopback(self) -> bool:
+        return is_loopback_host(self.host)

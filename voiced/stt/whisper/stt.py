@@ -55,7 +55,8 @@ class WhisperSTT(STT):
         folder = models.whisper_folder(settings.model)
         self._model = _load(folder, settings.device)
         self.device: str = self._model.model.device
-        languages = self._known_languages() if any_language else settings.languages
+        self._languages = self._known_languages()
+        languages = self._languages if any_language else settings.languages
         self._tokenizers = {code: self._load_tokenizer(code) for code in languages}
         self._tokenizer = self._tokenizers[languages[0]]  # all share one vocabulary
         self._greedy = GreedyDecoder(self._tokenizer)
@@ -63,7 +64,8 @@ class WhisperSTT(STT):
         self._commands = commands
         hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
         self._command_prompt: list[int] = self._tokenizer.encode(hint)
-        self._simplify = _simplifier() if "zh" in self._tokenizers else str
+        if "zh" in self._tokenizers:
+            _simplifier()  # now, not in the first turn
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         self._short_window: ShortWindowModel | None = None
         self.cancellable = self.device == "cuda"
@@ -74,6 +76,8 @@ class WhisperSTT(STT):
         self._transcribe(silence, STTHints(interim=True), onnxruntime.RunOptions())
 
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
+        if hints.language:
+            _check_language(hints.language, self._languages)
         run = onnxruntime.RunOptions()
         run.log_severity_level = 4  # being stopped is no error
         try:
@@ -149,7 +153,7 @@ class WhisperSTT(STT):
         text = self._tokenizer.decode(decoded.tokens).replace("\ufffd", "")
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
             return EMPTY
-        text = self._simplify(text) if language == "zh" else text
+        text = _simplifier()(text) if language == "zh" else text
         return WhisperTranscription(
             text.strip(),
             language,
@@ -195,14 +199,14 @@ class WhisperSTT(STT):
         )
 
     def _choose_language(self, hints: STTHints, score: Callable[[Tokenizer], float]) -> str:
-        if hints.language in self._tokenizers:
+        if hints.language:
             return hints.language
         if len(self._tokenizers) == 1:
             return next(iter(self._tokenizers))
         return max(self._tokenizers, key=lambda code: score(self._tokenizers[code]))
 
     def _prompt(self, language: str, preceding: Sequence[int]) -> list[int]:
-        tokenizer = self._tokenizers[language]
+        tokenizer = self._tokenizers.get(language) or self._load_tokenizer(language)
         context = [*self._vocabulary, *preceding[-_CONTEXT_TOKENS:]]
         lead = [tokenizer.sot_prev, *context] if context else []
         return [*lead, *tokenizer.sot_sequence, tokenizer.no_timestamps]
@@ -218,8 +222,8 @@ class WhisperSTT(STT):
         return [code for code in self._model.supported_languages if token(f"<|{code}|>")]
 
     def _load_tokenizer(self, language: str) -> Tokenizer:
-        _check_language(language, self._model.supported_languages)
-        multilingual = self._model.model.is_multilingual
+        _check_language(language, self._languages)
+        multilingual = self._languages != ["en"]  # an unloaded model cannot be asked
         return Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
 
 
@@ -227,6 +231,7 @@ def _is_noise(decoded: Decoded) -> bool:
     return decoded.no_speech_probability > 0.6 and decoded.mean_log_probability < -1
 
 
+@functools.cache
 def _simplifier() -> Callable[[str], str]:
     from opencc import OpenCC
 
