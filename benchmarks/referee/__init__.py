@@ -1,0 +1,1 @@
+"""Times voiced and its peers from outside, through a virtual sound card."""
