@@ -14,6 +14,7 @@ OFFERS = {
     "voiced tog": "toggle",
     "voiced press --dic": "--dictate",
     "voiced models ver": "verify",
+    "voiced say --voice af_hea": "af_heart",
     "voiced ask --image pic": "picture.png",
 }
 

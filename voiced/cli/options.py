@@ -34,6 +34,13 @@ async def with_desktop(options: TurnOptions, args: argparse.Namespace) -> TurnOp
     return options
 
 
+def voice_name(text: str) -> str:
+    """The type of an option that names a voice, for which the shell offers the catalogue's."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("name a voice from `voiced models`")
+    return text
+
+
 def given_settings(config: Path | None, used: tuple[str, ...]) -> dict[str, str]:
     """Digests of the settings that this command was given, among the keys that it uses.
 

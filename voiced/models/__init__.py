@@ -8,12 +8,14 @@ from pathlib import Path
 
 from voiced.errors import VoicedError
 from voiced.models import cache, catalogue
-from voiced.models.catalogue import Role, voice_for_language
+from voiced.models.catalogue import Role, language_of_voice, voice_for_language
 
 __all__ = [
     "Role",
+    "base_file",
     "chat_file",
     "is_stored",
+    "language_of_voice",
     "obtain",
     "obtain_needed",
     "voice_file",
@@ -36,8 +38,14 @@ def whisper_folder(name: str) -> Path:
 
 
 def voice_file(name: str) -> Path:
-    """A Piper voice's .onnx file; its .onnx.json lies beside it."""
+    """A Piper voice's .onnx file; its .onnx.json lies beside it. Or a Kokoro voice's styles."""
     return obtain("voice", name)
+
+
+def base_file(voice: str) -> Path | None:
+    """For a Kokoro voice, the model's .onnx file, with its tokenizer.json beside it."""
+    base = catalogue.sources("voice", voice)[0].base
+    return obtain("tts", base) if base else None
 
 
 def chat_file(name: str | None) -> Path:
@@ -47,7 +55,9 @@ def chat_file(name: str | None) -> Path:
 
 def is_stored(role: Role, name: str | None) -> bool:
     """Whether the model can be loaded with no download or conversion."""
-    return cache.find(role, name or catalogue.DEFAULT_CHAT) is not None
+    return all(
+        cache.find(*each) for each in catalogue.with_base(role, name or catalogue.DEFAULT_CHAT)
+    )
 
 
 def obtain_needed(role: Role, name: str) -> Path | None:

@@ -137,7 +137,7 @@ def _sources_by_folder(role: Role) -> dict[Path, ModelSource | None]:
     folders = [folder for folder in sorted(_root(role).glob("*/")) if folder.suffix != ".partial"]
     for manifest in filter(None, map(_read_manifest, folders)):
         source = ModelSource(manifest.location, manifest.file)
-        known[source.key] = source
+        known.setdefault(source.key, source)
     return {folder: known.get(folder.name) for folder in folders}
 
 
@@ -157,7 +157,7 @@ def _needs_no_conversion(role: Role, path: Path) -> bool:
         if not (path.is_file() and Path(f"{path}.json").is_file()):
             raise UsageError(f"{path} is no Piper voice; name an .onnx file with its .onnx.json.")
         return True
-    if role in ("turn", "embedding"):
+    if role in ("tts", "turn", "embedding"):
         if not path.is_file():
             raise UsageError(f"{path} is no {role} model; name an .onnx file.")
         return True

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import logging
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from voiced import paths
+
+log = logging.getLogger(__name__)
 
 _RECORD = "record.json"
 _BLOCK = 1 << 20
@@ -33,6 +36,15 @@ class DerivedFiles:
             return [self.folder / _RECORD]
         files = {self.folder / name: checksum for name, checksum in record[1].items()}
         return [file for file, checksum in files.items() if _crc32(file) != checksum]
+
+    def ensure(self, source: Path, make: Callable[[Path], None]) -> None:
+        """Has `make` write the files into a folder, unless they are there and undamaged."""
+        if not self.damaged_files():
+            return
+        if self.source():
+            log.warning("The split copy of the voice %s is damaged, and is made again", source.name)
+        with self.rebuilding(source) as scratch:
+            make(scratch)
 
     @contextmanager
     def rebuilding(self, source: Path) -> Iterator[Path]:

@@ -59,7 +59,7 @@ def remove(model: CachedModel) -> None:
     A user's own files are never deleted.
     """
     with _locked(model, "remove"):
-        if model.role == "voice":
+        if model.role in ("voice", "tts"):
             for files in {*model.derived_files(), *derived.orphans()}:
                 files.remove()
         if model.role == "chat":  # a snapshot's name does not tell which model made it
@@ -127,7 +127,7 @@ def _download(model: CachedModel, downloaded: Path) -> str | None:
     """Downloads the files, and returns the name to load, or None if they need converting."""
     with closing(HubRepository(model.source.location)) as repository:
         files, entry = _choose(model, repository.files(model.source.file.rpartition("/")[0]))
-        if model.role == "embedding":  # its tokenizer lies at the top of the repository
+        if model.role in ("embedding", "tts"):  # its tokenizer lies at the top of the repository
             files += _matching(repository.files(""), "tokenizer.json")
         progress.report(f"downloading {model.source} ({sum(f.size for f in files) / 1e6:.0f} MB)")
         _make_empty(downloaded)
@@ -154,7 +154,8 @@ def _choose(model: CachedModel, files: list[HubFile]) -> tuple[list[HubFile], st
     """The files to download, and the name to load unless they need converting."""
     matching = partial(_matching, files)
     if wanted := model.source.file:
-        names = [wanted, f"{wanted}.json"] if model.role == "voice" else [wanted]
+        is_piper = model.role == "voice" and not model.source.base
+        names = [wanted, f"{wanted}.json"] if is_piper else [wanted]
         if len(chosen := [file for file in files if file.path in names]) < len(names):
             raise RefusedError("it has no such file")
         return chosen, Path(wanted).name

@@ -1,9 +1,7 @@
 """Chooses and loads a voice for each language."""
 
 import logging
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from voiced import models
 from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
@@ -17,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def voice_names(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, str | None]:
-    """The local Piper voice for each language that is to be spoken, where there is one."""
+    """The local voice for each language that is to be spoken, where there is one."""
     if settings.url:
         return {}
     configured = _configured(settings, languages)
@@ -31,8 +29,8 @@ def _configured(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, 
     """The voices that the settings name, by language."""
     if settings.voice == DEFAULT_VOICE:
         return ({"en": DEFAULT_VOICE} if "en" in languages else {}) | settings.voices
-    prefix = re.split("[_-]", Path(settings.voice).name)[0]
-    return {prefix if prefix in languages else languages[0]: settings.voice} | settings.voices
+    own = models.language_of_voice(settings.voice)
+    return {own if own in languages else languages[0]: settings.voice} | settings.voices
 
 
 def _wyoming_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[str, WyomingTTS]:
@@ -46,7 +44,7 @@ def _wyoming_voices(settings: SpeakSettings, languages: Sequence[str]) -> dict[s
 
 
 class VoiceRegistry:
-    """The engine for each language: `override`, else Wyoming or Piper, else espeak-ng."""
+    """The engine for each language: `override`, else Wyoming, Piper or Kokoro, else espeak-ng."""
 
     def __init__(
         self,
@@ -76,16 +74,21 @@ class VoiceRegistry:
         names = voice_names(self._settings, self._languages)
         for language, name in names.items():
             if name:
-                self._load_piper(language, name)
+                self._load_local(language, name)
             if language not in self._voices:
                 self.get(language).synthesize("1.", language, 1.0)
         return list(names)
 
-    def _load_piper(self, language: str, name: str) -> None:
-        from voiced.tts.piper.voice import load_voice  # slow to import
+    def _load_local(self, language: str, name: str) -> None:
+        from voiced.tts.kokoro import voice as kokoro  # slow to import
+        from voiced.tts.piper import voice as piper
 
         try:
-            self._voices[language] = load_voice(models.voice_file(name), self._stream_vocoder)
+            file = models.voice_file(name)
+            if model_file := models.base_file(name):
+                self._voices[language] = kokoro.load_voice(file, model_file, self._stream_vocoder)
+            else:
+                self._voices[language] = piper.load_voice(file, self._stream_vocoder)
         except VoicedError as error:
             if language in _configured(self._settings, self._languages):
                 raise

@@ -4,7 +4,9 @@ import argparse
 from pathlib import Path
 
 from voiced.cli.dispatch import COMMANDS, build_parser
+from voiced.cli.options import voice_name
 from voiced.cli.standard_streams import path_or_dash
+from voiced.models import catalogue
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +20,8 @@ def run(args: argparse.Namespace) -> None:
     for action in _actions(parser):
         if action.type in (Path, path_or_dash):
             vars(action)["complete"] = shtab.FILE
+        if action.type is voice_name:
+            action.choices = list(catalogue.entries("voice"))
     print(shtab.complete(parser, args.shell))
 
 

@@ -55,7 +55,7 @@ def _list(args: argparse.Namespace, chosen: list[Model]) -> None:
 def _pull(args: argparse.Namespace, chosen: list[Model]) -> None:
     from voiced.models.install import remove_damaged
 
-    for role, name in chosen or _needed(load(args.config), args):
+    for role, name in _with_bases(chosen or _needed(load(args.config), args)):
         for entry in cache.candidates(role, name):
             remove_damaged(entry)
         if path := (models.obtain if chosen else models.obtain_needed)(role, name):
@@ -64,8 +64,11 @@ def _pull(args: argparse.Namespace, chosen: list[Model]) -> None:
 
 def _verify(args: argparse.Namespace, chosen: list[Model]) -> None:
     entries = [entry for role, name in chosen for entry in _present(role, name)]
+    entries += [entry for base in _bases(entries) for entry in _present("tts", base)]
     failed = []
-    for entry in entries or [entry for role in _roles(args) for entry in cache.stored(role)]:
+    for entry in dict.fromkeys(entries) or [
+        entry for role in _roles(args) for entry in cache.stored(role)
+    ]:
         damaged = _damaged_files(entry)
         _report(args, entry.role, str(entry.source), damaged)
         if damaged:
@@ -99,7 +102,11 @@ def _remove(args: argparse.Namespace, chosen: list[Model]) -> None:
 
     if not chosen:
         raise UsageError("Name the models to remove; `voiced models list` shows what is stored.")
-    for entry in dict.fromkeys([entry for role, name in chosen for entry in _present(role, name)]):
+    entries = [entry for role, name in chosen for entry in _present(role, name)]
+    kept = [entry for entry in cache.stored("voice") if entry not in entries]
+    for base in _bases(entries) - _bases(kept):  # it goes with the last of its voices
+        entries += [entry for entry in cache.candidates("tts", base) if entry.folder.exists()]
+    for entry in dict.fromkeys(entries):
         remove(entry)
         emit(args, {"role": entry.role, "removed": str(entry.source)}, f"removed {entry.source}")
 
@@ -109,6 +116,14 @@ _ACTIONS = {"list": _list, "pull": _pull, "verify": _verify, "remove": _remove}
 
 def _roles(args: argparse.Namespace) -> tuple[Role, ...]:
     return (args.role,) if args.role else ROLES
+
+
+def _with_bases(chosen: list[Model]) -> list[Model]:
+    return list(dict.fromkeys(each for model in chosen for each in catalogue.with_base(*model)))
+
+
+def _bases(entries: list[CachedModel]) -> set[str]:
+    return {entry.source.base for entry in entries if entry.source.base}
 
 
 def _present(role: Role, name: str) -> list[CachedModel]:
@@ -146,7 +161,7 @@ def _role_of(name: str) -> Role:
             return role
     if "smart-turn" in name:
         return "turn"
-    if name.endswith(".onnx") or catalogue.voice_path(name):
+    if name.endswith(".onnx") or catalogue.is_voice_name(name):
         return "voice"
     if "whisper" in name.lower():
         return "whisper"

@@ -17,9 +17,9 @@ _Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, 
 
 class SpeakSettings(Section):
     voice: _Voice = DEFAULT_VOICE
-    """A Piper voice's name or .onnx file; with `url`, the server's name for a voice."""
+    """A Piper or Kokoro voice's name, or Piper's .onnx file; with `url`, the server's own name."""
     url: WyomingUrl | None = None
-    """A Wyoming server, as tcp://host:port, that speaks in place of Piper."""
+    """A Wyoming server, as tcp://host:port, that speaks in place of the local voices."""
     voices: dict[_Phrase, _Voice] = Field(default_factory=dict, max_length=20)
     """A voice for each language code, in place of the catalogue's choice."""
     rate: float = Field(1.0, ge=0.5, le=2.0)

@@ -19,4 +19,4 @@ class SpeedSettings(Section):
     rewarm: bool = True
     """Prefill the history after each reply, so that the next turn hits the prompt cache."""
     stream_voice: bool = True
-    """Play the start of a chunk while Piper synthesises the rest."""
+    """Play the start of a chunk while the rest is synthesised."""

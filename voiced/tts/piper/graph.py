@@ -1,6 +1,5 @@
 """Splits a Piper model's graph into an encoder (phonemes to latent frames) and a vocoder."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,11 +7,10 @@ import onnxruntime
 from onnxruntime import InferenceSession
 
 from voiced.models import derived
+from voiced.tts.runtime import load_session, save_simplified
 
 if TYPE_CHECKING:
     from onnx import GraphProto, NodeProto
-
-log = logging.getLogger(__name__)
 
 # Added to the encoder: limits for the duration of each phoneme id.
 MIN_FRAMES_INPUT = "least_frames"
@@ -21,29 +19,17 @@ MAX_FRAMES_INPUT = "most_frames"
 _FORMAT_VERSION = 4  # raise it when the split changes, so that the files on disk are not used
 _VOCODER_START = "/dec/conv_pre/Conv"
 _FILES = ("front.onnx", "vocoder.onnx")
-_THREADS = 1
-
-
-def load_session(file: Path) -> InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = _THREADS
-    options.log_severity_level = 4  # failures are raised, and a cancelled run is no failure
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
 
 def load_split(file: Path) -> tuple[InferenceSession, InferenceSession]:
     """The encoder, which also gives durations, and the vocoder. Raises if it cannot be split."""
     parts = derived.split_voice(file, _FORMAT_VERSION, onnxruntime.__version__)
-    if parts.damaged_files():  # or absent
-        if parts.source():
-            log.warning("The split copy of the voice %s is damaged, and is made again", file.name)
-        _split(file, parts)
+    parts.ensure(file, lambda folder: _split(file, folder))
     encoder, vocoder = (load_session(parts.folder / name) for name in _FILES)
     return encoder, vocoder
 
 
-def _split(file: Path, target: derived.DerivedFiles) -> None:
+def _split(file: Path, folder: Path) -> None:
     import onnx.utils
 
     model = onnx.load(file)
@@ -65,13 +51,8 @@ def _split(file: Path, target: derived.DerivedFiles) -> None:
         extractor.extract_model(inputs, latent + durations),
         extractor.extract_model(latent + speaker, [graph.output[0].name]),
     )
-    with target.rebuilding(file) as scratch:
-        for name, part in zip(_FILES, parts, strict=True):
-            # Saving the simplified graph spares every later start the work of simplifying it.
-            options = onnxruntime.SessionOptions()
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-            options.optimized_model_filepath = str(scratch / name)
-            InferenceSession(part.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    for name, part in zip(_FILES, parts, strict=True):
+        save_simplified(part, folder / name)
 
 
 def _limit_durations(graph: "GraphProto", ceil_node: "NodeProto") -> None:

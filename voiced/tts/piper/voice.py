@@ -1,10 +1,10 @@
 """Piper voices. One whose graph can be split is streamed, and joins chunks in mid-sentence."""
 
 import json
-import locale
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,12 @@ from piper.config import PhonemeType
 from voiced.errors import VoicedError
 from voiced.paths import cache_dir
 from voiced.pcm import Samples, Sound
+from voiced.tts import phonemes
 from voiced.tts.alignment import split_at_words, split_by_word_size
 from voiced.tts.base import IncrementalTTS, SynthesisStream
-from voiced.tts.piper import phonemes
-from voiced.tts.piper.graph import MAX_FRAMES_INPUT, MIN_FRAMES_INPUT, load_session, load_split
+from voiced.tts.piper.graph import MAX_FRAMES_INPUT, MIN_FRAMES_INPUT, load_split
+from voiced.tts.piper.letters import letters
+from voiced.tts.runtime import OnnxStream, cross_fade, load_session, pieces
 from voiced.tts.words import FULL_STOPS, Chunk, Word, is_short_start
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ _VOCODER_CONTEXT = 11  # how far the vocoder looks to either side
 _FIRST_LOOKAHEAD = 3  # the first piece looks no further ahead; a cross-fade hides the error
 _FIRST_PIECE = 10
 _LONGEST_PIECE = 100
+_GROWTH = 3
 _SHORT_START_FRAMES = 2  # at least, for each id of a short first word, to last until the next
 
 # In phoneme ids, two to a phoneme.
@@ -36,11 +39,19 @@ _CONTEXT_IDS = 6  # context further away shapes the chunk's sound, but is given 
 _JOIN_IDS = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
 _SHORT_START_JOIN_IDS = 1  # "The" or "I" would be left with no vowel
 
+# The extra of piper-tts that a phonemiser needs, and the modules that it brings.
+_EXTRAS = {
+    PhonemeType.PINYIN: ("zh", ["g2pw", "transformers", "sentence_stream", "unicode_rbnf"]),
+    PhonemeType.JAPANESE: ("ja", ["pyopenjtalk"]),
+    PhonemeType.THAI: ("th", ["tltk", "unicode_rbnf"]),
+}
+
 
 def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
     """The voice, warmed up. One whose split does not work is run whole, as Piper runs it."""
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
+        _require_extra(file, config)
         if config.phoneme_type != PhonemeType.ESPEAK:  # too slow to find each word's phonemes
             return _tried(PiperTTS(config, load_session(file)))
         try:
@@ -51,6 +62,8 @@ def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
                 "The voice %s starts later, because it cannot be split: %s", file.name, error
             )
             return whole
+    except VoicedError:
+        raise
     except OSError as error:
         raise VoicedError(
             f"Cannot load the voice {file.name}: {error.strerror} at {error.filename}."
@@ -60,6 +73,16 @@ def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
             f"{file} with its .json is not a working Piper voice; "
             "run `voiced models verify`, or choose another with speak.voice."
         ) from error
+
+
+def _require_extra(file: Path, config: PiperConfig) -> None:
+    """Piper imports these modules only as it needs them, some in the middle of a reply."""
+    extra, modules = _EXTRAS.get(config.phoneme_type, ("", []))
+    if not all(map(find_spec, modules)):
+        raise VoicedError(
+            f"The voice {file.stem} needs piper-tts[{extra}]; install that beside voiced "
+            f"(`uv tool install --with 'piper-tts[{extra}]' .`), or choose another voice."
+        )
 
 
 def _tried(voice: "PiperTTS") -> "PiperTTS":
@@ -86,18 +109,19 @@ class PiperTTS(IncrementalTTS):
         speaker = {"sid": np.array([config.default_speaker_id])}
         self._speaker = speaker if config.num_speakers > 1 else {}
         if config.phoneme_type == PhonemeType.ESPEAK:
-            self._start_espeak()
+            phonemes.start_espeak(self._piper)
 
     def stream(self) -> SynthesisStream:
         return _WholeModelStream(self)
 
     def phonemize(self, text: str) -> list[str]:
-        symbols = [symbol for part in self._piper.phonemize(text) for symbol in (*part, " ")]
-        if self.config.phoneme_type != PhonemeType.ESPEAK:
-            return symbols[:-1]
-        while symbols and symbols[-1] == " ":
-            symbols.pop()
-        return [symbol for symbol in symbols if symbol in self.config.phoneme_id_map]
+        config = self.config
+        if config.phoneme_type == PhonemeType.TEXT:
+            return letters(text, config.phoneme_id_map, config.espeak_voice.partition("-")[0])
+        symbols = phonemes.symbols_of(self._piper, text)
+        if config.phoneme_type != PhonemeType.ESPEAK:
+            return symbols
+        return [symbol for symbol in symbols if symbol in config.phoneme_id_map]
 
     def run(
         self,
@@ -121,12 +145,6 @@ class PiperTTS(IncrementalTTS):
             "scales": np.array(scales, np.float32),
         }
         return list(self._model.run(None, inputs | self._speaker | more_inputs, options))
-
-    def _start_espeak(self) -> None:
-        """espeak-ng sets the whole process's locale when it starts, so this sets it back."""
-        before = locale.setlocale(locale.LC_CTYPE)
-        self._piper.phonemize("1")
-        locale.setlocale(locale.LC_CTYPE, before)
 
 
 class SplitPiperTTS(PiperTTS):
@@ -186,18 +204,7 @@ class SplitPiperTTS(PiperTTS):
         return samples[(start - first) * self.config.hop_length :]
 
 
-class _OnnxStream(SynthesisStream):
-    """A stream whose running model stops at its next node when cancelled."""
-
-    def __init__(self) -> None:
-        self._options = RunOptions()
-
-    def cancel(self) -> None:
-        self._options.log_severity_level = 4  # a cancelled run is no error to log
-        self._options.terminate = True
-
-
-class _WholeModelStream(_OnnxStream):
+class _WholeModelStream(OnnxStream):
     def __init__(self, tts: PiperTTS) -> None:
         super().__init__()
         self._tts = tts
@@ -216,7 +223,7 @@ class _Overlap:
     samples: Samples  # the audio beyond its end, to cross-fade from
 
 
-class _SplitModelStream(_OnnxStream):
+class _SplitModelStream(OnnxStream):
     """Vocodes each chunk in pieces that grow, and cross-fades from one chunk to the next."""
 
     joins_chunks = True
@@ -235,22 +242,18 @@ class _SplitModelStream(_OnnxStream):
         if overlap:
             latent = np.concatenate([overlap.latent, latent[..., bounds[0] :]], axis=2)
             bounds += overlap.latent.shape[2] - bounds[0]
-        start = int(bounds[0])
         end = int(bounds[-1])
         length = _FIRST_PIECE if self._stream_vocoder else end
         lookahead = _FIRST_LOOKAHEAD if self._stream_vocoder else _VOCODER_CONTEXT
-        while start < end:
-            stop = end if end - start < 1.3 * length else start + length
+        for start, stop in pieces(int(bounds[0]), end, length, _GROWTH, _LONGEST_PIECE):
             samples = self._tts.vocode(latent[..., : stop + lookahead], start, self._options)
-            if overlap and len(overlap.samples):
-                samples[:hop] += (overlap.samples[:hop] - samples[:hop]) * np.linspace(1, 0, hop)
+            if overlap:
+                cross_fade(overlap.samples[:hop], samples)
             samples, beyond = np.split(samples, [(stop - start) * hop])
             context = latent[..., max(stop - _VOCODER_CONTEXT, 0) : stop]
             overlap = self._overlap = _Overlap(context, beyond[: _FIRST_LOOKAHEAD * hop])
             ends = (bounds[1:] - start) * hop
             yield split_at_words(samples, self._tts.config.sample_rate, chunk.words, ends)
-            start = stop
-            length = min(3 * length, _LONGEST_PIECE)
             lookahead = _VOCODER_CONTEXT
 
     def flush(self) -> Samples:

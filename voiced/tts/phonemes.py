@@ -1,11 +1,15 @@
 """Phonemises a chunk together with the words around it, and finds its word boundaries."""
 
+import locale
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
+from piper import PiperConfig, PiperVoice
+from piper.config import PhonemeType
 
 from voiced.tts.words import FULL_STOPS, Chunk, Word, as_text
 
@@ -19,6 +23,29 @@ _FILLER_AFTER_THE = "bus"  # before an h it is heard as "they", before a k or a 
 class Phonemes:
     symbols: list[str]
     bounds: list[int]  # where the chunk starts, then where each of its words ends
+
+
+def espeak_phonemizer(espeak_voice: str) -> Callable[[str], list[str]]:
+    """By way of Piper, which bundles espeak-ng and holds the lock on its global state."""
+    config = PiperConfig(0, 1, 0, espeak_voice, {}, PhonemeType.ESPEAK)
+    voice = PiperVoice(None, config)
+    start_espeak(voice)
+    return partial(symbols_of, voice)
+
+
+def start_espeak(voice: PiperVoice) -> None:
+    """espeak-ng sets the whole process's locale when it starts, so this sets it back."""
+    before = locale.setlocale(locale.LC_CTYPE)
+    voice.phonemize("1")
+    locale.setlocale(locale.LC_CTYPE, before)
+
+
+def symbols_of(voice: PiperVoice, text: str) -> list[str]:
+    """The phonemes of all the text's sentences, with a space between each two."""
+    symbols = [symbol for part in voice.phonemize(text) for symbol in (*part, " ")]
+    while symbols and symbols[-1] == " ":
+        symbols.pop()
+    return symbols
 
 
 def in_context(chunk: Chunk, phonemize: Callable[[str], list[str]]) -> Phonemes:

@@ -1,0 +1,49 @@
+"""Builds an ONNX graph, node by node."""
+
+from itertools import count
+from typing import Any
+
+import onnx
+from numpy.typing import NDArray
+
+_CONTRIB_OPS = ("DynamicQuantizeMatMul", "MatMulIntegerToFloat", "MultiHeadAttention")
+
+
+class GraphBuilder:
+    """A value is the name of a tensor in the graph."""
+
+    def __init__(self, name: str) -> None:
+        self._names = (f"{name}{n}" for n in count())
+        self.model = onnx.helper.make_model(
+            onnx.helper.make_graph([], name, [], []),
+            ir_version=10,
+            opset_imports=[
+                onnx.helper.make_opsetid("", 20),
+                onnx.helper.make_opsetid("com.microsoft", 1),
+            ],
+        )
+
+    def input(self, name: str, kind: int = onnx.TensorProto.FLOAT) -> str:
+        self.model.graph.input.append(onnx.helper.make_tensor_value_info(name, kind, None))
+        return name
+
+    def output(self, *values: str) -> None:
+        self.model.graph.output.extend(
+            onnx.helper.make_tensor_value_info(value, onnx.TensorProto.FLOAT, None)
+            for value in values
+        )
+
+    def constant(self, value: NDArray[Any]) -> str:
+        name = next(self._names)
+        self.model.graph.initializer.append(onnx.numpy_helper.from_array(value, name))
+        return name
+
+    def ops(self, results: int, kind: str, *inputs: str, **attributes: Any) -> list[str]:
+        outputs = [next(self._names) for _ in range(results)]
+        domain = "com.microsoft" if kind in _CONTRIB_OPS else ""
+        node = onnx.helper.make_node(kind, inputs, outputs, domain=domain, **attributes)
+        self.model.graph.node.append(node)
+        return outputs
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self.ops(1, kind, *inputs, **attributes)[0]

@@ -1,0 +1,1 @@
+"""Kokoro voices, run on ONNX Runtime."""
