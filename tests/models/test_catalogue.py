@@ -14,6 +14,9 @@ def test_every_entry_has_a_source_and_a_language(role):
 
 def test_voices_lie_under_their_language():
     for name, (source,) in catalogue.entries("voice").items():
+        if source.base:
+            assert source.languages[0] in catalogue.entries("tts")[source.base][0].languages
+            continue
         assert source.file.startswith(f"{source.languages[0]}/")
         assert source.file.endswith(f"/{name}.onnx")
 

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from voiced.tts.phonemes import espeak_phonemizer
 
 _VOWELS = "AIOQWYaeiuæɑɒɔəɛɜɪʊʌᵻɐ"
+_GLIDES = {"ʲ": ""}  # between two vowels; the espeak-ng that made the training data wrote none
 _AFFRICATES = {"tʃ": "ʧ", "dʒ": "ʤ"}
 _DIPHTHONGS = {"aɪ": "I", "aʊ": "W", "eɪ": "A", "ɔɪ": "Y"}
 _ENGLISH = {
     **_AFFRICATES,
     **_DIPHTHONGS,
-    "ʲ": "",
+    **_GLIDES,
     "ɚɹ?": "əɹ",
     "r": "ɹ",
     "x|c\u0327": "k",
@@ -25,11 +26,22 @@ _ENGLISH = {
     "ʔˌ?n\u0329": "tn",
     "(.)\u0329": r"ᵊ\1",
     "ʔ": "t",
+    r"(?<=[mnv])(?=ð[əɪ]\b)": " ",  # espeak-ng writes "in the" and "of the" as one word
+    r"\bðɪ\b": "ði",
     rf"(?<=[^{_VOWELS}ˈˌː ])əl(?![ˈˌ])": "ᵊl",
     r"(?<=\w)ɐ|ɐ(?![nm]?\b)": "ə",  # only "a", "an" and "am" keep it
 }
-_AMERICAN = {"oʊ": "O", "ɜːɹ?": "ɜɹ", "ɪə": "iə", "ː": "", "e": "A", "o": "ɔ", "ɾ": "T"}
-_BRITISH = {"əʊ": "Q", "eə": "ɛː", "iə": "ɪə", "e": "A", "o": "ɔ"}
+_AMERICAN = {
+    "oʊ": "O",
+    "ɜːɹ?": "ɜɹ",
+    "ɪə": "iə",
+    "ː": "",
+    r"ᵻ(?![dz]\b)": "ə",
+    "e": "A",
+    "o": "ɔ",
+    "ɾ": "T",
+}
+_BRITISH = {"əʊ": "Q", "eə": "ɛː", "(?<=[ʃʒsvz])ən(?![ˈˌ])": "ᵊn", "iə": "ɪə", "e": "A", "o": "ɔ"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,7 @@ ACCENTS = {  # by the first letter of a voice's name
     "b": Accent("en", _ENGLISH | _BRITISH, _ENGLISH_SAMPLE),
     "e": Accent(
         "es",
-        {"tʃ": "ʧ", **_DIPHTHONGS},
+        {"tʃ": "ʧ", **_DIPHTHONGS, **_GLIDES},
         "Claro, el tren suele salir justo antes de las ocho, así que llegarás a tiempo. "
         "¿Quieres que mire si va a hacer frío mañana?",
     ),
@@ -61,12 +73,12 @@ ACCENTS = {  # by the first letter of a voice's name
     ),
     "h": Accent(
         "hi",
-        {},
+        _GLIDES,
         "ज़रूर, गाड़ी छह बजे से ठीक पहले चलती है, इसलिए आपके पास काफ़ी समय है. क्या मैं कल का मौसम भी देख लूँ?",
     ),
     "i": Accent(
         "it",
-        {**_AFFRICATES, "ts": "ʦ", "dz": "ʣ", "ss": "S", "ɾ": "r"},
+        {**_AFFRICATES, **_GLIDES, "ts": "ʦ", "dz": "ʣ", "ss": "S", "ɾ": "r", "rr": "rɾ"},
         "Certo, il treno di solito lascia la stazione prima delle sei, quindi hai tempo. "
         "Vuoi che guardi se farà freddo durante il viaggio?",
     ),

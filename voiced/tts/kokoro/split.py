@@ -49,8 +49,9 @@ def _quantise_bert(model: onnx.ModelProto) -> None:
         name = node.input[1]
         names = [f"{name}/8-bit", f"{name}/scales"]
         if name not in done:
-            parts = quantised(numpy_helper.to_array(tensors[name]))
-            graph.initializer.extend(map(numpy_helper.from_array, parts, names))
+            small, scales = quantised(numpy_helper.to_array(tensors[name]))
+            graph.initializer.append(numpy_helper.from_array(small, names[0]))
+            graph.initializer.append(numpy_helper.from_array(scales, names[1]))
             done.add(name)
         node.op_type = "DynamicQuantizeMatMul"
         node.domain = "com.microsoft"

@@ -221,7 +221,8 @@ class _Graph(GraphBuilder):
             return self.op("Gemm", rows, self.constant(matrix), *biases)
         x, scale, zero = self.ops(3, "DynamicQuantizeLinear", x)
         rows = self._unfold(x, len(kernel), dilation, stride)
-        weights, scales = map(self.constant, quantised(matrix))
+        small, steps = quantised(matrix)
+        weights, scales = self.constant(small), self.constant(steps)
         return self.op("MatMulIntegerToFloat", rows, weights, scale, scales, zero, "", *biases)
 
     def norm(self, x: _Signal, layer: str, gain: float | Samples = 1.0) -> _Signal:
