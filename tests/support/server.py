@@ -1,10 +1,14 @@
 """A real server on a free port of loopback, in this process and in real time."""
 
-from contextlib import asynccontextmanager
+import os
+from contextlib import asynccontextmanager, suppress
+from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
 
 import aiohttp
+import psutil
 
+from tests.support.daemon import PROGRAM
 from tests.support.llm_servers import SMALL_MODEL
 from tests.support.scene import Chat, Recogniser, SmartTurn, StandInEngine, Tools
 from voiced.config import Settings
@@ -51,3 +55,23 @@ def real_server(models=None, **sections):
     """On real models, but for those in `models`, such as {"llm": YourOwn()}."""
     settings = server_settings(**{"llm": SMALL_LLM} | sections)
     return serving(Engine(settings, sessions=2, **models or {}))
+
+
+class Served:
+    """`with Served(env, *arguments)`: `voiced serve` in a process of its own, once it is ready."""
+
+    def __init__(self, env, *arguments):
+        command = [PROGRAM, "serve", "--port", "0", *map(str, arguments)]
+        self.process = psutil.Popen(
+            command, env=os.environ | env, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True
+        )
+
+    def __enter__(self):
+        self.url, _, self.token = self.process.stdout.readline().strip().partition("/#token=")
+        assert self.url, self.process.stderr.read()
+        return self
+
+    def __exit__(self, *_):
+        with suppress(psutil.NoSuchProcess):
+            self.process.kill()
+        self.process.communicate()

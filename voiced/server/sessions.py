@@ -27,8 +27,8 @@ class RemoteSessions:
         self.priority = Priority()
         self.used = asyncio.Event()  # set when a client's work ends, which leaves garbage
         server = engine.settings.server
-        withheld = {} if "system_prompt" in server.grants else {"system_prompt": SYSTEM_PROMPT}
-        self.settings = engine.settings.changed(llm={**withheld})
+        self._ungranted = engine.settings.changed(llm={"system_prompt": SYSTEM_PROMPT})
+        self.settings = engine.settings if "system_prompt" in server.grants else self._ungranted
         self._grants = [grant for grant in server.grants if grant != "system_prompt"]
         self._limit = ConcurrencyLimit(
             server.max_sessions,
@@ -63,17 +63,25 @@ class RemoteSessions:
 
     @asynccontextmanager
     async def open(
-        self, *, audio_in: AudioInput | None, audio_out: AudioOutput | None, **arguments: Any
+        self,
+        *,
+        audio_in: AudioInput | None,
+        audio_out: AudioOutput | None,
+        granted: bool = True,
+        **arguments: Any,
     ) -> AsyncIterator[Session]:
-        """An entered session; `arguments` go to `Session`. Raises `BusyError` past the limit."""
-        arguments.setdefault("settings", self.settings)
-        arguments.setdefault("grants", self._grants)
+        """An entered session; `arguments` go to `Session`. Raises `BusyError` past the limit.
+
+        `granted` is False for a client that has shown no token.
+        """
+        arguments.setdefault("settings", self.settings if granted else self._ungranted)
         with self._limit.held(), ExitStack() as stack:
             stack.callback(self.used.set)
             async with Session(
                 self.engine,
                 audio_in=audio_in,
                 audio_out=audio_out,
+                grants=self._grants if granted else (),
                 gives_way_to=self.priority,
                 **arguments,
             ) as session:

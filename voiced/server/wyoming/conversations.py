@@ -102,7 +102,9 @@ class Conversations:
             after.clear()
         try:
             # Whatever `server.grants` gives is for those who have the token.
-            opening = self._sessions.open(audio_in=None, audio_out=None, grants=(), relayed=True)
+            opening = self._sessions.open(
+                audio_in=None, audio_out=None, granted=False, relayed=True
+            )
             async with opening as session:
                 opened.set_result(session)
                 await asyncio.Event().wait()
