@@ -98,7 +98,7 @@ async def test_the_openai_package_transcribes_and_speaks_on_real_models():
         with pytest.raises(openai.BadRequestError, match="no language 'xx'"):
             await transcribe(api, language="xx")
         spoken = await speak(api, clips.TEXTS["capital"])
-        assert clips.says((await transcribe(api, spoken)).text, "capital")
+        assert "capital of France" in (await transcribe(api, spoken)).text
         quick = await speak(api, clips.TEXTS["capital"], speed=2)
         assert len(decoded(quick)) < 0.8 * len(decoded(spoken))
         with pytest.raises(openai.BadRequestError, match="nothing that can be spoken"):

@@ -101,7 +101,7 @@ async def test_two_instances_behind_nginx(tmp_path):
 
                 instances[0].process.terminate()  # with a conversation open
                 assert await asyncio.to_thread(instances[0].process.wait, 60) == 0
-                log = instances[0].process.stderr.read()
+                log = instances[0].log
                 assert "Serving on" in log
                 assert TOKEN not in log and "Traceback" not in log
 
@@ -111,7 +111,7 @@ async def test_two_instances_behind_nginx(tmp_path):
                 text = clips.TEXTS["capital"]
                 speech = await api.audio.speech.create(model="any", voice="alloy", input=text)
                 heard = await api.audio.transcriptions.create(model="any", file=speech.content)
-                assert clips.says(heard.text, "capital")
+                assert "capital of France" in heard.text
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """A real server on a free port of loopback, in this process and in real time."""
 
 import os
+import tempfile
 from contextlib import asynccontextmanager, suppress
 from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
@@ -62,16 +63,23 @@ class Served:
 
     def __init__(self, env, *arguments):
         command = [PROGRAM, "serve", "--port", "0", *map(str, arguments)]
+        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed on leaving)
         self.process = psutil.Popen(
-            command, env=os.environ | env, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True
+            command, env=os.environ | env, stdin=DEVNULL, stdout=PIPE, stderr=self._log, text=True
         )
 
     def __enter__(self):
         self.url, _, self.token = self.process.stdout.readline().strip().partition("/#token=")
-        assert self.url, self.process.stderr.read()
+        assert self.url, self.log
         return self
 
     def __exit__(self, *_):
         with suppress(psutil.NoSuchProcess):
             self.process.kill()
         self.process.communicate()
+        self._log.close()
+
+    @property
+    def log(self):
+        self._log.seek(0)
+        return self._log.read()
