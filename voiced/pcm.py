@@ -28,6 +28,7 @@ class Sound:
     samples: Samples
     rate: int
     text_end: int = 0  # how many characters of the reply have been heard once this has played
+    caption: str = ""  # the words that it completes; a turn adds them on the way to the output
 
 
 @dataclass(frozen=True, slots=True)

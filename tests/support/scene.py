@@ -100,6 +100,7 @@ class Chat:
     metered = truncates = by_word = False
     delay_s = 0.05
     description, last_reply, last_active = "stand-in", "", 0.0
+    last_exchange = None
 
     def __init__(self):
         self.asked, self.history, self.prefilled = [], [], []
@@ -115,6 +116,9 @@ class Chat:
 
     def record(self, text, reply, succeeded, profile=None):
         """`history` holds only what the model answered."""
+
+    def add(self, exchange):
+        return 0.0
 
     def reset(self):
         self.history.clear()

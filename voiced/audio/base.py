@@ -70,3 +70,7 @@ class AudioOutput(ABC):
     @abstractmethod
     def play(self) -> Playback:
         """Start a playback. Those that overlap, such as a cue and a reply, are mixed."""
+
+    def play_turn(self, turn_id: int) -> Playback:
+        """As `play`, for an output that keeps the turns' audio apart."""
+        return self.play()

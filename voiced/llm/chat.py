@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
+from voiced.config.sections.llm import LlmSettings
 from voiced.config.sections.profiles import DEFAULT
 from voiced.errors import UsageError
 from voiced.llm.cache.chat_cache import ChatCache
@@ -13,6 +15,7 @@ from voiced.llm.cache.scheduler import BackgroundScheduler
 from voiced.llm.cache.snapshots import digest
 from voiced.llm.completion import Completion
 from voiced.llm.context.history import ChatHistory, Exchange, HistoryFile
+from voiced.llm.context.prompt import as_json
 from voiced.llm.context.window import ContextWindow
 from voiced.text import encodable
 
@@ -114,6 +117,33 @@ class Chat:
             reply = encodable(reply)
             window.add(replace(exchange, reply=reply, by_skill=True, is_in_prompt=succeeded))
             route.scheduler.history_changed(route.cache, window)
+
+    @property
+    def last_exchange(self) -> Exchange | None:
+        return next(reversed(self._latest_history().exchanges), None)
+
+    def add(self, exchange: Exchange) -> float:
+        """Add an exchange that was no turn, and return its `at`."""
+        route = self._route(None)
+        route.window.add(exchange)
+        route.scheduler.history_changed(route.cache, route.window)
+        return route.window.history.spoken_at
+
+    def revise(self, at: float, change: Callable[[Exchange], Exchange | None]) -> None:
+        """Change the exchange that was recorded at `at`. None drops it."""
+        for route in {route.window: route for route in self._routes.values()}.values():
+            before = route.window.history
+            route.window.revise(at, change)
+            if route.window.history != before:
+                route.cache.use(route.window)
+                route.cache.compactor.discard()
+                route.scheduler.history_changed(route.cache, route.window)
+
+    def set_prefix(self, settings: LlmSettings, schemas: Callable[[str], list[Any]]) -> None:
+        """Go on under another system prompt. `schemas` gives the tools for a profile's name."""
+        for window in self._windows:
+            window.set_prefix(settings, as_json(schemas(window.name)))
+        self._first.scheduler.history_changed(self._first.cache, self._first.window)
 
     def fingerprint(self, profile: str | None = None, *, standalone: bool = False) -> str:
         """A digest of everything but the question that a completion would depend on."""

@@ -71,6 +71,7 @@ class Completion:
         self._chat = chat
         self._scheduler = scheduler
         self._max_rounds = max_rounds
+        self._max_tokens = window.max_tokens
         self._standalone = standalone
         self._resets = window.resets
         self._rounds: list[ToolRound] = []
@@ -86,7 +87,18 @@ class Completion:
 
     @property
     def used_tools(self) -> bool:
-        return bool(self._rounds)
+        return bool(self._rounds or self._asked.rounds)
+
+    def limit(self, max_tokens: int) -> None:
+        self._max_tokens = max_tokens
+
+    def instruct(self, instructions: str) -> None:
+        """In place of the profile's instructions."""
+        self._asked = replace(self._asked, instructions=encodable(instructions))
+
+    def resume(self, exchange: Exchange) -> None:
+        """Go on from an exchange of the history that ended in tool calls. `record` replaces it."""
+        self._asked = exchange
 
     async def stream(self) -> AsyncGenerator[str, None]:
         """The text of one round, which then sets `tool_calls`. Closing this ends the request."""
@@ -117,7 +129,7 @@ class Completion:
             if len(self._rounds) >= self._max_rounds:
                 yield GAVE_UP
                 return
-            taken = {call_id for round_ in self._rounds for call_id in round_.ids}
+            taken = {call.id for round_ in self._exchange().rounds for call in round_.calls}
             is_last = len(self._rounds) + 1 == self._max_rounds
             self._rounds.append(ToolRound(text, calls, taken, is_last=is_last))
             self.tool_calls = self._rounds[-1].calls
@@ -137,11 +149,14 @@ class Completion:
         heard = encodable(heard_text)
         earlier = "".join(round_.text for round_ in self._rounds)
         reply = "" if earlier.startswith(heard) else heard.removeprefix(earlier)
+        if self._asked.rounds:
+            window.revise(self._asked.at, lambda _: None)
         window.add(replace(self._exchange(), reply=reply, interrupted=interrupted))
         self._scheduler.history_changed(self._chat, window)
 
     def _exchange(self) -> Exchange:
-        return replace(self._asked, rounds=tuple(round_.for_history() for round_ in self._rounds))
+        rounds = (*self._asked.rounds, *(round_.for_history() for round_ in self._rounds))
+        return replace(self._asked, rounds=rounds)
 
     async def _request(self) -> AsyncGenerator[str | RawToolCall, None]:
         """One request, with a second try if nothing of the first has been passed on."""
@@ -197,7 +212,7 @@ class Completion:
         client = self._window.client
         if report := await self._chat.prefillers[self._window].prefill_long_message(prompt):
             self._note_cache(report)
-        async with aclosing(client.answer(prompt, self._window.max_tokens)) as items:
+        async with aclosing(client.answer(prompt, self._max_tokens)) as items:
             async for item in items:
                 if not isinstance(item, StreamEnd):
                     yield item

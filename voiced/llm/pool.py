@@ -1,6 +1,5 @@
 """The language models of one engine, shared by the chats of its sessions."""
 
-import json
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Self
@@ -15,7 +14,7 @@ from voiced.llm.cache.scheduler import BackgroundScheduler
 from voiced.llm.chat import Chat, ProfileRoute
 from voiced.llm.client import ModelClient
 from voiced.llm.context.history import HistoryFile
-from voiced.llm.context.prompt import Prefix
+from voiced.llm.context.prompt import Prefix, as_json
 from voiced.llm.context.window import ContextWindow
 from voiced.llm.providers.custom import CustomBackend
 
@@ -116,8 +115,7 @@ class LLMPool:
         windows = {}
         for name, profile in profiles.items():
             client = self._scheduler(profile).client
-            offered = schemas(profile.tools) if schemas else ()
-            tools = tuple(json.dumps(schema, ensure_ascii=False) for schema in offered)
+            tools = as_json(schemas(profile.tools) if schemas else ())
             if (client, tools) not in shared:
                 prefix = Prefix.read(settings, tools)
                 window = ContextWindow(client, prefix, file, name, profile.instructions, settings)

@@ -7,7 +7,7 @@ from typing import Self
 from aiohttp import web
 
 from voiced.engine import Engine
-from voiced.server import credentials, page, wyoming
+from voiced.server import credentials, page, realtime, wyoming
 from voiced.server.access import Access, random_token
 from voiced.server.addresses import shown_host
 from voiced.server.audio import routes as audio
@@ -39,7 +39,7 @@ class Server:
         app.on_response_prepare.append(access.add_headers)
         app.add_routes([web.get("/health", self._health), *audio.routes(self.sessions)])
         app.add_routes(page.routes())
-        # Routes: app.add_routes(part.routes(self.sessions))
+        app.add_routes(realtime.routes(self.sessions))
 
         async with AsyncExitStack() as stack:
             self.port = await stack.enter_async_context(listening(app, self._settings, self._tls))

@@ -31,6 +31,7 @@ from voiced.turn_detection.patience import LearntPatience
 
 if TYPE_CHECKING:
     from voiced.responses.router import Router
+    from voiced.session.steering.steering import Steering
     from voiced.skills.desktop.interface import Desktop
     from voiced.skills.voice import Conversation
 
@@ -46,6 +47,7 @@ class Answering:
     dictate: Dictate | None
     desktop: "Desktop | None"
     relayed: bool
+    steering: "Steering | None"
 
 
 class Assembly:
@@ -107,12 +109,17 @@ class Assembly:
         stack.callback(cache.close)
         chat = await stack.enter_async_context(opening)
         last_reply = self._last_reply
-        return Router(
+        kind = answering.steering.new_router if answering.steering else Router
+        return kind(
             settings, chat, toolbox, cache, skills, lambda: last_reply.previous, answering.dictate
         )
 
     async def machine(
-        self, monitor: InputMonitor | None, router: "Router | None", audio_out: AudioOutput | None
+        self,
+        monitor: InputMonitor | None,
+        router: "Router | None",
+        audio_out: AudioOutput | None,
+        steering: "Steering | None",
     ) -> StateMachine:
         engine = self._engine
         settings = self._settings
@@ -132,8 +139,16 @@ class Assembly:
                 lambda: last_reply.text,
                 lambda text: router.is_complete_command(Request("speech", text)),
             )
-            listener = Listener(
-                settings, monitor, self._microphone, stt, turn_taking, router, turns, self.inbox
+            kind = steering.new_listener if steering else Listener
+            listener = kind(
+                settings,
+                monitor,
+                self._microphone,
+                stt,
+                turn_taking,
+                router,
+                turns,
+                inbox=self.inbox,
             )
         if router:
             last_reply.restore(*router.stored_reply)

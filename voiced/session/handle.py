@@ -31,6 +31,10 @@ class TurnEvents:
         self._outcome = outcome
         self._grown.set()
 
+    @property
+    def error(self) -> VoicedError | None:
+        return self._outcome if isinstance(self._outcome, VoicedError) else None
+
     async def read(self) -> AsyncIterator[Event]:
         position = 0
         while position < len(self._events) or not self._outcome:
@@ -64,6 +68,11 @@ class TurnHandle:
 
     def __await__(self) -> Generator[Any, None, TurnEnded]:
         return self._events.result().__await__()
+
+    @property
+    def error(self) -> VoicedError | None:
+        """What the turn has failed with, if it has."""
+        return self._events.error
 
     def events(self) -> AsyncIterator[Event]:
         """This turn's events from its start. The last is `TurnEnded`, unless the turn fails."""

@@ -91,6 +91,13 @@ class AdjustVoice:
 
 
 @dataclass(frozen=True)
+class Steer:
+    """One of `Steering`'s steps, which the session's task takes like any other."""
+
+    step: Callable[[], object]
+
+
+@dataclass(frozen=True)
 class RecognitionDone:
     task: asyncio.Task[Any]
 
@@ -119,7 +126,7 @@ class Tick:
 UserMessage = Frame | KeyMoved | SetOptions | RecognitionDone
 TurnMessage = Submit | Cancel | Decide | FirstSound | ApprovalNeeded | TurnDone
 ControlMessage = Interrupt | Stop | StopRinging | ClearHistory | SetMuted | AdjustVoice | Tick
-SessionMessage = UserMessage | TurnMessage | ControlMessage
+SessionMessage = UserMessage | TurnMessage | ControlMessage | Steer
 
 
 class Inbox:

@@ -67,6 +67,11 @@ class Listener:
         return self._user is not None
 
     @property
+    def holds_up_replies(self) -> bool:
+        """Whether a queued turn must wait for the user to finish."""
+        return self.is_listening and self._barge_in.is_enabled
+
+    @property
     def keeps_reply_paused(self) -> bool:
         return self._barge_in.keeps_reply_paused
 

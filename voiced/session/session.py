@@ -43,6 +43,7 @@ from voiced.tools.tool import Tool
 if TYPE_CHECKING:
     from voiced.audio.device.sound_card import SoundCard
     from voiced.responses.router import Router
+    from voiced.session.steering.steering import Steering
     from voiced.skills.desktop.interface import Desktop
 
 
@@ -71,6 +72,7 @@ class Session:
         desktop: "Desktop | None" = None,
         relayed: bool = False,
         gives_way_to: Priority | None = None,
+        steering: "Steering | None" = None,
         bus: Bus | None = None,
     ) -> None:
         if any(isinstance(each, str) and each != "default" for each in (audio_in, audio_out)):
@@ -81,7 +83,7 @@ class Session:
         self._settings = for_session(engine.settings, settings, grants)
         own_tools = [each if isinstance(each, Tool) else function_tool(each) for each in tools]
         answering = Answering(
-            own_tools, grants, persistent, first_profile, dictate, desktop, relayed
+            own_tools, grants, persistent, first_profile, dictate, desktop, relayed, steering
         )
         self._answering = answering if answers else None
         self._persistent = persistent
@@ -242,8 +244,8 @@ class Session:
         """End every turn, queued ones too, and stop what is ringing."""
         return self._inbox.call(messages.Stop())
 
-    def stop_ringing(self, alert_id: str) -> Awaitable[None]:
-        """Stop the alert that a `RingingStarted` event named, if it still rings."""
+    def stop_ringing(self, alert_id: str | None = None) -> Awaitable[None]:
+        """Stop the alert that a `RingingStarted` event named, or all that have been heard."""
         return self._inbox.call(messages.StopRinging(alert_id))
 
     def snooze(self, alert_id: str) -> Awaitable[None]:
@@ -330,7 +332,8 @@ class Session:
             self._router = await parts.router(stack, self, self._answering)
             if self._cleared_while_loading:
                 self.clear_history()
-        return await parts.machine(monitor, self._router, self._audio_out)
+        steering = self._answering.steering if self._answering else None
+        return await parts.machine(monitor, self._router, self._audio_out, steering)
 
 
 def _or_now(at: float | None) -> float:

@@ -90,6 +90,8 @@ class StateMachine:
             self._handle_user(message)
         elif isinstance(message, messages.TurnMessage):
             self._handle_turn(message)
+        elif isinstance(message, messages.Steer):
+            return message.step()
         else:
             return self._handle_control(message)
         return None
@@ -223,7 +225,10 @@ class StateMachine:
         listening = bool(self._listener and self._listener.is_listening)
         keep_paused = bool(self._listener and self._listener.keeps_reply_paused)
         has_key = bool(self._listener and self._listener.is_keyed)
-        self.turns.advance(user_is_talking=listening, user_has_key=has_key, keep_paused=keep_paused)
+        is_talking = bool(self._listener and self._listener.holds_up_replies)
+        self.turns.advance(
+            user_is_talking=is_talking, user_has_key=has_key, keep_paused=keep_paused
+        )
         self._microphone.update(
             listening=listening, low_latency=listening or bool(self.turns.foreground)
         )

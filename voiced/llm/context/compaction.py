@@ -79,6 +79,10 @@ class Compactor:
             self._covers = ()  # a summary that was written before lacks these turns
             log.info("Summarised %d earlier turns.", count)
 
+    def discard(self) -> None:
+        """The history was revised, so a summary that waits may be untrue."""
+        self._covers = ()
+
     def apply(self) -> None:
         """Shorten the history if a summary is ready, or if it cannot wait for one."""
         window = self._window

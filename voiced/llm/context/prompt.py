@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,8 +35,12 @@ class Prefix:
     @classmethod
     def read(cls, settings: LlmSettings, tools: tuple[str, ...] = ()) -> "Prefix":
         files = ((str(file), _document(file)) for file in settings.context_files)
-        parts = (("llm.system_prompt", settings.system_prompt.strip()), *files)
-        return cls(parts, tuple(_escaped(encodable(schema)) for schema in tools))
+        return cls((("", ""), *files)).changed(settings, tools)
+
+    def changed(self, settings: LlmSettings, tools: tuple[str, ...]) -> "Prefix":
+        """With another system prompt and other tools, and the same context files."""
+        parts = (("llm.system_prompt", settings.system_prompt.strip()), *self.parts[1:])
+        return Prefix(parts, tuple(_escaped(encodable(schema)) for schema in tools))
 
     @property
     def text(self) -> str:
@@ -76,9 +80,15 @@ def render(
         if exchange.by_skill:
             messages += [_skill_note(exchange)] if exchange.is_in_prompt else []
             continue
-        messages += [*_up_to_reply(exchange, in_force), _reply(exchange)]
+        messages += _up_to_reply(exchange, in_force)
+        if exchange.reply or exchange.interrupted or exchange.rounds:  # else it was not answered
+            messages.append(_reply(exchange))
         in_force = exchange.instructions
     return _joined([*messages, *_up_to_reply(asked or Exchange(STUB), in_force)])
+
+
+def as_json(schemas: Iterable[object]) -> tuple[str, ...]:
+    return tuple(json.dumps(schema, ensure_ascii=False) for schema in schemas)
 
 
 def check_context_files(settings: LlmSettings) -> None:

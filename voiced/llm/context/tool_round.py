@@ -30,10 +30,6 @@ class ToolRound:
             is_unique = given and given not in taken_ids and given not in self._results
             self._add(call, given if is_unique else secrets.token_hex(5)[:9])  # Mistral wants 9
 
-    @property
-    def ids(self) -> Collection[str]:
-        return self._results.keys()
-
     def set_result(self, call_id: str, result: str) -> None:
         self._results[call_id] = encodable(result)
 

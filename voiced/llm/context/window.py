@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from voiced.config.sections.llm import LlmSettings
@@ -19,6 +20,7 @@ LEFT_OUT = "\n[A part was left out here, to fit the context.]\n"
 IMAGES_LEFT_OUT = "[An image was left out here, to fit the context.]\n"
 LARGE_EXCHANGE = 0.25  # of the room
 LONG_TEXT = 400  # characters
+LONGEST_BACKLOG = 500  # exchanges
 LEAST_ROOM = 256  # tokens that the prefix must leave for history, besides a reply
 FEWEST_BYTES_PER_TOKEN = 3
 UNCALIBRATED_MARGIN = 1.6  # until the server has counted tokens, our count may be this far too high
@@ -98,6 +100,9 @@ class ContextWindow:
     def history_beside(self, asked: Exchange) -> ChatHistory:
         """As much of the history as leaves room for a new message. The stored one stays whole."""
         history = self.history
+        if asked.at:  # it is being resumed
+            others = tuple(each for each in history.exchanges if each.at != asked.at)
+            history = replace(history, exchanges=others)
         while history.exchanges and self._tokens(history, asked) > self._limit():
             history = self.shorter(history)
         return history
@@ -118,7 +123,7 @@ class ContextWindow:
         if sizes[at] > self.room() * LARGE_EXCHANGE and abridged != exchanges[at]:
             return replace(history, exchanges=(*exchanges[:at], abridged, *exchanges[at + 1 :]))
         half = (len(exchanges) + 1) // 2
-        backlog = history.backlog + exchanges[:half]
+        backlog = (history.backlog + exchanges[:half])[-LONGEST_BACKLOG:]
         return replace(history, exchanges=exchanges[half:], backlog=backlog)
 
     def tokens_of(self, exchange: Exchange) -> int:
@@ -134,6 +139,23 @@ class ContextWindow:
         now = time.time()
         exchanges = (*self.history.exchanges, replace(exchange, at=now))
         self.set_history(replace(self.history, exchanges=exchanges, spoken_at=now))
+
+    def revise(self, at: float, change: Callable[[Exchange], Exchange | None]) -> None:
+        """Change or drop the exchange that was recorded at `at`, unless it has been summarised."""
+
+        def revised(exchanges: tuple[Exchange, ...]) -> tuple[Exchange, ...]:
+            return tuple(filter(None, (change(e) if e.at == at else e for e in exchanges)))
+
+        history = self.history
+        exchanges, backlog = revised(history.exchanges), revised(history.backlog)
+        self.set_history(replace(history, exchanges=exchanges, backlog=backlog))
+
+    def set_prefix(self, settings: LlmSettings, tools: tuple[str, ...]) -> None:
+        """Take another system prompt and other tools. Too large a prefix changes nothing."""
+        prefix = self._whole_prefix.changed(settings, tools)
+        self.check_size(self._offered(prefix))
+        self._settings = settings
+        self._whole_prefix = prefix
 
     def set_history(self, history: ChatHistory) -> None:
         self.history = history
@@ -167,12 +189,15 @@ class ContextWindow:
         if (stamps := self._file_stamps()) == self._stamps:
             return False
         self._stamps = stamps
+        settings = self._settings
         try:
-            prefix = await asyncio.to_thread(Prefix.read, self._settings, self._whole_prefix.tools)
+            prefix = await asyncio.to_thread(Prefix.read, settings, self._whole_prefix.tools)
         except asyncio.CancelledError:
             self._stamps = None
             raise
-        if prefix != self._whole_prefix:
+        if settings is not self._settings:  # `set_prefix` was called meanwhile
+            self._stamps = None
+        elif prefix != self._whole_prefix:
             self.check_size(self._offered(prefix))
             self._whole_prefix = prefix
         return True

@@ -46,7 +46,7 @@ class Gate:
         if self._playback:
             self._playback.resume()
         elif self._output:
-            self._playback = self._output.play()
+            self._playback = self._output.play_turn(self._events.turn_id)
         self._open.set()
         for item in self._held:
             self._deliver(item)

@@ -64,6 +64,13 @@ class TurnScheduler:
         return list(self._running)
 
     @property
+    def has_question(self) -> bool:
+        """Whether one is being answered or is queued, so that the history is about to change."""
+        requests = [turn.request for turn in self._running]
+        requests += [submission.request for submission, _ in self._queued]
+        return any(request.is_question for request in requests)
+
+    @property
     def awaits_tap(self) -> bool:
         """Whether a tool call waits that was read aloud, so that the key can approve it."""
         return bool(self._approvals.of(self.foreground))

@@ -58,6 +58,7 @@ class AgentTurn:
         self._bus = bus
         self._inbox = inbox
         self._shown = ""  # with announcements
+        self._captioned = 0  # characters of `_shown`
         self._sounds: list[Sound] = []
         self._marks = dict(stage_marks)
         self._waiting_since = 0.0
@@ -190,7 +191,7 @@ class AgentTurn:
                 truncated = True
                 raise
 
-        await self._speak(tokens(), start, is_reply=True)
+        await self._speak(tokens(), start, len(self._shown), is_reply=True)
         if truncated and not self.is_silent:  # the TTS has left out the unfinished sentence
             unspoken = self.reply[max(self._gate.characters_sent, start) :]
             self.reply = self.reply.removesuffix(unspoken)
@@ -201,13 +202,15 @@ class AgentTurn:
         self._show(f"\n{text}\n" if self._shown else f"{text}\n")
         if self._gate.sent_s:
             self._send(Sound(_PAUSE_BEFORE_ANNOUNCEMENT, RATE, len(self.reply)))
-        await self._speak(_streamed(text), len(self.reply), is_reply=False)
+        shown_start = len(self._shown) - len(text) - 1
+        await self._speak(_streamed(text), len(self.reply), shown_start, is_reply=False)
 
     def play(self, recording: Recording) -> None:
+        shown_start = len(self._shown)
         if recording.text:
             self._add_to_reply(recording.text)
         for sound in () if self.is_silent else recording.sounds:
-            self._send(sound)
+            self._send(self._with_caption(sound, shown_start))
 
     async def wait_until_heard(self) -> None:
         await self._gate.wait_until_heard()
@@ -260,9 +263,9 @@ class AgentTurn:
         self.is_waiting_to_be_final = False
 
     async def _speak(
-        self, tokens: AsyncGenerator[str, None], start: int, *, is_reply: bool
+        self, tokens: AsyncGenerator[str, None], start: int, shown_start: int, *, is_reply: bool
     ) -> None:
-        """`start` is how much of the reply came before these tokens."""
+        """`start` and `shown_start` are where these tokens begin in `reply` and in `_shown`."""
         async with aclosing(tokens):
             if self.is_silent:
                 with suppress(TruncatedTextError):
@@ -279,7 +282,12 @@ class AgentTurn:
             async with aclosing(sounds):
                 async for sound in sounds:
                     text_end = start + sound.text_end if is_reply else start
-                    self._send(replace(sound, text_end=text_end))
+                    self._send(replace(self._with_caption(sound, shown_start), text_end=text_end))
+
+    def _with_caption(self, sound: Sound, shown_start: int) -> Sound:
+        caption = self._shown[self._captioned : shown_start + sound.text_end]
+        self._captioned += len(caption)
+        return replace(sound, caption=caption)
 
     async def _report_first_sound(self) -> None:
         with suppress(VoicedError):  # draining reports it

@@ -27,6 +27,7 @@ class BargeInHandler:
         router: "Router",
         turns: TurnScheduler,
     ) -> None:
+        self.is_enabled = True  # if not, speech does nothing to a reply
         self._settings = settings
         self._microphone = microphone
         self._router = router
@@ -56,13 +57,13 @@ class BargeInHandler:
 
     def awaits_ring(self, user: UserTurn) -> bool:
         """Whether a request has been spoken over a ring, and is answered once that is over."""
-        turn = self._turns.foreground
+        turn = self._exposed()
         if not (turn and turn.is_ring and user.is_over and user.request()):
             return False
         return not (words.is_backchannel(user.said) or words.is_thanks(user.said))
 
     def on_frame(self, vad: VADResult, at: float) -> None:
-        if not (turn := self._turns.foreground) or turn.is_ring:
+        if not (turn := self._exposed()) or turn.is_ring:
             self._onset.reset()
             return
         self._onset.update(vad, at, turn.played_s)
@@ -80,7 +81,7 @@ class BargeInHandler:
 
     def act_on(self, user: UserTurn) -> list[AgentTurn]:
         """Do what the words so far call for. Returns the turns that this has ended."""
-        if not (turn := self._turns.foreground):
+        if not (turn := self._exposed()):
             self._verdict = BargeIn.NONE
             if (
                 user.earlier
@@ -117,7 +118,7 @@ class BargeInHandler:
     def open_window(self, user: UserTurn, turn: AgentTurn) -> None:
         """Call this just before `turn`, the answer to `user`, is committed."""
         self.close_window()
-        if turn.is_silent or turn.request.options.dictate:
+        if turn.is_silent or turn.request.options.dictate or not self.is_enabled:
             return
         keyed = user.endpointer.is_keyed
         longest_s = self._question_began_at + self._settings.max_utterance_s - self._now()
@@ -143,3 +144,7 @@ class BargeInHandler:
         if self._window:
             self._window.close()
         self._window = None
+
+    def _exposed(self) -> AgentTurn | None:
+        """The turn that speech would act on."""
+        return self._turns.foreground if self.is_enabled else None

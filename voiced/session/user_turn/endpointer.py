@@ -59,6 +59,11 @@ class Endpointer:
         if state is not KeyState.RELEASED:
             self.audio_ended = False
 
+    def end_audio(self, at: float) -> None:
+        """As a release after which no last word can come."""
+        self.set_key(KeyState.RELEASED, at)
+        self.audio_ended = True
+
     def require_silence(self, seconds: float) -> None:
         """Without a held key, no shorter silence ends the utterance, however finished it sounds."""
         self._least_silence_s = seconds

@@ -10,6 +10,7 @@ from voiced.vad.base import VADResult
 PRE_ROLL_FRAMES = 60  # Silero can be this late in noise; the first syllable must not be lost
 SPEECH_PROBABILITY = 0.5  # the VAD's, from which a sound counts as speech
 _TAIL_FRAMES = 30
+_LONGEST_SILENCE_FRAMES = 2000  # audio that comes faster than real time outruns the time-outs
 _ONSET_FRAMES = 12  # by then the VAD has decided whether a sound is speech
 
 
@@ -20,6 +21,7 @@ class Utterance:
         self.speech_frames = 0
         self.vowel_frames = 0
         self.peak_probability = 0.0  # the VAD's
+        self.speech_start = 0.0
         self.speech_end = 0.0
         self.vowel_end = 0.0
         self.last_frame_at = 0.0
@@ -30,6 +32,8 @@ class Utterance:
 
     def add(self, frame: Frame, vad: VADResult) -> None:
         self._frames.append(frame.samples)
+        if len(self._frames) - self._length > _LONGEST_SILENCE_FRAMES:
+            del self._frames[-PRE_ROLL_FRAMES]
         self.last_frame_at = frame.at
         self.peak_probability = max(self.peak_probability, vad.probability)
         self._loud_frames = self._loud_frames + 1 if vad.loud else 0
@@ -37,6 +41,8 @@ class Utterance:
             return
         if not self.speech_frames and len(self._frames) > self._pre_roll_length + _TAIL_FRAMES:
             del self._frames[:-PRE_ROLL_FRAMES]  # the wait for the first word
+        if not self.speech_frames:
+            self.speech_start = frame.at
         self.speech_frames += 1
         self.speech_end = frame.at
         self._length = len(self._frames)
