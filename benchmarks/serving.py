@@ -1,10 +1,9 @@
 """Latency and memory of `voiced serve`, while several clients talk to it at once.
 
-python -m benchmarks.serving MANIFEST.tsv [--config FILE] [--mode manual vad] [--clients 1 2 4 8]
+python -m benchmarks.serving CLIPS... [--config FILE] [--mode manual vad] [--clients 1 2 4 8]
 
-The manifest's columns are `file`, `speech_start_s` and `speech_end_s`, and for a pause to be put
-in, `pause_at_s` and `pause_s`. Each client says every clip at real-time pace over the Realtime
-socket, and the next one when the reply is over. It plays what it is sent without delay.
+The clips are given as to benchmarks.referee. Each client says every one at real-time pace over the
+Realtime socket, and the next when the reply is over. It plays what it is sent without delay.
 
   vad     the microphone is always on; latency counts from the end of speech
   manual  audio goes from 300 ms before the speech to 150 ms after; latency counts from the commit
@@ -17,7 +16,6 @@ grew for each client, from after a warm-up to after the last turn.
 import argparse
 import asyncio
 import base64
-import csv
 import json
 import math
 import random
@@ -29,17 +27,16 @@ from pathlib import Path
 
 import aiohttp
 import numpy as np
-import soundfile
 import soxr
 
+from benchmarks.referee import sound_card
+from benchmarks.referee.clips import KEY_LAG_S, KEY_LEAD_S, load
+from benchmarks.referee.room import AUDIBLE, ROOM_NOISE
 from tests.support.server import Served
 from voiced.pcm import as_pcm16
 
 RATE = 24_000
 PACKET = RATE // 50
-AUDIBLE = 10 ** (-40 / 20)
-ROOM_NOISE = 10 ** (-60 / 20)
-LEAD_S, LAG_S = 0.3, 0.15
 QUIET_S = 1.5  # after a reply
 PATIENCE_S = 30
 SETTLE_S = 3  # the server gives memory back once it is idle
@@ -48,24 +45,13 @@ SETTLE_S = 3  # the server gives memory back once it is idle
 @dataclass(frozen=True)
 class Clip:
     name: str
-    samples: np.ndarray  # from LEAD_S before the speech to half a second after
+    samples: np.ndarray  # from KEY_LEAD_S before the speech to half a second after
     speech_end_s: float
 
 
-def read_clips(manifest, limit):
-    with manifest.open(newline="", encoding="utf-8") as table:
-        rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
-    for row in rows[:limit]:
-        channels, rate = soundfile.read(manifest.parent / row["file"], dtype="f4", always_2d=True)
-        samples = soxr.resample(channels.mean(axis=1), rate, RATE)
-        samples *= 0.5 / np.abs(samples).max()
-        pause_s = float(row.get("pause_s") or 0)
-        pause_at = round(float(row.get("pause_at_s") or 0) * RATE)
-        samples = np.insert(samples, pause_at, np.zeros(round(pause_s * RATE)))
-        start_s = float(row["speech_start_s"])
-        end_s = LEAD_S + float(row["speech_end_s"]) + pause_s - start_s
-        samples = np.pad(samples, (round(LEAD_S * RATE), RATE))[round(start_s * RATE) :]
-        yield Clip(row["file"], samples[: round((end_s + 0.5) * RATE)], end_s)
+def as_sent(clip):
+    samples = soxr.resample(clip.frames()[:, 0], sound_card.RATE, RATE)
+    return Clip(clip.name, samples, KEY_LEAD_S + clip.end_s - clip.start_s)
 
 
 class Client:
@@ -113,7 +99,7 @@ class Client:
 
     async def _ask(self, clip):
         self._sounds = []
-        end_s = clip.speech_end_s + (LAG_S if self._is_manual else 0)
+        end_s = clip.speech_end_s + (KEY_LAG_S if self._is_manual else 0)
         end = self._captured_until + end_s
         await self._capture(clip.samples[: round(end_s * RATE) if self._is_manual else None])
         if self._is_manual:
@@ -210,13 +196,13 @@ def _length(clip):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("manifest", type=Path)
+    parser.add_argument("clips", nargs="+", type=Path, help="recordings, or .tsv tables of them")
     parser.add_argument("--config", type=Path, help="the server's settings")
     parser.add_argument("--mode", nargs="+", choices=("manual", "vad"), default=["manual", "vad"])
     parser.add_argument("--clients", nargs="+", type=int, default=[1, 2, 4, 8])
     parser.add_argument("--limit", type=int, help="use only the first N clips")
     args = parser.parse_args()
-    clips = list(read_clips(args.manifest, args.limit))
+    clips = [as_sent(clip) for clip in load(args.clips)[: args.limit]]
     options = ["--host", "127.0.0.1", *(["--config", args.config] if args.config else [])]
     for mode in args.mode:
         for count in args.clients:

@@ -11,6 +11,7 @@ import av
 import numpy as np
 import openai
 import pytest
+import soundfile
 from openai.types.audio import SpeechCreateParams
 
 from tests.support import clips
@@ -181,6 +182,8 @@ async def test_speech_in_each_format_that_openai_names():
                 assert container.format.name == {"opus": "ogg"}.get(name, name)
             assert len(decoded(data)) / RATE == pytest.approx(len(pcm) / 48_000, abs=0.15), name
         assert (await speak(api, response_format="wav"))[44:] == pcm
+        flac = io.BytesIO(await speak(api, response_format="flac"))
+        assert soundfile.read(flac, dtype="int16")[0].tobytes() == pcm
         stream = await speak(api, response_format="pcm", stream_format="sse")
         *deltas, done = (json.loads(line[6:]) for line in stream.splitlines() if line)
         assert b"".join(base64.b64decode(delta["audio"]) for delta in deltas) == pcm

@@ -8,6 +8,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, Self, cast
 
@@ -148,12 +149,15 @@ class EncodingWriter(AudioWriter):
 
 
 class StreamEncoder:
-    """Encodes for a reader that cannot wait for the end, so no header states a length."""
+    """Encodes for a reader that cannot wait for the end, so no header states a length.
+
+    FLAC alone comes whole at the end: libsndfile cannot read one of unknown length.
+    """
 
     def __init__(self, rate: int, container: str, codec: str) -> None:
         self._rate = rate
         self._written = 0
-        self._output = _Pipe()
+        self._output = _WholeFile() if container == "flac" else _Pipe()
         # Without bitexact, a WAV header is longer than the 44 bytes that simple clients skip.
         options = {"fflags": "+bitexact", "flush_packets": "1"}
         if container == "ogg":
@@ -177,21 +181,23 @@ class StreamEncoder:
     def finish(self) -> bytes:
         self._container.mux(self._stream.encode(None))
         self._container.close()
-        return self._output.take()
+        return self._output.getvalue()
 
 
-class _Pipe:
-    """It has no `seek`, so FFmpeg never goes back to what has been taken."""
+class _WholeFile(BytesIO):
+    def take(self) -> bytes:
+        return b""
 
-    def __init__(self) -> None:
-        self._data = b""
 
-    def write(self, data: bytes) -> int:
-        self._data += data
-        return len(data)
+class _Pipe(BytesIO):
+    def seekable(self) -> bool:
+        """So FFmpeg never goes back to what has been taken."""
+        return False
 
     def take(self) -> bytes:
-        data, self._data = self._data, b""
+        data = self.getvalue()
+        self.seek(0)
+        self.truncate()
         return data
 
 

@@ -42,6 +42,7 @@ class Server:
         app.add_routes(realtime.routes(self.sessions))
 
         async with AsyncExitStack() as stack:
+            stack.push_async_callback(self.sessions.wait_until_closed)
             self.port = await stack.enter_async_context(listening(app, self._settings, self._tls))
 
             if self._settings.wyoming.enabled:

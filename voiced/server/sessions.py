@@ -87,6 +87,12 @@ class RemoteSessions:
             ) as session:
                 yield session
 
+    async def wait_until_closed(self) -> None:
+        """A session may still be closing when its connection has gone."""
+        while self.count:
+            self.used.clear()
+            await self.used.wait()
+
     async def stt(self) -> STT:
         """The engine's STT for work outside a session. It gives way to the desktop too."""
         return LowPrioritySTT(await self.engine.stt(), self.priority)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from voiced.config import Settings
 from voiced.engine import Engine
-from voiced.errors import VoicedError
+from voiced.errors import VoicedError, explained
 from voiced.events import Bus, Event, Failure, StateChanged
 from voiced.service import journal, memory, systemd
 from voiced.session.session import Session
@@ -93,8 +93,8 @@ class DaemonServer:
                     log.info("`voiced address` prints the page's address with its token.")
                     self._server = server
                     await memory.collect_after(server.sessions.used, lambda: desktop.is_busy)
-        except VoicedError as error:
-            self._fault = str(error)
+        except Exception as error:
+            self._fault = str(explained(error))
             self._bus.publish(Failure(self._fault))
         finally:
             self._server = None

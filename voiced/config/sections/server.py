@@ -11,7 +11,7 @@ from voiced.config.address import is_loopback_host
 from voiced.config.grants import Grant
 from voiced.config.section import ConfigPath, Section
 
-_NAME = r"[a-z0-9_]([a-z0-9_.-]{0,251}[a-z0-9])?"
+_NAME = r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63}){0,20}"
 
 
 def _bare_host(host: str) -> str:
