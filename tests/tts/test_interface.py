@@ -144,7 +144,7 @@ async def test_a_truncated_sentence_that_has_been_begun_is_ended():
     assert sound.text_end == len(text)
 
 
-@pytest.mark.parametrize("text", ["", "```\nx = 1"])
+@pytest.mark.parametrize("text", ["", "<think>Let me"])
 async def test_a_truncated_text_without_words_says_nothing(text):
     async with streaming(Hum()) as tts:
         assert await hear(tts, written(text, truncated=True)) == []

@@ -2,24 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiced.tts.normalize.normalizer import TextNormalizer
+from tests.support.reading import said, words
 from voiced.tts.normalize.scanner import Scanner
-
-
-def words(tokens, languages=("en",), pronounce=None, close=True):
-    normalizer = TextNormalizer(languages, pronounce or {})
-    found = []
-    for token in tokens:
-        normalizer.feed(token)
-        found += iter(normalizer.next_word, None)
-    if close:
-        normalizer.close()
-    return [*found, *iter(normalizer.next_word, None)]
-
-
-def said(text, *args, **kwargs):
-    return " ".join(word.text for word in words([text], *args, **kwargs) if word.text)
-
 
 ENGLISH = {
     "$5 million": "five million dollars",
@@ -39,7 +23,7 @@ ENGLISH = {
     "3-4 km, 1 ft, 6 ft": "three to four kilometers one foot six feet",
     "3.14 and .5": "three point one four and point five",
     "1,200,000": "one million two hundred thousand",
-    "3/4 cup": "three quarters cup",
+    "3/4 cup": "three quarters of a cup",
     "5 - 3 = 2": "five minus three equals two",
     "555-123-4567": "five five five, one two three, four five six seven",
     "a 5-year-old": "a five year-old",
@@ -49,15 +33,22 @@ ENGLISH = {
     "**Paris**'s": "Paris's",
     "- one\n* two\n3. go\n> - [x] done": "one two three go done",
     "see [the docs](https://example.org/a_b) now[1]": "see the docs now",
-    "at https://example.org/a?b=1, or www.example.org.": "at or",
+    "at https://example.org/a?b=1, or www.example.org.": "at a page on example.org or example.org",
     "Run:\n```sh\nrm -r x\n```\nDone": "Run Done",
     "Run:\n````\n```\nstill code\n````\nDone": "Run Done",
-    "Look\n```\nnever closed": "Look",
+    "Look\n```\nnever closed": "Look never closed",
+    "Look\n```sh\nrm -r x": "Look I have left out the code",
+    "Type ``` to open one. Go on": "Type to open one Go on",
+    "Use ```ls``` here": "Use ls here",
+    "It opens with <!-- and goes on": "It opens with and goes on",
+    "```python\nprint(1)\n```": "I have left out the code",
+    "👍 🎉": "The reply is only emoji",
+    "<think>Never closed": "",
     "<think>Let me see. 2 < 3</think>Yes": "Yes",
     "The <think> tag opens it. More follows": "The tag opens it More follows",
     "<think> is a tag. More follows": "is a tag More follows",
     "It writes:\n<think>\nand goes on": "It writes and goes on",
-    "<b>bold</b><!-- note --> &nbsp;&amp; cafe\u0301": "bold & café",
+    "<b>bold</b><!-- note --> &nbsp;&amp; cafe\u0301": "bold and café",
     "Good 👍🏽 job ❤️ :) 🇫🇷": "Good job",
     "[[h@loU]] \x1b\0 ok": "h@loU ok",
     "| A | B |\n|---|:-:|\n| x | y |": "A B x y",
@@ -71,7 +62,7 @@ MANDARIN = {
     "大约1/3": "大约三分之一",
     "打13800138000": "打一三八零零一三八零零零",
     "３个": "三个",
-    "见https://example.org了解": "见了解",
+    "见https://example.org了解": "见example.org了解",
 }
 
 
@@ -85,10 +76,6 @@ def test_english(text, reading):
 def test_mandarin(text, reading):
     assert said(text).replace(" ", "") == reading
     assert words(text) == words([text])
-
-
-def test_other_languages_keep_their_numbers_for_espeak():
-    assert said("Es kostet 1.234,56 € um 14:05", ["de"]) == "Es kostet 1.234,56 € um 14:05"
 
 
 def test_a_long_table_is_cut_short():
@@ -126,6 +113,22 @@ def test_language_follows_script(languages, expected):
 
 
 PIECES = [*ENGLISH, *MANDARIN, *" \n.,:!?-|*`<>[]()$%/'#&~0123456789", "I", "U.S.", "```", "The "]
+PIECES += [
+    "<!--",
+    "\\frac{",
+    "}{",
+    "^",
+    "\\(",
+    "$$",
+    "–",
+    "²",
+    "½",
+    "call ",
+    "Part ",
+    "Ⅶ",
+    "年",
+    '"',
+]
 
 
 @settings(derandomize=True, max_examples=120, deadline=None)
@@ -139,13 +142,31 @@ def test_any_text_reads_the_same_however_it_is_cut(text, step, language):
     whole = words([text], [language], {"the us": "them"})
     assert words(tokens, [language], {"the us": "them"}) == whole
     ends = [word.end for word in whole]
-    assert ends == sorted(set(ends))
+    assert ends == sorted(ends)
 
 
-@pytest.mark.parametrize("unit", ["a", "9", "1,", "1.", "<a ", "[", " ", "http://", "<think>", "|"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "a",
+        "9",
+        "1,",
+        "1.",
+        "1-",
+        "<a ",
+        "[",
+        " ",
+        "http://",
+        "<think>",
+        "|",
+        "$1+",
+        "\\frac{",
+        "^{",
+    ],
+)
 def test_endless_runs_are_never_held_whole(unit, monkeypatch):
     """Every token rescans what is held, so holding more and more would take quadratic time."""
     held, read = [], Scanner._read
     monkeypatch.setattr(Scanner, "_read", lambda self: (held.append(len(self._text)), read(self)))
     words([unit * 10] * (150 // len(unit)))
-    assert max(held) < 500
+    assert max(held) < 600

@@ -66,7 +66,7 @@ class Chunker:
 
         That sentence is kept if a chunk has been cut from it, or if it is the only one.
         """
-        self._normalizer.close()
+        self._normalizer.close(truncated=truncated)
         self._truncated = truncated
 
     def pending(self) -> list[Word]:

@@ -1,62 +1,58 @@
 """What is read alike in every language: Markdown, punctuation and plain words."""
 
+import html
 import unicodedata
-from functools import cache
 
 import regex
 
-from voiced.tts.normalize.rules import LETTER, LINE_START, UNSPACED_LETTER, Rule, table
-from voiced.tts.normalize.scanner import Match, Pattern
-
-_ADDRESS_END = rf"(?=[.,;:!?)>*_`'\x22]{{0,4}}(?:\s|\Z)|[\]，。！？；、）]|{UNSPACED_LETTER})"
-
-# What is left out, however long: how it opens, and how it closes.
-HIDDEN = Pattern(
-    # Reasoning comes first. Later on, or as the first word of a sentence, the tag is only named.
-    r"(?<=\A\s{0,8})<(?P<thought>(?i:think|thinking|thought|reasoning))>"
-    r"(?=[^ ,]|[ ,]{1,8}+[^a-z\p{Han}])"
-    rf"|(?P<fence>`{{3,12}}|{LINE_START}~{{3,12}})"
-    r"|(?P<target>\]\()"
-    r"|(?P<comment><!--)"
-    r"|(?P<address>(?i:(?:https?|ftp|file)://|www\.))"
-)
-_CLOSINGS = {
-    "thought": "(?i:</{}>)",
-    "fence": "{}",
-    "target": r"\)|(?=\n)",
-    "comment": "-->",
-    "address": _ADDRESS_END,
-}
-FIRST_ROW = Pattern(rf"{LINE_START}\|")
-FURTHER_ROW = Pattern(r"(?<=\|[ \t\r]{0,8}\n[ \t]{0,8})\|")
-LINE_END = Pattern(r"(?=\n)")
-SPACE = Pattern(r"[ \t\r]")
-ANYTHING = Pattern(r"(?s:.)")
-
-_compiled = cache(Pattern)
-
-
-def closing(opening: Match) -> Pattern:
-    kind = str(opening.lastgroup)
-    return _compiled(_CLOSINGS[kind].replace("{}", opening[kind].lower()))
-
+from voiced.tts.normalize.hidden import HOST
+from voiced.tts.normalize.rules import LETTER, LINE_START, Rule, Vocabulary, table
+from voiced.tts.normalize.scanner import Match
+from voiced.tts.normalize.signs import name
 
 _ITEM = r"(?:[-*+•]|[0-9]{1,3}[.)]) "
 
-LAYOUT = [
-    # A line that was only wrapped: it is long, or the next one goes on in lower case.
-    Rule(rf"(?<=[^\n]{{40}})\n(?![ \t]{{0,8}}{_ITEM})(?=[ \t]{{0,8}}\w)|(?<!\n)\n(?=\p{{Ll}})"),
-    Rule(r"\n", "."),
-    Rule(rf"{LINE_START}(?:[-*+•] (?:\[[ xX]\])?|#{{1,6}} |>|={{2,80}})"),
-    Rule(r"<br ?/?>", ","),
-    Rule(r"</?[a-zA-Z][a-zA-Z0-9_-]{0,20}(?: [\w-]{1,20}=[^<>\n]{0,300})? ?/?>|<\|\w{1,30}\|>"),
-    Rule(r"\[\^?[0-9]{1,3}\](?!\()|(?<!\w)!(?=\[)|\\[()\[\]]"),
-    Rule(r"&#?[a-zA-Z0-9]{2,7};", lambda found: "&" if found[0] == "&amp;" else ""),
-    Rule(r"(?<=\s)[:;]-?[()DP](?!\w)"),
-]
 
-_SYLLABLES = rf"{LETTER}(?:{LETTER}|\p{{M}}|[\u200c\u200d\u00ad]){{0,40}}+"
-_JOINT = r"(?:[*`]{0,3}['’](?=\p{Ll})|['’@-]|\.(?=[\p{Ll}\d])|(?<=\d)[.,:](?=\d))"
+def layout(vocabulary: Vocabulary) -> list[Rule]:
+    def entity(found: Match) -> str:
+        sign = html.unescape(found[0])
+        is_spoken = regex.fullmatch(r"[&%\p{S}\p{N}]", sign)
+        return name(sign, vocabulary) if is_spoken else ""
+
+    return [
+        # A line that was only wrapped: it is long, or the next one goes on in lower case.
+        Rule(
+            rf"\n(?:(?<=[^\n]{{40}}\n)(?![ \t]{{0,8}}{_ITEM})(?=[ \t]{{0,8}}\w)"
+            r"|(?<!\n\n)(?=\p{Ll}))"
+        ),
+        Rule(r"\n", "."),
+        Rule(
+            rf"{LINE_START}(?:[-*+•] (?:\[[ xX]\])?|#{{1,6}} |>(?![=\d\p{{Sc}}])|={{2,80}}(?!\d))"
+        ),
+        Rule(r"<br ?/?>", ","),
+        Rule(
+            r"</?[a-zA-Z][a-zA-Z0-9_-]{0,20}(?: [\w-]{1,20}=[^<>\n]{0,300})? ?/?>|<\|\w{1,30}\|>"
+            r"|<(?=https?:|!--)"
+        ),
+        # A citation, unlike an index or a list in code, follows a word or a full stop.
+        Rule(r"(?<=\w\w ?|[\].,。] ?)(?<!\bis )\[\^?[1-9][0-9]{0,2}\](?![(`]| ?=)|(?<!\w)!(?=\[)"),
+        Rule(r"&(?:#[0-9]{2,6}|#x[0-9a-fA-F]{2,5}|[a-zA-Z]{2,7}[0-9]{0,2});", entity),
+        Rule(r"(?<=\s)[:;]-?[()DP](?!\w)"),
+        Rule(r"(?<!\d ?)([-=+~#<>])\1{3,79}+(?! ?\d)|(?<=-)\+|\+(?=--)"),  # a drawn line
+    ]
+
+
+def address(vocabulary: Vocabulary) -> Rule:
+    """The start of a web address. Its host is then read as a word, and its path left out."""
+    return Rule(
+        rf"(?i:(?:https?|ftp|file)://(?:www\.)?|www\.)(?=(?P<path>{HOST}+[/?#]\w)?)",
+        lambda found: vocabulary.link if found["path"] else "",
+    )
+
+
+_SYLLABLES = rf"{LETTER}(?:{LETTER}|[\p{{M}}\u200c\u200d\u00ad]){{0,40}}+"
+# What stands beside a digit is left to the rules for signs, since espeak-ng would drop it.
+_JOINT = r"(?:[*`]{0,3}['’](?=\p{Ll})|(?<!\d)['’@-](?!\d)|(?<!\d)\.(?=\p{Ll}))"
 _MARKS = {".": ".。…।؛", "!": "!！", "?": "?？؟", ",": ",;:()|—–，、；：（）،"}
 
 
@@ -66,7 +62,7 @@ def _word(found: Match) -> str:
 
 
 WORDS = [
-    Rule(UNSPACED_LETTER, lambda found: found[0]),
+    Rule(r"\p{Greek}(?=\p{Latin})", lambda found: found[0]),  # a symbol, as in "πr"
     Rule(r"[CF]#|C\+\+", lambda found: found[0].replace("#", " sharp")),
     # An initial, unless what follows looks like the start of a sentence.
     Rule(
@@ -77,12 +73,9 @@ WORDS = [
     ),
     Rule(r"\p{Lu}(?:\.\p{Lu}){1,5}(?!\w)", lambda found: found[0]),
     Rule(rf"{_SYLLABLES}(?:{_JOINT}{_SYLLABLES}){{0,5}}+", _word),
-    table({sign: mark for mark, signs in _MARKS.items() for sign in signs}),
-    Rule(r"(?<=\s)-(?=\s)|--", ","),
 ]
 
-# For languages without readings of their own.
-ELSEWHERE = [
-    Rule(r"[%&+=€$£°]", lambda found: found[0]),  # espeak-ng knows these in each
-    Rule(r"(\p{Ll})\.(?= ?\p{L}\.)", lambda found: found[1]),
+PUNCTUATION = [
+    table({sign: mark for mark, signs in _MARKS.items() for sign in signs}),
+    Rule(r"(?<=\s)-(?=\s)|--", ","),
 ]

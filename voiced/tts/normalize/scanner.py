@@ -6,7 +6,7 @@ import regex
 
 Match = regex.Match[str]
 
-_BEHIND = 40  # characters kept for patterns that look behind
+_BEHIND = 100  # characters kept for patterns that look behind
 
 
 class NeedMoreTextError(Exception):
@@ -22,6 +22,11 @@ class Pattern:
         self.unfinished = regex.compile(rf"(?:{source})(?<=\Z\A.)")
 
 
+def before(found: Match) -> str:
+    """The text before a match, as far as it is kept however the tokens are cut."""
+    return found.string[max(found.start() - _BEHIND, 0) : found.start()]
+
+
 class Scanner:
     """Gives the same matches however the text is cut into tokens."""
 
@@ -31,6 +36,7 @@ class Scanner:
         self._text = ""
         self._at = 0
         self._dropped = 0
+        self._history: list[str] = []
 
     @property
     def position(self) -> int:
@@ -42,10 +48,15 @@ class Scanner:
 
     def feed(self, token: str) -> None:
         self._unread.append(token)
+        self._history.append(token)
 
     def close(self) -> None:
         """Marks the end of the text."""
         self._closed = True
+
+    def rewind(self, position: int) -> None:
+        """Goes back to an earlier position, once the text is finished."""
+        self._text, self._at, self._dropped = "".join(self._history), position, 0
 
     def peek(self, pattern: Pattern) -> Match | None:
         """The match at the current position. Raises if further text could still change it."""

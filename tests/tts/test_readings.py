@@ -1,0 +1,239 @@
+"""What each kind of number and sign is read as. A row is the text, "⇒", and the reading."""
+# ruff: noqa: E501
+
+import pytest
+
+from tests.support.reading import said, words
+from voiced.config.sections.speak import SpeakSettings
+from voiced.tts.chunker import split_text
+
+ENGLISH = {
+    "signs": r"""
+        <5 mg ⇒ less than five milligrams
+        >90% ⇒ greater than ninety percent
+        y >= 3 ⇒ y is greater than or equal to three
+        ages ≥18 ⇒ ages at least eighteen
+        a != b ⇒ a is not equal to b
+        count!=0 ⇒ count is not equal to zero
+        –5 degrees ⇒ minus five degrees
+        **-5** or -$.50 ⇒ minus five or minus fifty cents
+        √16 ⇒ the square root of sixteen
+        10⁸ m/s ⇒ ten to the power of eight meters per second
+        10^-3 or 3e-4 ⇒ ten to the power of minus three or three times ten to the power of minus four
+        20 cm² ⇒ twenty square centimeters
+        9.8 m/s² ⇒ nine point eight meters per second squared
+        πr² ⇒ π r squared
+        5! = 120 ⇒ five factorial equals one hundred and twenty
+        5 +/- 2 ⇒ five plus or minus two
+        2**10 and **2** * **3** ⇒ two to the power of ten and two times three
+        7 % 3 ⇒ seven modulo three
+        3 ⊕ 4 ⇒ three circled plus four
+        5 &lt; 6 ⇒ five less than six
+        Settings > General ⇒ Settings General
+        `arr[0]` ⇒ arr zero
+    """,
+    "decades": """
+        in their 20s ⇒ in their twenties
+        her late 30s or 40s ⇒ her late thirties or forties
+        mid-1990s ⇒ mid nineteen nineties
+        the '80s ⇒ the eighties
+        wait 20s ⇒ wait twenty seconds
+        100s of them ⇒ hundreds of them
+    """,
+    "fractions": """
+        1 1/2 cups ⇒ one and a half cups
+        2¾ lbs ⇒ two and three quarters pounds
+        1/2 tsp ⇒ half a teaspoon
+        ⅓ cup ⇒ one third of a cup
+        1/2-inch cubes ⇒ one half inch cubes
+        5'11" ⇒ five feet eleven inches
+        a 27" screen ⇒ a twenty-seven inch screen
+        "Route 66" is long ⇒ Route sixty-six is long
+        40°26'46" ⇒ forty degrees twenty-six minutes forty-six seconds
+        9/11 is about 0.8 ⇒ nine elevenths is about zero point eight
+    """,
+    "codes": """
+        call 911 ⇒ call nine one one
+        call 112 people ⇒ call one hundred and twelve people
+        code is 482913 ⇒ code is four eight two nine one three
+        1-800-555-0142 ⇒ one, eight zero zero, five five five, zero one four two
+        +44 20 7946 0958 ⇒ plus four four, two zero, seven nine four six, zero nine five eight
+        192.168.1.20:8080 ⇒ one nine two dot one six eight dot one dot two zero port eight zero eight zero
+        Austin, TX 78701 ⇒ Austin TX seven eight seven zero one
+        8100000000 people ⇒ eight billion one hundred million people
+        a 401(k) ⇒ a four oh one K
+        v2.10.3 ⇒ v2 point ten point three
+    """,
+    "dates and slashes": """
+        3/14/27 ⇒ March fourteenth, twenty-seven
+        2027/03/14 ⇒ March fourteenth, twenty twenty-seven
+        14.03.2027 ⇒ March fourteenth, twenty twenty-seven
+        due on 3/15 ⇒ due on March fifteenth
+        9/11 ⇒ nine eleven
+        120/80 ⇒ one hundred and twenty over eighty
+        4.5/5 ⇒ four point five out of five
+        rated 4/5 ⇒ rated four out of five
+        4/5 of them ⇒ four fifths of them
+        8 / 2 ⇒ eight divided by two
+    """,
+    "ranges and minus": """
+        $2-3 million ⇒ two to three million dollars
+        $10-$20 ⇒ ten dollars to twenty dollars
+        10am-6pm ⇒ ten A.M to six P.M
+        18°C-22°C ⇒ eighteen degrees Celsius to twenty-two degrees Celsius
+        Mon-Fri, March 17-19 ⇒ Monday to Friday March seventeenth to nineteenth
+        10 - 3 is 7 ⇒ ten minus three is seven
+        10 - 15 is normal ⇒ ten to fifteen is normal
+        2x - 5 = 11 ⇒ two x minus five equals eleven
+        won 3-1 with a 4-3-3 ⇒ won three to one with a four three three
+        COVID-19 ⇒ COVID nineteen
+    """,
+    "money and units": """
+        50¢ ⇒ fifty cents
+        $.75 ⇒ seventy-five cents
+        ₩9,000 ⇒ nine thousand won
+        $12/mo ⇒ twelve dollars per month
+        a $5 bill ⇒ a five dollar bill
+        a 14-oz can ⇒ a fourteen ounce can
+        10 mg/kg/day ⇒ ten milligrams per kilogram per day
+        1984 km ⇒ one thousand nine hundred and eighty-four kilometers
+        1h 30m ⇒ one hour thirty minutes
+        5₡ ⇒ five colon
+    """,
+    "Roman numerals": """
+        Elizabeth II ⇒ Elizabeth the Second
+        Charles I was king ⇒ Charles the First was king
+        Tell Charles I called ⇒ Tell Charles I called
+        World War I ⇒ World War one
+        the part I like ⇒ the part I like
+        Part Ⅶ ⇒ Part seven
+        stage IV, given IV ⇒ stage four given I.V
+    """,
+    "LaTeX": r"""
+        $2x + 3 \leq 11$ ⇒ two x plus three is less than or equal to eleven
+        \frac{8}{2} ⇒ eight over two
+        \(\frac{a+b}{2}\) ⇒ a plus b , over two
+        $$\sqrt{b^2 - 4ac}$$ ⇒ the square root of b squared minus four a c
+        $f(x) = e^{n-1}$ ⇒ f of x equals e to the power of n minus one
+        $25\%$ of $\$8$ ⇒ twenty-five percent of eight dollars
+        $5 and $10, or $3+$4 ⇒ five dollars and ten dollars or three dollars plus four dollars
+    """,
+}
+MANDARIN = {
+    "signs": """
+        <5 mg ⇒ 小于五毫克
+        当y >= 3时 ⇒ 当y大于等于三时
+        若a != b ⇒ 若a不等于b
+        气温–5度 ⇒ 气温零下五度
+        -5加3等于-2 ⇒ 负五加三等于负二
+        √16 ⇒ 根号十六
+        10⁸ ⇒ 十的八次方
+        1乘以10的-9次方 ⇒ 一乘以十的负九次方
+        20 cm² ⇒ 二十平方厘米
+        你的BMI > 28 ⇒ 你的BMI大于二十八
+    """,
+    "decades and fractions": """
+        90年代的80后 ⇒ 九十年代的八零后
+        1 1/2杯 ⇒ 一又二分之一杯
+        1/2 tsp ⇒ 二分之一茶匙
+        5'11" ⇒ 五英尺十一英寸
+    """,
+    "codes": """
+        拨打119 ⇒ 拨打一一九
+        有119人 ⇒ 有一百一十九人
+        0571-5550123 ⇒ 零五七一,五五五零一二三
+        验证码是482913 ⇒ 验证码是四八二九一三
+        192.168.1.20:8080 ⇒ 一九二点一六八点一点二零端口八零八零
+    """,
+    "dates and slashes": """
+        2027/03/14 ⇒ 二零二七年三月十四日
+        截止3/14 ⇒ 截止三月十四日
+        9/11事件 ⇒ 九一一事件
+        血压120/80 ⇒ 血压一百二十比八十
+        4.5/5 ⇒ 四点五分,满分五分
+    """,
+    "ranges and minus": """
+        比分是3-1 ⇒ 比分是三比一
+        3-1战胜对手 ⇒ 三比一战胜对手
+        10-20% ⇒ 百分之十到百分之二十
+        18°C-22°C ⇒ 十八摄氏度到二十二摄氏度
+        5日-7日 ⇒ 五日到七日
+        10-3=7 ⇒ 十减三等于七
+    """,
+    "money and units": """
+        2000年的历史 ⇒ 两千年的历史
+        2000年出生 ⇒ 二零零零年出生
+        8100000000人 ⇒ 八十一亿人
+        50¢和₩9,000 ⇒ 五十美分和九千韩元
+        $12/月 ⇒ 十二美元每月
+        5万元/㎡ ⇒ 五万元每平方米
+    """,
+    "Roman numerals and LaTeX": r"""
+        第Ⅶ章 ⇒ 第七章
+        伊丽莎白II世 ⇒ 伊丽莎白二世
+        解$2x + 3 \leq 11$ ⇒ 解二x加三小于等于十一
+        \frac{8}{2} ⇒ 二分之八
+    """,
+}
+OTHERS = {
+    "de": """
+        -3,5 °C ⇒ minus 3 Komma 5 Grad Celsius
+        6 × 7 ⇒ 6 mal 7
+        1/2 Euro ⇒ ein halb Euro
+        am 14. Mai ⇒ am vierzehnten Mai
+        1.234,56 € um 14:05 ⇒ 1234 Komma 56 Euro um 14:05
+        20 cm² ⇒ 20 Quadratzentimeter
+    """,
+    "ru": """
+        -7 градусов ⇒ минус 7 градусов
+        21 °C и 5 км ⇒ 21 градус Цельсия и 5 км
+    """,
+    "fr": "1 234,5 € à 14h30 ⇒ 1234 virgule 5 euros à 14 heures 30",
+    "uk": "-3,5 ⇒ мінус три кома п'ять",  # its voice reads no digits
+    "eo": "6 × 7 ⇒ 6 times 7",
+}
+
+
+def cases(tables):
+    return [
+        pytest.param(kind, *row.strip().split(" ⇒ "), id=row.strip().split(" ⇒ ")[0])
+        for kind, table in tables.items()
+        for row in table.strip().splitlines()
+    ]
+
+
+@pytest.mark.parametrize(("kind", "text", "reading"), cases(ENGLISH))
+def test_english(kind, text, reading):
+    assert said(text) == reading, kind
+    assert words(text) == words([text])
+
+
+@pytest.mark.parametrize(("kind", "text", "reading"), cases(MANDARIN))
+def test_mandarin(kind, text, reading):
+    assert said(text, ["zh"]).replace(" ", "") == reading, kind
+    assert words(text, ["zh"]) == words([text], ["zh"])
+
+
+@pytest.mark.parametrize(("language", "text", "reading"), cases(OTHERS))
+def test_other_languages(language, text, reading):
+    assert said(text, [language]) == reading
+    assert words(text, [language]) == words([text], [language])
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "count"),
+    [
+        ("de", "Am 14. Mai kommt Dr. Müller, z. B. als 2. Redner oder im 3. Stock.", 1),
+        ("de", "Es waren 14. Dann kam er.", 2),
+        ("cs", "Dne 14. května přijde dr. Novák.", 1),
+        ("es", "El Sr. García llegó. Luego salió.", 2),
+        ("ru", "Это было в 1990 г. около ул. Ленина.", 1),
+    ],
+)
+def test_a_dot_inside_a_sentence_does_not_end_it(language, text, count):
+    chunks = list(split_text(text, SpeakSettings(first_chunk="sentence"), [language]))
+    assert len(chunks) == count
+
+
+def test_a_foreign_word_does_not_change_the_language_of_numbers():
+    assert said("The word 你好 has 2 parts") == "The word 你 好 has two parts"

@@ -1,0 +1,62 @@
+"""Numbers that name something and are read digit by digit: telephones, codes, addresses."""
+
+import regex
+
+from voiced.tts.normalize.english.numbers import digits, number
+from voiced.tts.normalize.rules import Rule
+from voiced.tts.normalize.scanner import Match
+
+_END = r"(?![\d%]|[.,]\d)"
+_CALL = r"(?i:\b(?:call|dial|text|phone|ring|emergenc|hotline|lifeline|helpline|ambulance)[a-z]*)"
+_EMERGENCY = r"(?:9(?:11|88|99)|11[0129]|[2-8]11|101)"
+_LABEL = (
+    r"(?i:\b(?:code|pin|otp|pass(?:code|word)|zip|postcode|ext\.?|extension|id|port|tel\.?|fax"
+    r"|flight|ending(?: in| with)?|(?:order|ticket|invoice|case) ?#"
+    r"|(?:account|order|tracking|confirmation|reference|ticket|serial|card|phone|routing|policy)"
+    r" (?:number|no\.))(?: is| was)?[ :#*`\x22]{0,5})"
+)
+
+
+def _groups(found: Match) -> str:
+    return ", ".join(map(digits, regex.findall(r"\d+", found[0])))
+
+
+def _ip_address(found: Match) -> str:
+    return " dot ".join(map(digits, found[0].split(".")))
+
+
+NUMBERS = [
+    Rule(r"\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)", _ip_address),
+    Rule(
+        r"(?:(?<=(?<![\w)] )\+|\p{L}{2} \+)\d{1,3}(?:[ -]\(?\d{1,5}\)?){2,5}"
+        r"|(?:1[-. ])?(?:\d{3}[-.]|\(\d{3}\) ?)\d{3}[-.]\d{4}"
+        r"|(?=[\d-]{9})(?!(?:\d{1,4}0-){2})\d{1,6}(?:-\d{1,8}+){2,5}"
+        r"|\d{4}(?: \d{4}){3}|0\d{2,4}(?:[ -]\d{3,8}+){1,2}"
+        r"|555-\d{4}|\d{3}-(?:0\d{3}|\d{3}[1-46-9])|1-8\d\d(?=-[A-Z]))"
+        rf"{_END}(?! ?=)",
+        _groups,
+    ),
+    Rule(
+        rf"{_EMERGENCY}{_END}(?:(?<={_CALL}[^.\n]{{0,60}})(?! [a-z]{{3,12}}s\b| people)"
+        r"|(?<=911)(?= (?:call|operator|dispatch)))",
+        _groups,
+    ),
+    Rule(
+        rf"(?=\d{{3}})(?:(?<={_LABEL})\d{{3,20}}+(?:[ -]\d{{3,8}}+){{0,4}}"
+        rf"|(?<={_CALL}(?: [\w\x22]{{1,8}} (?:to|at|on))? \*{{0,2}})\d{{3,20}}+(?<=\d{{5}})(?<!000)"
+        rf"|(?<=\p{{Ll}},? [A-Z]{{2}} )\d{{5}}(?:-\d{{4}})?){_END}",
+        _groups,
+    ),
+    Rule(r"40([13])\(?([kb])\b\)?", lambda found: f"four oh {digits(found[1])} {found[2].upper()}"),
+    Rule(r"[45][012]\d(?:(?= (?:error|status))|(?<=(?i:HTTP|error|status) ...)\b)", _groups),
+    Rule(r"(?<=(?:localhost|\.\p{Ll}{2,5}|\.\d{1,3}\.\d{1,3}):)\d{2,5}(?!\d)", _groups),
+    Rule(
+        r"\d{1,4}(?:\.\d{1,6}+){2,5}",
+        lambda found: " point ".join(map(number, found[0].split("."))),
+    ),
+]
+
+SIGNS = [
+    Rule(r"(?<=localhost|\.\p{Ll}{2,5}|\.\d{1,3}\.\d{1,3}):(?=\d)", "port"),
+    Rule(r"(?<=\d)\.(?=\p{Ll})|(?<=[ `(/*])\.(?=\p{Ll}{2})", "dot"),
+]
