@@ -53,11 +53,11 @@ def test_a_file_from_windows_reads_like_a_clean_one(stdin, capsys):
     ("data", "cause"),
     [
         (b"", "nothing to say"),
-        ("👍".encode(), "nothing to say"),
+        (b"...", "nothing to say"),
         (b"a " * 100_001, "over 200,000"),
         ("café".encode("latin-1"), "not UTF-8"),
     ],
-    ids=["empty", "emoji", "long", "latin-1"],
+    ids=["empty", "dots", "long", "latin-1"],
 )
 def test_bad_text_is_refused(stdin, data, cause):
     stdin(data)

@@ -61,6 +61,9 @@ ENGLISH = {
         192.168.1.20:8080 ⇒ one nine two dot one six eight dot one dot two zero port eight zero eight zero
         Austin, TX 78701 ⇒ Austin TX seven eight seven zero one
         8100000000 people ⇒ eight billion one hundred million people
+        the flight is 500 miles ⇒ the flight is five hundred miles
+        512-1024 tokens ⇒ five hundred and twelve to one thousand and twenty-four tokens
+        30 W Oak Dr ⇒ thirty W Oak Drive
         a 401(k) ⇒ a four oh one K
         v2.10.3 ⇒ v2 point ten point three
     """,
@@ -68,6 +71,7 @@ ENGLISH = {
         3/14/27 ⇒ March fourteenth, twenty-seven
         2027/03/14 ⇒ March fourteenth, twenty twenty-seven
         14.03.2027 ⇒ March fourteenth, twenty twenty-seven
+        Jan-15-2020, SEPT. 15 ⇒ January fifteenth twenty twenty September fifteenth
         due on 3/15 ⇒ due on March fifteenth
         9/11 ⇒ nine eleven
         120/80 ⇒ one hundred and twenty over eighty
@@ -86,6 +90,9 @@ ENGLISH = {
         10 - 15 is normal ⇒ ten to fifteen is normal
         2x - 5 = 11 ⇒ two x minus five equals eleven
         won 3-1 with a 4-3-3 ⇒ won three to one with a four three three
+        -5--10 ⇒ minus five to minus ten
+        they won 3 - 1. ⇒ they won three to one
+        2 top-10 hits on x86-64 ⇒ two top ten hits on x86 sixty-four
         COVID-19 ⇒ COVID nineteen
     """,
     "money and units": """
@@ -116,6 +123,7 @@ ENGLISH = {
         $$\sqrt{b^2 - 4ac}$$ ⇒ the square root of b squared minus four a c
         $f(x) = e^{n-1}$ ⇒ f of x equals e to the power of n minus one
         $25\%$ of $\$8$ ⇒ twenty-five percent of eight dollars
+        from $ to $$$, as it is ⇒ from dollar to dollar dollar dollar as it is
         $5 and $10, or $3+$4 ⇒ five dollars and ten dollars or three dollars plus four dollars
     """,
 }

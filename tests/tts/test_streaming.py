@@ -167,7 +167,7 @@ async def test_an_error_comes_after_the_complete_words(tts):
     assert ends[-1] == len("It is done. It costs")
 
 
-@pytest.mark.parametrize("text", ["", " \n", "...", "👍", "<think>No.</think>", "```\nx\n```"])
+@pytest.mark.parametrize("text", ["", " \n", "...", "<think>No.</think>"])
 async def test_nothing_speakable_yields_nothing(tts, text):
     assert await hear(tts, trickle(text)) == []
 

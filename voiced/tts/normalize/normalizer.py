@@ -122,7 +122,8 @@ class TextNormalizer:
     def _follow(self, text: str) -> None:
         """A variable or a borrowed word in Latin letters does not change the prose's language."""
         if not is_latin(self._language):
-            self._lead = min(self._lead + 1, _LONGEST_LEAD)
+            step = 2 if self._language == self._languages[0] else 1
+            self._lead = min(self._lead + step, _LONGEST_LEAD)
         elif len(text) == 1 or self._formula_until:
             return
         else:

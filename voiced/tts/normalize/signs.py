@@ -82,10 +82,14 @@ _RIGHT = r"[*`]{0,2}(?:[-−]?(?:\p{Sc}?\.?\p{N}|[(√π\\])|[a-zα-ω](?![\p{La
 _AMOUNT = r"[*`]{0,2}\p{Sc}?\.?\p{N}"
 # A number with what may cling to it, as in "18°C", "10 a.m." or "5 kg".
 _QUANTITY = r"\p{N}(?:[%°℃℉\p{Sc}'\x22]|\p{L}{1,4}| ?°[CF]| [%€]| ?[apAP]\.?[mM]\.?)?[*`]{0,2}"
+_MEASURE = r"\d (?:[a-z]{1,2}|[KMGT]B|[kMG]?Hz|min|mph|[a-z]{2,8}s)"
 _SUPERSCRIPTS = "[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣ]"
 
 _is_in_sum = follows(
     r"(?:(?:[=+×÷*^]|\d [-/]|(?i:what is|what's|calculate|compute)|计算) ?\(?[\d.]{1,20} ?)"
+)
+_is_score = follows(
+    r"(?i:\b(?:w[io]n|los[st]|beat|scor|le?a?d|defeat|final|end|dr[ae]w))[^.\n]{0,40}"
 )
 
 
@@ -129,7 +133,11 @@ def _is_subtraction(found: Match) -> bool:
     if not left or not found["right"] or found[0] != "-":
         return False
     falls = float(left[1].replace(",", "")) > float(found["right"].replace(",", ""))
-    return bool(found["verb"] and (falls or left[2])) or (falls and bool(left[2]))
+    if _is_score(found):
+        return False
+    return (
+        bool(falls or left[2]) if found["verb"] else falls and bool(left[2]) and not found["word"]
+    )
 
 
 def operators(vocabulary: Vocabulary) -> list[Rule]:
@@ -148,18 +156,19 @@ def operators(vocabulary: Vocabulary) -> list[Rule]:
             r"-(?:(?<=\b\d-)(?=\d-\d\b(?! ?[-+=]))|(?<=\b\d-\d-)(?=\d\b(?! ?[-+=])))", ","
         ),  # 4-3-3
         Rule(
-            rf"(?=[-–~])(?:(?<={_QUANTITY}|\d \p{{L}}{{1,3}})(?:--|.)(?=[-−]?{_AMOUNT})"
+            rf"(?=[-–~])(?<!\p{{Latin}}{{2}}[\d.]{{1,6}}|\bx86)"
+            rf"(?:(?<={_QUANTITY}|{_MEASURE})(?:(?<![-−][\d.°CF]{{1,8}})--|.)(?=[-−]?{_AMOUNT})"
             rf"|(?<=(?:{_QUANTITY}|\d [a-zA-Z]{{1,2}}) ).(?= [-−]?{_AMOUNT}))"
             r"(?=(?: ?\p{Sc}?(?P<right>\d[\d,]{0,20}+(?:\.\d{1,20}+)?+)%?"
             r"(?:(?P<result>[a-z]?(?:[ \d.+×*/)-]{0,20}=| equals| [+×*÷] |等于))"
-            r"|(?P<verb> (?:is|gives|makes|leaves) [-−]?\p{Sc}?\d))?)?)",
+            r"|(?P<verb> (?:is|gives|makes|leaves) [-−]?\p{Sc}?\d)|(?P<word> ?\p{L}))?)?)",
             lambda found: say("−" if found[0] != "~" and _is_subtraction(found) else "–"),
         ),
         Rule(
             rf"(?=[-–—])(?:(?<![\p{{Latin}}\p{{Cyrillic}}\p{{Greek}}\d—-][*`]{{0,2}})"
             rf"(?:-|(?<!\w)–|(?<!\S)—)(?:(?={_AMOUNT}|[√π∞]|\(\d)|(?=[xyz](?![\p{{Latin}}-])))"
             rf"|(?<={_LEFT} )[-–](?= {_RIGHT})(?! a )|(?<={_VARIABLE}|[)²³])-(?=\d)"
-            r"|(?<=\d)-(?=[xyn](?![\w-])|\(\d)|(?<=[=(] ?)-)",
+            r"|(?<=\d)-(?=[xyn](?![\w-])|\(\d)|(?<=[=(] ?)-|(?<=[\dCF]-)-(?=\d))",
             say("−"),
         ),
         Rule(r"(?<!~)~(?= ?[-−]?\p{Sc}?\.?\p{N})", say("≈")),
@@ -174,6 +183,7 @@ def operators(vocabulary: Vocabulary) -> list[Rule]:
         Rule(
             rf"(?=/)(?:(?<={_LEFT} )//?(?= {_RIGHT})|(?<=\))/|(?<={_VARIABLE})/(?=[\d(]))", say("÷")
         ),
+        Rule(r"(?<=[\d)])\((?=-?\w{1,6}(?: ?[+−×*] ?| - )\w)", say("×")),
         Rule(r"(?<=[\d)]|\bn)!(?= ?[=×*/]| is \d)", say("!")),
         Rule(r"(?<!\w)\|(?=[-−]?\w[\w+−-]{0,8}\| ?[=<>≤≥])", say("|")),
         Rule(r"(?<=[\p{Latin}\d])\.(?=\d)", say(".")),

@@ -45,7 +45,7 @@ CURRENCIES = {
 _UNITS = {
     "%": Unit("percent", "百分之{}", "percent"),
     "‰": Unit("per mille", "千分之{}", "permille"),
-    "°": Unit("degree(s)", "度", "angle-degree"),
+    "°,º": Unit("degree(s)", "度", "angle-degree"),
     "°C,℃,° C,ºC": Unit("degree(s) Celsius", "摄氏度", "celsius"),
     "°F,℉,° F,ºF": Unit("degree(s) Fahrenheit", "华氏度", "fahrenheit"),
     "nm": Unit("nanometer(s)", "纳米", "nanometer"),
@@ -72,7 +72,7 @@ _UNITS = {
     "mcg,µg,μg": Unit("microgram(s)", "微克", "microgram"),
     "mg": Unit("milligram(s)", "毫克", "milligram"),
     "g": Unit("gram(s)", "克", "mass-gram"),
-    "kg": Unit("kilogram(s)", "公斤", "kilogram"),
+    "kg,kgs,KG": Unit("kilogram(s)", "公斤", "kilogram"),
     "oz": Unit("ounce(s)", "盎司"),
     "lb,lbs": Unit("pound(s)", "磅"),
     "mol": Unit("mole(s)", "摩尔"),
@@ -86,6 +86,8 @@ _UNITS = {
     "s,sec,secs": Unit("second(s)", "秒"),
     "min,mins": Unit("minute(s)", "分钟", "duration-minute"),
     "h,hr,hrs": Unit("hour(s)", "小时", "duration-hour"),
+    "wk,wks": Unit("week(s)", "周"),
+    "mo,mos": Unit("month(s)", "月"),
     "yr,yrs": Unit("year(s)", "年"),
     "km/h,kph": Unit("kilometer(s) per hour", "公里每小时", "kilometer-per-hour"),
     "m/s": Unit("meter(s) per second", "米每秒", "meter-per-second"),
@@ -128,7 +130,7 @@ _UNITS = {
     "MiB": Unit("mebibyte(s)", "兆字节"),
     "GiB": Unit("gibibyte(s)", "吉字节"),
     "kbps": Unit("kilobit(s) per second", "千比特每秒"),
-    "Mbps": Unit("megabit(s) per second", "兆比特每秒"),
+    "Mbps,mbps": Unit("megabit(s) per second", "兆比特每秒"),
     "Gbps": Unit("gigabit(s) per second", "吉比特每秒"),
     "¢": Unit("cent(s)", "美分"),
 }
@@ -140,8 +142,6 @@ AFTER_NUMBER |= {"EUR": CURRENCIES["€"], "USD": CURRENCIES["US$"], "GBP": CURR
 
 # What may follow the slash of a rate, as in "$12/mo".
 PER = UNITS | {
-    "mo": Unit("month", "月"),
-    "wk": Unit("week", "周"),
     "d": Unit("day", "天"),
     "day": Unit("day", "天"),
 }

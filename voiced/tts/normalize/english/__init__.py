@@ -50,6 +50,7 @@ _WORDS = [
 
 _SIGNS = [
     *codes.SIGNS,
+    *dates.SIGNS,
     *quantities.SIGNS,
     names.NUMERAL,
     table(_COMPARISONS, before=_OPERAND, after="(?![=>])"),

@@ -7,7 +7,8 @@ from voiced.tts.normalize.rules import Rule
 from voiced.tts.normalize.scanner import Match
 
 _END = r"(?![\d%]|[.,]\d)"
-_CALL = r"(?i:\b(?:call|dial|text|phone|ring|emergenc|hotline|lifeline|helpline|ambulance)[a-z]*)"
+_CALL = r"(?i:\b(?:call|dial|emergenc|hotline|lifeline|helpline|ambulance)[a-z]{0,4})"
+_CONTACT = rf"(?:{_CALL}|(?i:\b(?:text|phone|ring)))"
 _EMERGENCY = r"(?:9(?:11|88|99)|11[0129]|[2-8]11|101)"
 _LABEL = (
     r"(?i:\b(?:code|pin|otp|pass(?:code|word)|zip|postcode|ext\.?|extension|id|port|tel\.?|fax"
@@ -15,6 +16,9 @@ _LABEL = (
     r"|(?:account|order|tracking|confirmation|reference|ticket|serial|card|phone|routing|policy)"
     r" (?:number|no\.))(?: is| was)?[ :#*`\x22]{0,5})"
 )
+# "The flight is 500 miles" counts something.
+_COUNTS = r"(?<= (?:is|was) \d{3,20})"
+    r" (?!(?:and|or|but|so|to|for|on|in|at|by|from|if|when|which|then)\b)[a-z]"
 
 
 def _groups(found: Match) -> str:
@@ -32,18 +36,21 @@ NUMBERS = [
         r"|(?:1[-. ])?(?:\d{3}[-.]|\(\d{3}\) ?)\d{3}[-.]\d{4}"
         r"|(?=[\d-]{9})(?!(?:\d{1,4}0-){2})\d{1,6}(?:-\d{1,8}+){2,5}"
         r"|\d{4}(?: \d{4}){3}|0\d{2,4}(?:[ -]\d{3,8}+){1,2}"
-        r"|555-\d{4}|\d{3}-(?:0\d{3}|\d{3}[1-46-9])|1-8\d\d(?=-[A-Z]))"
+        r"|555-\d{4}"
+        r"|\d{3}-(?:0\d{3}|\d{3}[1-46-9](?! (?:[a-z]{2,12}s|[KMG]B|px)\b(?<!is)))"
+        r"|1-8\d\d(?=-[A-Z]))"
         rf"{_END}(?! ?=)",
         _groups,
     ),
     Rule(
-        rf"{_EMERGENCY}{_END}(?:(?<={_CALL}[^.\n]{{0,60}})(?! [a-z]{{3,12}}s\b| people)"
+        rf"{_EMERGENCY}{_END}(?:(?<={_CALL}[^.\n]{{0,60}}|{_CONTACT} )"
+        r"(?! [a-z]{{3,12}}s\b| people)"
         r"|(?<=911)(?= (?:call|operator|dispatch)))",
         _groups,
     ),
     Rule(
-        rf"(?=\d{{3}})(?:(?<={_LABEL})\d{{3,20}}+(?:[ -]\d{{3,8}}+){{0,4}}"
-        rf"|(?<={_CALL}(?: [\w\x22]{{1,8}} (?:to|at|on))? \*{{0,2}})\d{{3,20}}+(?<=\d{{5}})(?<!000)"
+        rf"(?=\d{{3}})(?:(?<={_LABEL})\d{{3,20}}+(?:[ -]\d{{3,8}}+){{0,4}}+(?!{_COUNTS})"
+        rf"|(?<={_CONTACT}(?: [\w\x22]{{1,8}} (?:to|at|on))? \*{{0,2}})\d{{3,20}}+(?<=\d{{5}})(?<!000)"
         rf"|(?<=\p{{Ll}},? [A-Z]{{2}} )\d{{5}}(?:-\d{{4}})?){_END}",
         _groups,
     ),

@@ -2,7 +2,7 @@
 
 from voiced.text import any_of
 from voiced.tts.normalize.english.numbers import count, words
-from voiced.tts.normalize.rules import WORD_END, Rule, follows, table
+from voiced.tts.normalize.rules import WORD_END, Rule, follows
 from voiced.tts.normalize.scanner import Match
 
 _NAMES = "January February March April May June July August September October November December"
@@ -12,7 +12,8 @@ _DAY_NAMES = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _WEEKDAYS = {day[:3]: day for day in _DAY_NAMES.split()} | {"Tues": "Tuesday", "Thurs": "Thursday"}
 _IN_FULL = _SHORT_MONTHS | _WEEKDAYS | {name: name for name in [*_MONTHS, *_DAY_NAMES.split()]}
 
-_MONTH = any_of([*_MONTHS, *_SHORT_MONTHS])
+# In lower case, these are other words.
+_MONTH = rf"(?:(?!ma[yr])(?i:{any_of([*_MONTHS, *_SHORT_MONTHS])}))"
 _DAY = "(?:3[01]|[12][0-9]|0?[1-9])"
 _DAY_NUMBER = f"(?P<day>{_DAY})"
 _MONTH_NUMBER = "(?P<month>1[0-2]|0?[1-9])"
@@ -69,7 +70,7 @@ NUMBERS = [
     Rule(
         r"(?=\d\d?(?:/\d\d?/|-\d\d?-\d{4}|\.\d\d?\.\d{4}))"
         rf"(?:{_MONTH_NUMBER}[-/]{_DAY_NUMBER}|{_DAY_NUMBER}[-/.]{_MONTH_NUMBER})"
-        r"[-/.](?P<year>[12]\d{3}|\d\d)(?![\d/])",
+        r"[-/.](?P<year>[12]\d{3}|\d\d(?! (?:mg|rule|split|ratio)))(?![\d/])",
         _date,
     ),
     Rule(
@@ -104,7 +105,8 @@ NUMBERS = [
         _time,
     ),
     Rule(
-        rf"(?<=\b{_MONTH}\.? (?:\d\d?(?:st|nd|rd|th)? ?[-–] ?)?)({_DAY})(?!\w|[.,:]\d|%)", _ordinal
+        rf"(?<=\b{_MONTH}\.?[ -](?:\d\d?(?:st|nd|rd|th)? ?[-–] ?)?)({_DAY})(?!\w|[.,:]\d|%)",
+        _ordinal,
     ),
     Rule(rf"({_DAY})(?:st|nd|rd|th)?(?= {_MONTH}\b)", _day_first),
     Rule(rf"(\d{{1,9}}(?:,\d{{3}}){{0,2}})(?:st|nd|rd|th){WORD_END}", _ordinal),
@@ -116,11 +118,16 @@ NUMBERS = [
     ),
 ]
 
+SIGNS = [Rule(rf"-(?<=\b{_MONTH}-\d\d?-)(?=\d{{4}})", ",")]
+
 WORDS = [
     Rule(
         rf"(?=[A-Z])(?P<first>{any_of(_IN_FULL)})[-–](?P<last>{any_of(_IN_FULL)})\b",
         lambda found: f"{_IN_FULL[found['first']]} to {_IN_FULL[found['last']]}",
     ),
-    table(_SHORT_MONTHS, after=r"\.?(?= [0-9])"),
-    table(_SHORT_MONTHS, before=r"(?<=\d )", after=r"\b"),
+    Rule(
+        rf"(?!mar)((?i:{any_of(_SHORT_MONTHS)}))(?:\.?(?= \d)|(?<=\d(?:\w\w)?[ -]\w{{3,4}})\b"
+        r"|-(?=\d))",
+        lambda found: _SHORT_MONTHS[found[1].capitalize()],
+    ),
 ]

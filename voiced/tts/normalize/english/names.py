@@ -67,7 +67,7 @@ _TITLE = r"\b(?:King|Queen|Pope|Emperor|Empress|Tsar|Prince|Pharaoh|Sultan) (?:\
 
 _is_ruler = follows(rf"(?:\b(?:{_RULERS}) |{_TITLE})")
 _is_titled = follows(_TITLE)
-_is_counted = follows(rf"\b(?:{_COUNTED})s? (?:[IVX]+(?:,| and| or| to) )?")
+_is_counted = follows(rf"(?<!\b[Tt]he )\b(?:{_COUNTED})s? (?:[IVX]+(?:,| and| or| to) )?")
 _may_be_counted = follows(rf"\b(?i:{_COUNTED})s? (?:[IVX]+(?:,| and| or| to) )?")
 _is_named = follows(r"[\w,] \p{Lu}\p{Ll}+ ")
 
@@ -96,7 +96,8 @@ NUMERAL = Rule(
 WORDS = [
     table(
         _STREETS,
-        before=r"(?<=\d\w{0,2} (?:\p{Lu}[\w.]{0,15} ){0,3})(?<![ap]m |[AP]M |\d )",
+        before=r"(?<=\d\w{0,2} (?:\p{Lu}[\w.]{0,15} ){0,3})(?<![ap]m |[AP]M |\d )"
+        r"(?!(?:Dr|St)\. \p{Lu}\p{Ll})",
         after=r"(?:\.(?=[,;:)]| [\p{Ll}\d(]| [NS][EW]\b)|\b)",
     ),
     table(_TITLES, after=r"\.(?!\w)"),

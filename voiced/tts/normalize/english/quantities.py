@@ -20,7 +20,13 @@ _PERIODS = (
 _SET_PHRASES = {"24/7": "twenty-four seven", "9/11": "nine eleven", "50/50": "fifty-fifty"}
 _SET_PHRASES |= {"20/20": "twenty twenty"}
 _POWERS = {"²": "square ", "^2": "square ", "³": "cubic ", "^3": "cubic "}
-_POWER = r"(?:[²³]|\^[23](?!\d))"
+_POWERS |= {"2": "square ", "3": "cubic "}
+_POWER = r"(?:[²³]|(?:\^|(?<=[\d /][ck]?m|ft))[23](?!\d))"
+# What shows that it was none: "5 miners", "5$6", "7 % 3", "2 V-necks", "30 W Main Street".
+_NOT_A_UNIT = (
+    r"(?<=\p{L})(?:[\p{L}'’]|(?<![hm])\d)|(?<=\p{Sc})\.?\d|(?<= %) \d"
+    r"|(?<=\d [A-Z])-\p{L}|(?<=\d W)\.? \p{Lu}\p{Ll}"
+)
 
 _is_adjective = follows(r"(?:\b(?:an?|An)|(?:^|[.!?] )A) \*{0,2}(?:[\d.]{1,6}[-–])?")
 _is_early_year = follows(r"(?i:\b(?:in|since|year|until|AD|from|by|around)) |\b1\d{3}[-–]")
@@ -137,8 +143,8 @@ QUANTITY = Rule(
     r"|(?=(?P<of> of\b|(?: ?[=+×*≈-] ?| is (?:about )?| equals )\d)|(?P<stars> stars)|))"
     rf"|(?P<number>{NUMBER})|(?P<alone>)(?<=(?:[⁰-⁹¹²³]|\^\{{?-?\d{{1,3}}\}}?) ))"
     rf"(?:(?P<scale> [mb]illion)?(?P<gap>[ -]?)(?P<unit>{any_of(AFTER_NUMBER)})"
-    rf"(?P<power>{_POWER})?(?:(?<!\p{{L}})(?!(?<=\p{{Sc}})\.?\d)|(?![\p{{L}}'’]|(?<! ?[hm])\d"
-    r"|(?<=\d [A-Z])-\p{L}))(?:(?<=tsp|bsp|oz|lbs?|ft|min|hrs?)\.(?= \p{Ll}))?|(?(alone)(?!)))",
+    rf"(?P<power>{_POWER})?(?!{_NOT_A_UNIT})"
+    r"(?:(?<=tsp|bsp|oz|lbs?|ft|min|hrs?)\.(?= \p{Ll}))?|(?(alone)(?!)))",
     _quantity,
 )
 

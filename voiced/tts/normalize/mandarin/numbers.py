@@ -119,7 +119,7 @@ def _money(found: Match) -> str:
 
 RULES = [
     Rule(rf"{LINE_START}(\d{{1,3}})(?:[.)](?!\d)|、)", lambda found: f"{number(found[1])},"),
-    Rule(rf"(?P<year>[12]\d{{3}})[-/.]{_MONTH}[-/.]{_DAY}(?!\d)日?", _date),
+    Rule(rf"(?P<year>[12]\d{{3}})[-/.·]{_MONTH}[-/.·]{_DAY}(?!\d)日?", _date),
     Rule(rf"(?:{_MONTH}/{_DAY}|{_DAY}/{_MONTH})/(?P<year>[12]\d{{3}}|\d\d)(?![\d/])", _date),
     Rule(
         rf"(?<=(?:日期|截止|截至|定于|生日)[是为到：: ]{{0,2}}){_MONTH}/{_DAY}(?![\d/])日?", _date

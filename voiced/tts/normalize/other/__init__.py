@@ -38,6 +38,11 @@ _NO_DIGITS = {"uk"}  # its Piper voice reads letters, without espeak-ng
 
 _UNITS = {sign: unit for sign, unit in AFTER_NUMBER.items() if unit.cldr}
 _GERMAN_ARTICLE = r"\b(?i:de[rmns]|die|das|am|im|vom|zu[mr]|beim|[ms]eine?[mnr]?|ihre?[mnr]?) "
+# Nouns have capitals too, so an ordinal is told from the end of a sentence by these.
+_GERMAN_OPENING = (
+    r"(?:D(?:a\w{0,5}|e[rmnr]\w{0,4}|ie\w{0,3}|u|och|ort)|E[rs]|Ein\w{0,2}|I(?:ch|hr|[mn])|Sie|So"
+    r"|W(?:ir|enn|as|ie|er)|A(?:ber|ls|lso|[mn]|uch|uf)|Und|Man|Mit|Für|Bei|Nach|Nun|Jetzt|Hier)\b"
+)
 _is_inflected = follows(r"\b(?i:de[mns]|am|im|vom|zu[mr]|beim|\w+e[mn]|(?:in|an|auf) der|bis|ab) ")
 _follows_article = follows(_GERMAN_ARTICLE)
 
@@ -157,7 +162,9 @@ def _numbers(reader: _Reader) -> list[Rule]:
     lakhs = "" if reader.has_decimal_comma else r"(?:,\d\d(?=,\d)){0,3}"
     months = any_of(reader.locale.months["format"]["wide"].values())
     after_article = (
-        rf"|(?<={_GERMAN_ARTICLE}\d{{1,3}}\.)" if reader.language in ("de", "lb") else ""
+        rf"|(?! {_GERMAN_OPENING})(?<!\n\d{{1,3}}\.|\A\d{{1,3}}\.)"
+        if reader.language in ("de", "lb")
+        else ""
     )
     ordinal = Rule(
         rf"(\d{{1,3}})\.(?= )(?:(?= (?:\p{{Ll}}|{months}\b)){after_article})", reader.dotted
