@@ -17,8 +17,10 @@ _LABEL = (
     r" (?:number|no\.))(?: is| was)?[ :#*`\x22]{0,5})"
 )
 # "The flight is 500 miles" counts something.
-_COUNTS = r"(?<= (?:is|was) \d{3,20})"
+_COUNTS = (
+    r"(?<= (?:is|was) \d{3,20})"
     r" (?!(?:and|or|but|so|to|for|on|in|at|by|from|if|when|which|then)\b)[a-z]"
+)
 
 
 def _groups(found: Match) -> str:
@@ -49,7 +51,8 @@ NUMBERS = [
         _groups,
     ),
     Rule(
-        rf"(?=\d{{3}})(?:(?<={_LABEL})\d{{3,20}}+(?:[ -]\d{{3,8}}+){{0,4}}+(?!{_COUNTS})"
+        rf"(?=\d{{3}})(?:(?<={_LABEL})\d{{3,20}}+(?:[ -]\d{{3,8}}+){{0,4}}+"
+        rf"(?!{_COUNTS})"
         rf"|(?<={_CONTACT}(?: [\w\x22]{{1,8}} (?:to|at|on))? \*{{0,2}})\d{{3,20}}+(?<=\d{{5}})(?<!000)"
         rf"|(?<=\p{{Ll}},? [A-Z]{{2}} )\d{{5}}(?:-\d{{4}})?){_END}",
         _groups,
