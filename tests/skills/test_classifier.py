@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.support.hub import standing_in
+from tests.support.optional_models import wait_for_optional_models
 from voiced import models
 from voiced.config import Settings
 from voiced.engine import Engine
@@ -140,6 +141,7 @@ async def warnings_on_loading(caplog):
         classifier = await engine.classifier()
         assert classifier is await engine.classifier()
     assert classifier.topic("Turn off the porch lights.") == "home"
+    wait_for_optional_models()
     return [each.message for each in caplog.records if each.levelno >= logging.WARNING]
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.clips import clip, in_a_room
 from tests.support.hub import standing_in
+from tests.support.optional_models import wait_for_optional_models
 from tests.support.smart_turn import smart_turn_file
 from voiced import Engine, Pause, Settings
 from voiced.config.sections.listen import ListenSettings
@@ -104,6 +105,7 @@ async def test_a_short_built_in_command_ends_soon_although_whisper_is_unsure(det
 async def warnings_on_loading(caplog, **listen):
     async with Engine(Settings(listen=listen)) as engine:
         assert await engine.turn_detector() is await engine.turn_detector()
+    wait_for_optional_models()
     return [each.message for each in caplog.records if each.levelno >= logging.WARNING]
 
 

@@ -40,6 +40,9 @@ class FusedTurnDetector(TurnDetector):
         self._smart_turn = smart_turn
         self._weights: dict[str, Weights] = json.loads(WEIGHTS_FILE.read_bytes())
 
+    def use(self, smart_turn: "SmartTurn") -> None:
+        self._smart_turn = smart_turn
+
     async def end_probability(self, pause: Pause) -> float:
         if self._smart_turn and not pause.interim:
             heard = await self._smart_turn.end_probability(pause.samples)

@@ -43,6 +43,10 @@ class RequestClassifier:
         # Speculation asks again and again about the same words.
         self._cached = lru_cache(maxsize=256)(self._classify)
 
+    def use(self, encoder: "Encoder") -> None:
+        self._encoder = encoder
+        self._cached.cache_clear()
+
     def topic(self, text: str) -> Topic | None:
         return self._cached(text) if len(text) <= MAX_CHARACTERS else None
 
