@@ -69,7 +69,7 @@ def command(*phrases, run=("echo", "ran"), **further):
         ("The oven is at 400 Fahrenheit, what's that in Celsius?", "about 204.44"),
         ("It's minus five Celsius, what's that in Fahrenheit?", "is 23 degrees"),
         ("We walked 5 miles. How many kilometres is that?", "about 8.05"),
-        ("It is ninety pounds with ten percent off, so what would I pay?", "could not work"),
+        ("It is ninety pounds with ten percent off, so what would I pay?", "is 81 pounds"),
         ("And divide that by 6.", "could not work that out"),
     ],
 )

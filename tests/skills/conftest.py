@@ -37,7 +37,9 @@ class Assistant:
         """The reply, or None if the model would answer. `topic` is the classifier's verdict."""
         self._topic = topic
         sentence = Sentence(text)
-        action = self.skills.match(sentence, self.follow_up) or self.skills.interpret(sentence)
+        action = self.skills.match(sentence, self.follow_up) or self.skills.interpret(
+            sentence, self.follow_up
+        )
         if not action:
             return None
         self.undo = ExitStack()

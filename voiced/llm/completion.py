@@ -86,6 +86,10 @@ class Completion:
         self._stack.close()
 
     @property
+    def has_tools(self) -> bool:
+        return bool(self._window.prefix.tools)
+
+    @property
     def used_tools(self) -> bool:
         return bool(self._rounds or self._asked.rounds)
 

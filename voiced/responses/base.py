@@ -22,6 +22,7 @@ class Previous:
 
     follow_up: "FollowUp | None" = None
     was_chat: bool = False
+    was_role_play: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Response(ABC):
     voice: str | None = None  # a profile's; None for the usual one
     is_repeatable = True  # whether its text becomes the session's last reply
     is_chat = False  # whether the language model wrote it
+    is_role_play = False  # whether the model speaks as someone else
     follow_up: "FollowUp | None" = None  # known once it has run
     needs_audio = False  # whether `finish` wants the reply's sounds
     is_played_elsewhere = False  # whether another process plays it, unknown to the echo canceller

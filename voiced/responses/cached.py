@@ -13,6 +13,7 @@ class CachedResponse(Response):
 
     def __init__(self, fresh: LLMResponse, cache: ReplyCache, key: str, ttl_s: float) -> None:
         self.voice = fresh.voice
+        self.is_role_play = fresh.is_role_play
         self._fresh = fresh
         self._cache = cache
         self._key = key

@@ -10,7 +10,8 @@ from voiced.errors import VoicedError
 from voiced.llm.completion import Completion
 from voiced.metrics.stages import milliseconds
 from voiced.request import Request
-from voiced.responses.base import Recording, Response, TurnOutput
+from voiced.responses.base import Record, Recording, Response, TurnOutput
+from voiced.responses.claims import ClaimGuard
 from voiced.responses.phrases import phrases_in
 from voiced.responses.tool_call import call_tool
 from voiced.tts.base import TruncatedTextError
@@ -24,7 +25,8 @@ _ONLY_ASKS = re.compile(r"[^.!。！\n]{1,200}[?？]")
 
 class LLMResponse(Response):
     """A model claims to have acted whether it has or not. So its words are withheld after a call
-    that did not succeed, and with `needs_tool`, until one has.
+    that did not succeed, and with `needs_tool`, until one has. Otherwise `guard` ends the
+    reply at the first claim, and `record` then keeps the turn out of the model's prompt.
     """
 
     is_chat = True
@@ -37,7 +39,9 @@ class LLMResponse(Response):
         prepare_call: Callable[[str, dict[str, Any]], "PreparedCall"],
         voice: str | None,
         *,
+        record: Record,
         needs_tool: bool = False,
+        guard: ClaimGuard | None = None,
     ) -> None:
         self.voice = voice
         self._completion = completion
@@ -46,6 +50,9 @@ class LLMResponse(Response):
         self._phrases = phrases_in(language)
         self._may_claim = not needs_tool
         self._has_told_result = False
+        self._record = record
+        self._guard = guard
+        self._is_corrected = False
 
     @property
     def is_cacheable(self) -> bool:
@@ -65,6 +72,9 @@ class LLMResponse(Response):
             await turn.announce(self._phrases["truncated"])
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
+        if self._is_corrected:
+            self._record(heard.text, False)
+            return
         request = self._request
         unanswered = interrupted and not (heard.text or self._completion.used_tools)
         # Someone who talks on after their own question is adding to it. Typed text and
@@ -99,10 +109,22 @@ class LLMResponse(Response):
 
     async def _tokens(self) -> AsyncGenerator[str, None]:
         """One round of the completion."""
-        async with aclosing(self._completion.stream()) as tokens:
+        completion, guard = self._completion, self._guard
+        self._guard = None  # a later round follows a call, whose result decides
+        async with aclosing(completion.stream()) as tokens:
             async for token in tokens:
-                yield token
-        if self._completion.truncated and not self._completion.tool_calls:
+                for passed in guard.feed(token) if guard else [token]:
+                    yield passed
+                if guard and guard.kind and not completion.has_tools:
+                    break  # with tools, the call may yet follow
+        for passed in guard.close() if guard else []:
+            yield passed
+        if completion.tool_calls:
+            return
+        if guard and guard.kind:
+            self._may_claim, self._is_corrected = False, True
+            yield guard.correction()
+        elif completion.truncated:
             raise TruncatedTextError
 
     async def _call_tools(self, turn: TurnOutput) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import get_args
 
 from voiced import words
@@ -15,6 +15,7 @@ from voiced.llm.chat import Chat
 from voiced.llm.completion import Completion
 from voiced.pcm import Prosody
 from voiced.request import Request, TurnOptions
+from voiced.responses import claims
 from voiced.responses.base import Previous, Response
 from voiced.responses.cached import CachedResponse
 from voiced.responses.declared import DeclaredResponse
@@ -25,7 +26,7 @@ from voiced.responses.simple import Dictate, DictationResponse, SkillResponse
 from voiced.skills.base import Action
 from voiced.skills.dispatcher import Dispatcher
 from voiced.skills.numbers import with_digits
-from voiced.skills.sentence import MAX_CHARACTERS, Sentence
+from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language
 from voiced.text import after_phrase
 from voiced.tools.spoken import SpokenCall, SpokenPhrases
@@ -56,6 +57,9 @@ class Router:
         self._previous = previous
         self._phrases = SpokenPhrases(settings.tools.commands)
         self._dictate = dictate
+        self._is_command = lru_cache(16)(self._would_act)
+        if skills.skills:
+            claims.precompile()
 
     @property
     def llm_description(self) -> str:
@@ -106,9 +110,8 @@ class Router:
 
     def is_command(self, request: Request) -> bool:
         """Whether a skill or a declared command would act on it."""
-        request = self._with_spoken_profile(request)
-        action = self._action(request)
-        return bool(action and not action.is_refusal) or bool(self._spoken_call(request))
+        # Barge-in asks at every frame. The answer holds for a moment: a timer may start to ring.
+        return self._is_command(request, self._previous(), asyncio.get_running_loop().time() // 0.5)
 
     def is_complete_command(self, request: Request) -> bool:
         action = self._match(self._with_spoken_profile(request))
@@ -134,12 +137,15 @@ class Router:
         """Gives the erasure of the stored history, if there is one."""
         return self._chat.reset()
 
+    def _would_act(self, request: Request, *_cache_key: object) -> bool:
+        request = self._with_spoken_profile(request)
+        action = self._action(request)
+        return bool(action and not action.is_refusal) or bool(self._spoken_call(request))
+
     def _spoken_call(self, request: Request) -> SpokenCall | None:
-        if request.has_attachment or not self._phrases:
+        if request.has_attachment:
             return None
-        text = request.text[: 2 * MAX_CHARACTERS]
-        wordings = [text, with_digits(text, Sentence(text).language)]
-        return self._phrases.match(wordings, self._profile(request).tools)
+        return self._phrases.match(request.text, _with_digits, self._profile(request).tools)
 
     def _leaves_to_tools(self, action: Action, request: Request) -> bool:
         return (
@@ -153,7 +159,7 @@ class Router:
             return action
         if request.has_attachment or request.language not in (None, *get_args(Language)):
             return None
-        return self._skills.interpret(self._sentence(request))
+        return self._skills.interpret(self._sentence(request), self._previous().follow_up)
 
     def _match(self, request: Request) -> Action | None:
         if request.has_attachment:
@@ -168,10 +174,27 @@ class Router:
     ) -> LLMResponse:
         profile = self._profile(request)
         prepare_call = partial(self._toolbox.prepare, names=profile.tools)
-        language = self._language(request)
-        return LLMResponse(
-            completion, request, language, prepare_call, profile.voice, needs_tool=needs_tool
+        response = LLMResponse(
+            completion,
+            request,
+            self._language(request),
+            prepare_call,
+            profile.voice,
+            record=partial(self._chat.record, request.text, profile=request.options.profile),
+            needs_tool=needs_tool,
+            guard=self._guard(request),
         )
+        response.is_role_play = self._previous().was_role_play or claims.is_role_play(request.text)
+        return response
+
+    def _guard(self, request: Request) -> claims.ClaimGuard | None:
+        """An attachment or a profile's instructions can give the model any words to say."""
+        profile, previous = self._profile(request), self._previous()
+        if not self._skills.skills or request.has_attachment or profile.instructions:
+            return None
+        if previous.was_chat and self._toolbox.has_users_tools(profile.tools):
+            return None  # it may be telling of its last turn's call
+        return claims.guard_for(request.text, previous)
 
     def _cached(
         self, response: LLMResponse, request: Request, fingerprint: str, prosody: Prosody
@@ -208,6 +231,10 @@ class Router:
 
     def _language(self, request: Request) -> str:
         return request.language or self._settings.listen.languages[0]
+
+
+def _with_digits(text: str) -> str:
+    return with_digits(text, Sentence(text).language)
 
 
 def _message(request: Request) -> str:

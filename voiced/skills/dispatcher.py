@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from voiced.skills import rewording
+from voiced.skills.answers import unread
 from voiced.skills.base import Action, FollowUp, Skill
 from voiced.skills.sentence import MAX_CHARACTERS, Sentence
-from voiced.skills.topics import Classifier, SkillTopic
+from voiced.skills.topics import Classifier, SkillTopic, Topic
 from voiced.skills.wording import Wording
 
 
@@ -14,7 +16,7 @@ class Dispatcher:
     def __init__(self, skills: Sequence[Skill], classifier: Classifier | None) -> None:
         self.skills = skills
         self._classifier = classifier
-        self._by_topic: dict[str, tuple[Skill, SkillTopic]] = {
+        self._by_topic: dict[str | None, tuple[Skill, SkillTopic]] = {
             topic: (skill, topic) for skill in skills for topic in skill.topics
         }
 
@@ -25,14 +27,32 @@ class Dispatcher:
         readers = [skill.match for skill in self.skills]
         return next(filter(None, (read(sentence) for read in [follow_up, *readers] if read)), None)
 
-    def interpret(self, sentence: Sentence) -> Action | None:
+    def interpret(self, sentence: Sentence, follow_up: FollowUp | None = None) -> Action | None:
         """For a sentence that nothing matched. None if it is conversation."""
-        if not (self._classifier and (topic := self._classifier.topic(sentence.text))):
+        if not self._classifier:
+            return None
+        wholes = rewording.whole_wordings(sentence)
+        clauses = rewording.clause_wordings(sentence)
+        topic = self._classifier.topic(sentence.text) or unread.topic_of(sentence)
+        for wording in (*wholes, *clauses):
+            if wording.text != sentence.verbatim and (action := self.match(wording, follow_up)):
+                return action
+            # An aside can mislead the classifier: "someone's at the door, hold the timer".
+            for each in dict.fromkeys(
+                [topic, self._classifier.topic(wording.text)] if topic else []
+            ):
+                if action := self._read_freely(wording, each):
+                    return action
+        if not topic:
             return None
         if topic in self._by_topic and len(sentence.text) <= MAX_CHARACTERS:
             skill, its_topic = self._by_topic[topic]
-            if action := skill.interpret(sentence, its_topic):
-                return action
             if skill.leaves_to_model(sentence, its_topic):
                 return None
         return Action.refusing(Wording(sentence.language, "refusals").say(topic))
+
+    def _read_freely(self, sentence: Sentence, topic: Topic | None) -> Action | None:
+        if topic not in self._by_topic or len(sentence.text) > MAX_CHARACTERS:
+            return None
+        skill, its_topic = self._by_topic[topic]
+        return skill.interpret(sentence, its_topic)

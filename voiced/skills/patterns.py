@@ -33,6 +33,10 @@ class Patterns:
         """All its alternatives as one. The methods that take a name try them in turn instead."""
         return self._compile(f"<{name}>")
 
+    def source(self, name: str) -> str:
+        """For another engine to compile."""
+        return self._expanded(self._named[name])
+
     def fullmatch(self, name: str, text: str) -> re.Match[str] | None:
         return self._fullmatch(self._named[name], text)
 

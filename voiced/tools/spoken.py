@@ -1,7 +1,7 @@
 """Matches what was said against the `phrases` of the declared commands."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from voiced.config.arguments import PLACEHOLDER
@@ -36,14 +36,16 @@ class SpokenPhrases:
             for phrase in command.phrases
         ]
 
-    def __bool__(self) -> bool:
-        return bool(self._patterns)
-
-    def match(self, wordings: Sequence[str], names: Sequence[str] | None) -> SpokenCall | None:
-        """`wordings` are forms of one sentence. `names` limits the commands, as a profile does."""
+    def match(
+        self, sentence: str, reword: Callable[[str], str], names: Sequence[str] | None
+    ) -> SpokenCall | None:
+        """`reword` gives a second form to try. `names` limits the commands, as a profile does."""
+        if not self._patterns or len(sentence) > MAX_CHARACTERS:
+            return None
+        wordings = (sentence, reword(sentence))
         for name, pattern in self._patterns:
             for text in wordings if names is None or name in names else ():
-                if len(text) <= MAX_CHARACTERS and (found := pattern.fullmatch(text)):
+                if found := pattern.fullmatch(text):
                     parameters = self._commands[name].parameters
                     said = found.groupdict().items()
                     return SpokenCall(name, {key: _value(v, parameters[key]) for key, v in said})

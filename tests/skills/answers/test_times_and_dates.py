@@ -99,7 +99,6 @@ TALK = [
     "When was the first Christmas?",
     "How many days should I spend in Japan?",
     "How many working days until Christmas?",
-    "what day is 2 days after 3 weeks ago",
     "what time is it >> Paris is lovely",
     "明天几点出发",
     "东京有什么好玩的",

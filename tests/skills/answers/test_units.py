@@ -45,7 +45,6 @@ CONVERSIONS = {
     "how many calories in a pound": None,
     "how many hours do I need in a day": None,
     "how many hours in a day on Mars": None,
-    "how many days in 5 plus 3 weeks": None,
     "1/0 cups in ml": None,
 }
 

@@ -45,7 +45,8 @@ class LastReply:
         if turn.response.is_repeatable and (text := turn.reply.strip()):
             self._text = text
             self._at = time.time()
-            self._previous = Previous(turn.response.follow_up, turn.response.is_chat)
+            response = turn.response
+            self._previous = Previous(response.follow_up, response.is_chat, response.is_role_play)
             if not turn.is_silent:  # which makes no offer, and replaces none
                 self._truncated = turn.request if report.truncated else None
 

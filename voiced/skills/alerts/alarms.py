@@ -105,7 +105,10 @@ class AlarmCommands:
         words = edit.words
         kind = words.say(request.kind)
         listed = meant or of_kind
-        replies = [] if meant else [words.say("no_such" if of_kind else "none_set", kind=kind)]
+        # A question's leftover words may be no name at all, and the list answers it either way.
+        is_answered = of_kind and request.verb == "ask" and not request.target.when.given
+        lack = words.say("no_such" if of_kind else "none_set", kind=kind)
+        replies = [] if meant or is_answered else [lack]
         if listed:
             key = "list" if len(listed) == len(of_kind) else "list_some"
             replies.append(

@@ -3,6 +3,7 @@
 from voiced.skills.alerts.alarms import AlarmCommands
 from voiced.skills.alerts.reading import alarms, timers
 from voiced.skills.alerts.ringing import RingingCommands
+from voiced.skills.alerts.selection import selected
 from voiced.skills.alerts.store import Alerts
 from voiced.skills.alerts.timers import TimerCommands
 from voiced.skills.base import Action, Skill
@@ -28,7 +29,9 @@ class AlertSkill(Skill):
             return action
         if timer := timers.plain(sentence, any_set=bool(self._alerts.timers)):
             return self._timers.action(timer)
-        alarm = alarms.plain(sentence)
+        if timer := timers.by_name(sentence, (each.name for each in self._alerts.timers)):
+            return self._timers.action(timer)
+        alarm = alarms.plain(sentence) or self._by_subject(sentence)
         return self._alarms.action(alarm) if alarm else None
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action | None:
@@ -42,3 +45,10 @@ class AlertSkill(Skill):
 
     def abilities(self, language: Language) -> str:
         return Wording(language, self.name).say("abilities")
+
+    def _by_subject(self, sentence: Sentence) -> alarms.AlarmRequest | None:
+        request = alarms.by_subject(sentence)
+        if not (request and request.target.keywords):
+            return None
+        reminders = [each for each in self._alerts.alarms if each.kind == request.kind]
+        return request if selected(reminders, request.target, self._alerts.now()) else None

@@ -18,6 +18,7 @@ _PART = "arithmetic"
 _NAME = re.compile(r"\d+(?:[-/⁄]\d+)+")
 _FRACTION = re.compile(r"\d+⁄\d+")
 _ENDS_IN_BANG = re.compile(r"\d[!！]\W*$")
+_IDIOMS = ("24⁄7", "50⁄50", "20⁄20")
 _MAX_DENOMINATOR = 999
 
 
@@ -30,7 +31,11 @@ def interpret(sentence: Sentence) -> Action | None:
     if patterns(sentence.language, _PART).fullmatch("help", question_in(sentence)):
         question = Wording(sentence.language, _PART).say("which_sum")
         return Action.answering(lambda: Outcome(question, succeeded=False, follow_up=interpret))
-    return _action(_symbols(sentence), sentence.language)
+    return None if is_idiom(sentence) else _action(_symbols(sentence), sentence.language)
+
+
+def is_idiom(sentence: Sentence) -> bool:
+    return _symbols(sentence) in _IDIOMS
 
 
 def _may_be_talk(symbols: str, sentence: Sentence) -> bool:

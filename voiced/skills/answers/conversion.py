@@ -46,6 +46,14 @@ def interpret(sentence: Sentence) -> Action | None:
     return Action(conversion.run) if conversion.is_whole(outline) else None
 
 
+def relates_units(sentence: Sentence) -> bool:
+    """Whether it has an amount, and two units that convert to each other, other than of time."""
+    _, conversion = _read(sentence)
+    named = {conversion.meanings(name)[0] for name in conversion.sources + conversion.targets}
+    kinds = [unit.kind for unit in named if unit.kind not in ("time", "money")]
+    return bool(conversion.amounts) and len(set(kinds)) < len(kinds)
+
+
 @dataclass(frozen=True)
 class _Conversion:
     language: Language

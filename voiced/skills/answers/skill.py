@@ -4,7 +4,6 @@ from typing import get_args
 
 from voiced.skills.answers import arithmetic, chance, conversion, spelling
 from voiced.skills.base import Action, Skill
-from voiced.skills.numbers import with_digits
 from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
@@ -23,28 +22,19 @@ class AnswersSkill(Skill):
 
     def __init__(self) -> None:
         for language in get_args(Language):
-            for part in (self.name, *self.topics):
+            for part in (self.name, *self.topics, "unread", "rewording"):
                 patterns(language, part).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:
-        if action := next(filter(None, (match(sentence) for match in _MATCHERS)), None):
-            return action
-        language = sentence.language
-        text = " ".join(sentence.text.lower().split())
-        if language == "en":
-            text = with_digits(text, language)
-        reworded = patterns(language, self.name).rewrite("quantity_first", text)
-        if reworded != text and (action := conversion.match(Sentence(reworded))):
-            return action
-        if not patterns(language, self.name).search("surely_a_sum", text):
-            return None
-        refusal = Wording(language, "refusals").say("arithmetic")
-        return arithmetic.interpret(sentence) or Action.refusing(refusal)
+        return next(filter(None, (match(sentence) for match in _MATCHERS)), None)
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action | None:
         """The classifier confuses these topics, and each reader checks the words for itself."""
         readers = (arithmetic.interpret, conversion.interpret, spelling.interpret, chance.interpret)
         return next(filter(None, (read(sentence) for read in readers)), None)
+
+    def leaves_to_model(self, sentence: Sentence, topic: SkillTopic) -> bool:
+        return arithmetic.is_idiom(sentence)
 
     def abilities(self, language: Language) -> str:
         return Wording(language, self.name).say("abilities")

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
+from voiced.skills.answers.places import places
+from voiced.skills.answers.question_text import question_in
 from voiced.skills.numbers import with_digits
 from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
@@ -107,6 +109,9 @@ class Reader:
             return None
         if not self._patterns["short_rest"].fullmatch(rest):
             return None
+        is_bare_name = new.place and not self._slots(short["words"], "places")[0].place
+        if is_bare_name and not any(places(self._language).find(question_in(Sentence(new.place)))):
+            return None  # "what about Shakespeare?"
         period = new.period or last.period
         if new.period and last.period and self._patterns["part_alone"].fullmatch(short["words"]):
             day = Period("today") if last.period.kind == "now" else last.period

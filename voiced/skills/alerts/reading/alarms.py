@@ -9,6 +9,7 @@ from voiced.skills.alerts.reading.lengths import only_length, without_lengths
 from voiced.skills.alerts.reading.names import as_said, name_and_times
 from voiced.skills.alerts.reading.when import When
 from voiced.skills.patterns import patterns
+from voiced.skills.rewording import clause_wordings
 from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
@@ -53,6 +54,15 @@ def plain(sentence: Sentence) -> AlarmRequest | None:
     if request and verb == "set_if_timed" and not request.times[0].has_time:
         return None  # "remind me about the French Revolution"
     return request
+
+
+def by_subject(sentence: Sentence) -> AlarmRequest | None:
+    """A request that calls a reminder "the one about the washing"."""
+    found = patterns(sentence.language, _PART).fullmatch("cancel_by_subject", sentence.plain)
+    if not found:
+        return None
+    target = _target(found["subject"], sentence.language)
+    return AlarmRequest("cancel", sentence.language, "reminder", target=target)
 
 
 def loose(sentence: Sentence, kind: Kind) -> AlarmRequest | None:
@@ -128,7 +138,11 @@ def _request(verb: str, sentence: Sentence, kind: Kind) -> AlarmRequest | None:
         return None
     if verb == "change":
         return _change(sentence, kind)
-    return AlarmRequest(verb, language, kind, target=_target(sentence.plain, language))
+    target = _target(sentence.plain, language)
+    if kind == "alarm" and (clauses := clause_wordings(sentence)):
+        # A lead-in may give the day, but seldom an alarm's name: "I'm off tomorrow, so cancel…"
+        target = replace(target, keywords=_target(clauses[-1].plain, language).keywords)
+    return AlarmRequest(verb, language, kind, target=target)
 
 
 def _change(sentence: Sentence, kind: Kind) -> AlarmRequest:

@@ -1,5 +1,7 @@
 """Reads requests about timers."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from voiced.skills.alerts.reading.keywords import SLOT, keywords
@@ -43,6 +45,16 @@ def plain(sentence: Sentence, *, any_set: bool) -> TimerRequest | None:
         return TimerRequest(verb, sentence.language, command.seconds, command.name)
     length = command.seconds or 0
     return TimerRequest(verb, sentence.language, None, command.name, length, noun == "timers")
+
+
+def by_name(sentence: Sentence, names: Iterable[str]) -> TimerRequest | None:
+    """A request that calls a timer only by one of these names: "how long has the rice got?"."""
+    for name in filter(None, names):
+        text, lengths = without_lengths(sentence)
+        text = re.sub(rf"(?<![a-z]){re.escape(name.removesuffix('s'))}s?(?![a-z])", "#", text)
+        if verb := patterns(sentence.language, _PART).meaning("by_name", text):
+            return TimerRequest(verb, sentence.language, next(iter(lengths), None), name)
+    return None
 
 
 def loose(sentence: Sentence) -> TimerRequest | None:

@@ -1,0 +1,93 @@
+"""What the model may not say unless a tool call has succeeded."""
+
+import re
+from itertools import chain
+
+import pytest
+
+from tests.responses.test_router import Scripted, light, typing
+from voiced.llm.base import ToolCall
+from voiced.responses.base import Previous
+from voiced.responses.claims import guard_for
+
+NOT_DONE = "I did not understand that, and did nothing. Please put it another way."
+
+
+def tokens(reply):
+    return re.findall(r"[ ']?[A-Za-z]{1,5}|.", reply, re.DOTALL)
+
+
+def spoken(request, reply):
+    guard = guard_for(request, Previous())
+    if not guard:
+        return reply
+    return "".join([*chain(*map(guard.feed, tokens(reply))), *guard.close()])
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply", "kept"),
+    [
+        ("Sit a time her.", "Sure! I’ve set a timer for ten minutes.", "Sure! "),
+        ("Sudden a lamb.", "Your alarm is set for 7 AM.", "Your"),
+        ("Mind the washing.", "Okay, I'll remind you at five.", "Okay, "),
+        ("Bananas too.", "Bananas have been added to your shopping list.", "Bananas have "),
+        ("The porch, please.", "Done.", ""),
+        ("Tell Jo I'm late.", "I've sent the message.", "I've"),
+        ("Anything on?", "You have no alarms set.", "You"),
+        ("Push the thing back.", "No problem. It has been moved.", "No problem. "),
+        ("Is the timer all right?", "There are 5 minutes left.", ""),
+        ("Ate teen an hour for 37.", "37 hours * 18 hours/hour = 606 hours", ""),
+        ("Half a pound, you know.", "Well, half a pound is about 200 grams.", "Well, "),
+        ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
+        ("衣服的事", "我会在五点提醒你。", "我"),
+        ("十七和二十三", "17乘以23等于381。", ""),
+    ],
+)
+def test_a_reply_ends_at_its_first_claim(request_, reply, kept):
+    assert spoken(request_, reply) == kept
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [
+        ("Have you any hobbies?", "I have none, but I've settled on liking chess."),
+        ("Is my steak ready?", "Done steak feels firm. Set a timer for two minutes."),
+        ("Tell me a story about a robot.", '"I have set the alarm," it said. Done.'),
+        ("How do I use an egg timer?", "The timer is set by turning it."),
+        ("Name 3 big cats.", "A lion is about 2 metres long, and has 4 legs."),
+        ("你有什么爱好？", "我已经说过，我会下棋。"),
+    ],
+)
+def test_conversation_passes_whole(request_, reply):
+    assert spoken(request_, reply) == reply
+
+
+@pytest.mark.parametrize(
+    "reply", ["The capital is Paris", "I'm sure it is Paris", "France has one", "巴黎是首都"]
+)
+def test_an_ordinary_reply_is_not_held_back(reply):
+    guard = guard_for("What is the capital of France?", Previous())
+    assert all(guard.feed(token) == [token] for token in tokens(reply))
+
+
+async def test_a_claim_is_replaced_and_kept_from_the_model():
+    llm = Scripted(tokens("I have set your alarm. Sleep well."), "Hello.")
+    async with typing(llm) as ask:
+        assert await ask("Sudden a lamb.") == f"I… {NOT_DONE}"
+        await ask("Hello.")
+    assert "lamb" not in str(llm.prompts[-1])
+
+
+async def test_a_role_may_claim_in_later_turns_but_not_about_an_alarm():
+    claim = "I have booked your table."
+    async with typing(Scripted("Welcome.", claim, "Your alarm is set.")) as ask:
+        await ask("Pretend to be a waiter.")
+        assert await ask("For two, by the window.") == claim
+        assert await ask("And the alarm thing.") == NOT_DONE
+
+
+async def test_a_claim_waits_for_the_call_that_follows_it():
+    call = ToolCall("light", {"on": True})
+    llm = Scripted(["I have turned it on. ", call], "I have turned it on.")
+    async with typing(llm, [light]) as ask:
+        assert await ask("Brighter in here.") == "I have turned it on."

@@ -1,0 +1,91 @@
+"""Requests that are wrapped in other words, or misheard."""
+
+import pytest
+
+RICE = "set a rice timer for 20 minutes"
+ALARM = "set an alarm for 7 am tomorrow"
+BANANAS = "add bananas to my shopping list"
+WASHING = "remind me at 5 pm to hang out the washing"
+ELSE = "what time is it"
+
+
+async def last_reply(assistant, turns):
+    return [await assistant.hears(text) for text in turns][-1]
+
+
+@pytest.mark.parametrize(
+    ("turns", "part"),
+    [
+        (["I'm bad at sums, what's 17 times 23?"], "391"),
+        (["What's 12 times 14, I can't do it in my head."], "168"),
+        (["I have half a pound, what's that in grams?"], "226.8 grams"),
+        (["I weigh 11 stone 4, what's that in kilos?"], "71.67"),
+        (["The bill's $84 and there are four of us, how much each?"], "$21"),
+        (["Dinner came to $63, what's a 20% tip?"], "$12.60"),
+        (["It's $80 with 15% off, what do I pay?"], "$68"),
+        (["What's 8 times for?"], "32"),
+        (["My sister's in Sydney, what time is it there?"], "in Sydney"),
+        (["What'll the date be 45 days from now?"], "April 18"),
+        (["How many days have I got until Valentine's?"], "347 days"),
+        (["What is the current eastern time?"], "in Eastern Time"),
+        (["I can never spell necessary, how does it go?"], "N, E, C"),
+        (["Give me 25 minutes on the clock for the rice."], "rice timer is set for 25"),
+        ([RICE, ELSE, "How long has the rice got left?"], "20 minutes left"),
+        ([RICE, ELSE, "Never mind the rice timer, get rid of it."], "cancelled"),
+        ([RICE, "It's not quite done, give it another two minutes."], "22 minutes"),
+        ([ALARM, "Push that back to 715."], "7:15"),
+        ([ALARM, ELSE, "Cancel my alarm, I'm having a lie in."], "Cancelled"),
+        ([BANANAS, ELSE, "Take the bananas off, I found some."], "Took bananas off"),
+        ([WASHING, ELSE, "Scrap the one about the washing."], "Cancelled"),
+        (["我数学不好，17乘23是多少"], "391"),
+        (["菜谱上写的350华氏度，是多少摄氏度"], "176.67"),
+    ],
+)
+async def test_a_roundabout_request_is_carried_out(assistant, turns, part):
+    assert part in await last_reply(assistant, turns)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["The recipe serves 4 and needs 300 grams of flour, how much for 6?"],
+        ["My suitcase is 23 kilos. Is that under 50 pounds?"],
+        ["how many days in 5 plus 3 weeks"],
+        ["what day is 2 days after 3 weeks ago"],
+        ["I need twice 8 ounces, what's that in grams?"],
+        ["what is 12 times 12", "I have 30 eggs, divide that by 4."],
+        ["我有12个苹果，吃了5个又买了3个，还剩几个"],
+    ],
+)
+async def test_a_sum_that_is_not_read_is_kept_from_the_model(assistant, turns):
+    assert await last_reply(assistant, turns)
+    assert not assistant.outcome.succeeded
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["My hero says, set a timer for five minutes."],
+        ["How do you say it in French, what time is it?"],
+        ["Set a timer for five minutes, I'm only joking."],
+        ["I tried it, next."],
+        ["I'm 40, how many hours should I sleep after 2 night shifts?"],
+        ["How long should I roast a 2 kilo chicken?"],
+        [RICE, ELSE, "How long should I soak the rice?"],
+        ["Scrap the one about the washing."],
+        ["will it rain tomorrow", "What about Shakespeare?"],
+        [BANANAS, "Add some humour."],
+    ],
+)
+async def test_talk_is_left_to_the_model(assistant, turns):
+    assert await last_reply(assistant, turns) is None
+
+
+async def test_an_idiom_is_no_sum(assistant):
+    assert await assistant.hears("What is 24/7?", "arithmetic") is None
+
+
+async def test_leftover_words_do_not_deny_an_alarm_that_is_set(assistant):
+    await assistant.hears(ALARM)
+    reply = await assistant.hears("What alarms have I got lined up?", "alarm")
+    assert reply.startswith("You have 1 alarm")
