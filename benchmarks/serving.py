@@ -109,7 +109,7 @@ class Client:
             await self._capture(np.zeros(PACKET, "f4"), send=not self._is_manual)
         first = self._sounds[0][0] if self._sounds else math.inf
         latency_ms = round(1000 * (first - end)) if end <= first < math.inf else None
-        turn = {"clip": clip.name, "latency_ms": latency_ms, "cut_in": first < end}
+        turn = {"clip": clip.name, "latency_ms": latency_ms, "cut_in": bool(first < end)}
         print(json.dumps(turn), file=sys.stderr)
         return turn
 

@@ -57,8 +57,9 @@ def nginx(folder, port, instances):
         site = site.replace(f"127.0.0.1:{example};", f"{instance.url.removeprefix('http://')};")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
+    main = f"daemon off; pid {folder}/pid; user root;"  # for anyone but root, `user` is ignored
     (folder / "nginx.conf").write_text(
-        f"daemon off; pid {folder}/pid; events {{}} http {{ access_log off; {temporary} {site} }}"
+        f"{main} events {{}} http {{ access_log off; {temporary} {site} }}"
     )
     with subprocess.Popen([NGINX, "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
         try:
