@@ -55,6 +55,7 @@ ENGLISH = {
     "codes": """
         call 911 ⇒ call nine one one
         call 112 people ⇒ call one hundred and twelve people
+        call 101 friends ⇒ call one hundred and one friends
         code is 482913 ⇒ code is four eight two nine one three
         1-800-555-0142 ⇒ one, eight zero zero, five five five, zero one four two
         +44 20 7946 0958 ⇒ plus four four, two zero, seven nine four six, zero nine five eight
@@ -131,7 +132,7 @@ MANDARIN = {
     "signs": """
         <5 mg ⇒ 小于五毫克
         当y >= 3时 ⇒ 当y大于等于三时
-        若a != b ⇒ 若a不等于b
+        若a != b且x!=0 ⇒ 若a不等于b且x不等于零
         气温–5度 ⇒ 气温零下五度
         -5加3等于-2 ⇒ 负五加三等于负二
         √16 ⇒ 根号十六
@@ -170,6 +171,7 @@ MANDARIN = {
     """,
     "money and units": """
         2000年的历史 ⇒ 两千年的历史
+        到了1900年 ⇒ 到了一九零零年
         2000年出生 ⇒ 二零零零年出生
         8100000000人 ⇒ 八十一亿人
         50¢和₩9,000 ⇒ 五十美分和九千韩元
@@ -181,6 +183,7 @@ MANDARIN = {
         伊丽莎白II世 ⇒ 伊丽莎白二世
         解$2x + 3 \leq 11$ ⇒ 解二x加三小于等于十一
         \frac{8}{2} ⇒ 二分之八
+        当$x-2>-1$ ⇒ 当x减二大于负一
     """,
 }
 OTHERS = {

@@ -104,6 +104,10 @@ def formula(vocabulary: Vocabulary) -> list[Rule]:
         Rule(rf"({_NUMBER})(\\?%)?", number),
         Rule(r"(?<=\\(?:text|math|operator)[a-z]{0,6}\{[^{}]{0,60})\p{Latin}{1,30}+", _as_it_is),
         Rule(r"[a-zA-Z]{4,30}+|[a-zA-Z]", _as_it_is),
+        Rule(
+            r"-(?<=(?:[=<>({\[,$]|\\[a-z]{2,6}) ?-)",
+            vocabulary.in_formula.get("(−") or name("−", vocabulary),
+        ),
         Rule(r"[-–*/!](?<!\\!)", lambda found: name(signs[found[0]], vocabulary)),
         Rule(r"(?<=[\d)])(?:\\left)?\(", name("×", vocabulary)),
         Rule(r"(?<=(?<![a-zA-Z])[fgh]'?)\(", vocabulary.in_formula.get("f(", "")),

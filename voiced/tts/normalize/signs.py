@@ -149,9 +149,10 @@ def operators(vocabulary: Vocabulary) -> list[Rule]:
     return [
         # After a word, "!" is given at once as the end of a sentence.
         Rule(
-            rf"(?!(?<=\p{{L}}{{2}})!){any_of(_SPELLINGS)}", lambda found: say(_SPELLINGS[found[0]])
+            rf"(?!(?<=\p{{L}})(?<!{_VARIABLE})!){any_of(_SPELLINGS)}",
+            lambda found: say(_SPELLINGS[found[0]]),
         ),
-        Rule(r"(?<=\p{L}{2}!)==?", say("≠")),
+        Rule(r"(?<=!)==?", say("≠")),
         Rule(
             r"-(?:(?<=\b\d-)(?=\d-\d\b(?! ?[-+=]))|(?<=\b\d-\d-)(?=\d\b(?! ?[-+=])))", ","
         ),  # 4-3-3

@@ -25,7 +25,7 @@ _VOCABULARY = Vocabulary(
 _PRONOUNS = "I|You|He|She|It|We|They|That|There|Here|What|Let"
 _ANSWERS = "Yes|Sure|Okay|OK|Done|Certainly|Absolutely|Alright|Correct|Hello|Sorry|Thanks"
 
-_OPERAND = r"(?<=(?:[\p{N})}]|(?<![\p{L}'’])\p{L})`? ?)"
+_OPERAND = r"(?<=(?:(?<!\p{L}{2})\p{N}|[)}]|(?<![\p{L}'’])\p{L}\|?)`? ?)"
 
 _WORDS = [
     Rule(

@@ -109,6 +109,9 @@ NUMBERS = [
         _ordinal,
     ),
     Rule(rf"({_DAY})(?:st|nd|rd|th)?(?= {_MONTH}\b)", _day_first),
+    Rule(
+        r"(?<=\d )(\d{1,3})(?:st|nd|rd|th)\b", lambda found: f", {_ordinal(found)}"
+    ),  # 350 5th Ave
     Rule(rf"(\d{{1,9}}(?:,\d{{3}}){{0,2}})(?:st|nd|rd|th){WORD_END}", _ordinal),
     Rule(r"(10{1,3})s(?= of)", lambda found: f"{words(found[1]).removeprefix('one ')}s"),
     Rule(

@@ -32,7 +32,7 @@ _TITLES = {
 }
 _BEFORE_NUMBERS = {"No": "number", "Fig": "figure", "Vol": "volume", "p": "page", "pp": "pages"}
 _BEFORE_NUMBERS |= {"Apt": "apartment", "Ste": "suite", "ext": "extension", "Ch": "chapter"}
-_BEFORE_NUMBERS |= {"c": "circa", "ca": "circa", "Ext": "extension"}
+_BEFORE_NUMBERS |= {"c": "circa", "ca": "circa", "Ext": "extension", "Rs": "rupees"}
 _ENDINGS = {
     "etc": "et cetera",
     "St": "Street",

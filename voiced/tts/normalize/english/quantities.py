@@ -169,7 +169,7 @@ NUMBERS = [
         lambda found: count(found[1], "inch|inches"),
     ),
     Rule(
-        r"(\d{1,3}\.\d{1,2}|\d{1,3}(?=. (?:users|people|views|downloads|param|tokens)))([KMB])\b",
+        r"(\d{1,3}\.\d{1,2}|\d{1,3}(?=. (?:users|people|views|downloads|param|tokens)))([kKMB])\b",
         lambda found: f"{number(found[1])} {_SCALES[found[2]]}",
     ),
     QUANTITY,

@@ -77,7 +77,7 @@ _VOCABULARY = Vocabulary(
     code_left_out="代码已略去.",
     only_emoji="回复里只有表情符号.",
     and_so_on="等等.",
-    in_formula={"∑_": "从"},
+    in_formula={"∑_": "从", "(−": "负"},
 )
 
 _WORDS = [
