@@ -1,24 +1,20 @@
 """POST /v1/audio/speech: the audio is sent while the rest is synthesised."""
 
 import base64
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncIterator
 from contextlib import aclosing
-from pathlib import PurePath
 from typing import Literal
 
 from aiohttp import hdrs, web
 from pydantic import BaseModel, Field
 
-from voiced.audio.convert import Resampler
 from voiced.audio.writers import StreamEncoder
-from voiced.pcm import Samples
 from voiced.server.audio import event_stream
 from voiced.server.audio.bodies import read_json
 from voiced.server.errors import RequestError, validated
 from voiced.server.sessions import RemoteSessions
-from voiced.tts.pipeline import LONGEST_LEAD_S
+from voiced.server.synthesis import RATE, shown_name, synthesised
 
-RATE = 24_000  # what clients take OpenAI's raw PCM for
 OPENAI_VOICES = (
     *("alloy", "ash", "ballad", "cedar", "coral", "echo", "fable"),
     *("marin", "nova", "onyx", "sage", "shimmer", "verse"),
@@ -52,12 +48,8 @@ def voice_names(sessions: RemoteSessions) -> dict[str, str | None]:
     """The engine's key for each name that a client may give. No other name is ever loaded."""
     settings = sessions.settings
     profiles = settings.profiles.values() if "profiles" in settings.server.grants else ()
-    own = {_name(each.voice): each.voice for each in profiles if each.voice}
-    return {_name(settings.speak.voice): None, **own}
-
-
-def _name(voice: str) -> str:
-    return PurePath(voice).name.removesuffix(".onnx")
+    own = {shown_name(each.voice): each.voice for each in profiles if each.voice}
+    return {shown_name(settings.speak.voice): None, **own}
 
 
 async def speak(sessions: RemoteSessions, request: web.Request) -> web.StreamResponse:
@@ -77,8 +69,10 @@ async def speak(sessions: RemoteSessions, request: web.Request) -> web.StreamRes
         await response.prepare(request)  # late, so that an early failure gets its status
         await response.write(data)
 
+    voice = _voice_key(sessions, options.voice)
+    blocks = synthesised(sessions, _whole(options.input), voice=voice, speed=options.speed)
     with StreamEncoder(RATE, container, codec) as encoder:
-        async with aclosing(_synthesised(sessions, options)) as blocks:
+        async with aclosing(blocks):
             async for samples in blocks:
                 await send(encoder.encode(samples))
         if not response.prepared:
@@ -98,34 +92,6 @@ def _voice_key(sessions: RemoteSessions, voice: str | _VoiceId | None) -> str | 
             param="voice",
         )
     return names.get(name or "")
-
-
-async def _synthesised(sessions: RemoteSessions, options: _Options) -> AsyncGenerator[Samples]:
-    key = _voice_key(sessions, options.voice)
-    tts = (await sessions.engine.tts(profiles=key is not None))[key]
-    settings = sessions.settings.speak
-    made_s = 0.0
-    resampler: Resampler | None = None
-    await sessions.priority.wait()
-    sounds = tts.speak(
-        _whole(options.input),
-        # Always some way ahead, but never too far: whole phrases are made, and without a wait.
-        lambda: max(made_s - LONGEST_LEAD_S / 2, 0),
-        language=None,
-        rate=settings.rate * options.speed,
-        volume=settings.volume,
-    )
-    async with aclosing(sounds):
-        async for sound in sounds:
-            made_s += len(sound.samples) / sound.rate
-            if resampler and resampler.from_rate != sound.rate:  # another language's voice
-                yield resampler.flush()
-                resampler = None
-            if len(sound.samples):
-                resampler = resampler or Resampler(sound.rate, RATE)
-                yield resampler(sound.samples)
-    if resampler:
-        yield resampler.flush()
 
 
 async def _whole(text: str) -> AsyncIterator[str]:

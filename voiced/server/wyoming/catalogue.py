@@ -1,13 +1,13 @@
 """What `describe` offers. A client's names are only compared with these, and never loaded."""
 
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from wyoming import info
 
 from voiced.config import Settings
 from voiced.config.language import language_code
+from voiced.server.synthesis import shown_name
 from voiced.server.wyoming.messages import RefusalError, Transcribe, Voice
 from voiced.tts.voices import voice_names
 
@@ -18,7 +18,7 @@ class Catalogue:
     def __init__(self, settings: Settings) -> None:
         listen = settings.listen
         self._languages = listen.languages
-        self._stt_name = "wyoming" if listen.url else Path(listen.model).name
+        self._stt_name = "wyoming" if listen.url else shown_name(listen.model)
         self._voices = _voices(settings)
         stt = info.AsrModel(**_artifact(self._stt_name), languages=self._languages)
         voices = [
@@ -64,12 +64,12 @@ class Catalogue:
 
 
 def _voices(settings: Settings) -> dict[str, list[str]]:
-    """The languages of each voice. A file's folder is not told."""
+    """The languages of each voice."""
     speak, languages = settings.speak, settings.listen.languages
     names = voice_names(speak, languages) or dict.fromkeys([*languages, *speak.voices])
     voices: dict[str, list[str]] = {}
     for code, name in names.items():
-        shown = Path(name).name.removesuffix(".onnx") if name else f"{NAME}-{code}"
+        shown = shown_name(name) if name else f"{NAME}-{code}"
         voices.setdefault(shown, []).append(code)
     return voices
 

@@ -9,8 +9,8 @@ from functools import partial
 from wyoming.ping import Pong
 from wyoming.tts import SynthesizeStopped
 
-from voiced.config import Settings
 from voiced.errors import VoicedError
+from voiced.server.sessions import RemoteSessions
 from voiced.server.wyoming import messages
 from voiced.server.wyoming.catalogue import Catalogue
 from voiced.server.wyoming.channel import Channel
@@ -18,7 +18,6 @@ from voiced.server.wyoming.conversations import Conversations
 from voiced.server.wyoming.messages import RefusalError
 from voiced.server.wyoming.recognition import Recognition, RecognitionModels
 from voiced.server.wyoming.speech import Speech
-from voiced.tts.streaming import StreamingTTS
 
 LONGEST_REQUEST_S = 1800
 
@@ -27,10 +26,9 @@ LONGEST_REQUEST_S = 1800
 class Services:
     """What all connections share."""
 
-    settings: Settings
+    sessions: RemoteSessions
     catalogue: Catalogue
     recognition: RecognitionModels
-    tts: StreamingTTS
     conversations: Conversations
 
 
@@ -88,7 +86,9 @@ class Connection:
         if is_start and isinstance(message, messages.AudioFormat):
             await self._finish_request()
             sensitivity = self._transcribe.vad_sensitivity
-            self._input = Recognition(services.recognition, services.settings, message, sensitivity)
+            self._input = Recognition(
+                services.recognition, services.sessions.settings, message, sensitivity
+            )
             self._transcribe = messages.Transcribe()
             self._start(partial(self._recognise, self._input))
         if not isinstance(recognition := self._input, Recognition):
@@ -107,7 +107,7 @@ class Connection:
             services = self._services
             language = services.catalogue.language_of(message.voice)
             await self._finish_request()
-            speech = Speech(services.tts, services.settings.speak, language)
+            speech = Speech(services.sessions, language)
             if isinstance(message, messages.Synthesize):
                 speech.add(message.text)
                 speech.stop()
@@ -158,13 +158,15 @@ class Connection:
             raise VoicedError(
                 f"The request took over {LONGEST_REQUEST_S // 60} minutes; send less at a time."
             ) from None
+        finally:
+            self._services.sessions.used.set()
         self._is_answering = False
         self._restart_silence()
 
     @property
     def _allowed_silence_s(self) -> float:
         """Text comes from a language model, which may stop for a tool call."""
-        server = self._services.settings.server
+        server = self._services.sessions.settings.server
         return server.idle_timeout_s if isinstance(self._input, Speech) else server.stall_timeout_s
 
     def _restart_silence(self) -> None:

@@ -31,14 +31,14 @@ class WyomingServer:
 
     async def __aenter__(self) -> Self:
         engine = self._sessions.engine
+        await engine.tts(profiles=False)  # so that no request waits for it
         async with AsyncExitStack() as stack:
             self._services = Services(
-                engine.settings,
+                self._sessions,
                 Catalogue(engine.settings),
                 RecognitionModels(
                     await self._sessions.stt(), await engine.turn_detector(), engine.new_vad
                 ),
-                (await engine.tts(profiles=False))[None],
                 Conversations(self._sessions),
             )
             stack.push_async_callback(self._services.conversations.aclose)
