@@ -1,11 +1,13 @@
 """Headless Chromium on the web page, with a recording as its microphone."""
 
+import json
 import shutil
 from contextlib import asynccontextmanager
 
 import soundfile
 from playwright.async_api import async_playwright
 
+from tests.support import clips
 from voiced.pcm import RATE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -27,14 +29,17 @@ window.loudness = () => Math.max(0, ...analysers.map((analyser) => {
 """
 
 
-def write_recording(path, samples):
+def record(path, name):
+    """Makes a clip the microphone's recording, and gives its length in seconds."""
+    samples = clips.in_a_room(clips.clip(name), lead_s=0.3, tail_s=0.15)
     soundfile.write(path, samples, RATE, "PCM_16")
+    return len(samples) / RATE
 
 
 @asynccontextmanager
 async def chromium(recording=None, *flags):
     """The microphone reads the WAV file `recording` each time it is opened, and plays it once."""
-    flags = [*flags, "--disable-gpu", "--disable-quic", "--use-fake-device-for-media-stream"]
+    flags = ["--disable-gpu", "--disable-quic", "--use-fake-device-for-media-stream", *flags]
     flags.append("--autoplay-policy=document-user-activation-required")
     if recording:
         flags.append(f"--use-file-for-fake-audio-capture={recording}%noloop")
@@ -73,3 +78,28 @@ async def until(page, expression):
             return
         await page.wait_for_timeout(50)
     raise TimeoutError(expression)
+
+
+async def type_message(page, text):
+    await page.locator("#message").fill(text)
+    await page.keyboard.press("Enter")
+
+
+async def hold_space(page, seconds):
+    """Holds it from when the microphone is open."""
+    await page.locator("#talk").focus()
+    await page.keyboard.down("Space")
+    await page.locator("#talk[data-live=true]").wait_for()
+    await page.wait_for_timeout(1000 * seconds)
+    await page.keyboard.up("Space")
+
+
+def sent_events(page):
+    """A list that grows by each event that the page sends, from its next connection on."""
+    events = []
+
+    def keep(frame):
+        events.append(json.loads(frame))
+
+    page.on("websocket", lambda socket: socket.on("framesent", keep))
+    return events

@@ -2,10 +2,10 @@
 const MODELS = new URL("v1/models", location.href);
 const SOCKET = new URL("v1/realtime?extensions=voiced", location.href.replace(/^http/, "ws"));
 
-// What HTTP allows in a subprotocol.
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+// The server takes no other, and `new WebSocket` would throw on most.
+const TOKEN = /^[\w.~-]+$/;
 const RETRY_MS = [250, 500, 1000, 2000, 4000];
-const ANSWER_MS = 15_000;
+const ANSWER_MS = 30_000;
 const MAX_UNSENT_BYTES = 500_000;
 
 /** Keeps the Realtime socket open. `onState` hears of each change, and of the notice that explains it. */
@@ -16,6 +16,7 @@ export class Connection {
   #token;
   #socket;
   #attempt;
+  #refusal; // why, if the server said so before it closed the socket
   #failures = 0;
   #retry;
   #deadline;
@@ -47,6 +48,7 @@ export class Connection {
 
   #open() {
     this.#close();
+    this.#refusal = undefined;
     const { signal } = (this.#attempt = new AbortController());
     this.#socket = new WebSocket(SOCKET, ["realtime", `openai-insecure-api-key.${this.#token}`]);
     this.#socket.addEventListener("message", ({ data }) => this.#receive(JSON.parse(data)), { signal });
@@ -67,7 +69,8 @@ export class Connection {
       this.#failures = 0;
       this.#setState("open");
     }
-    this.#onEvent(event);
+    if (this.state === "open") this.#onEvent(event);
+    else this.#refusal = event.error?.message;
   }
 
   #expectAnswer() {
@@ -84,6 +87,8 @@ export class Connection {
     const { signal } = (this.#attempt = new AbortController());
     if (this.state === "open") {
       this.#setState("retrying");
+    } else if (this.#refusal) {
+      this.#setState("retrying", "refused", this.#refusal);
     } else {
       const problem = await this.#diagnose();
       if (signal.aborted) return;
@@ -106,8 +111,8 @@ export class Connection {
     return response && response.status < 500 ? "refused" : "unreachable";
   }
 
-  #setState(state, problem) {
+  #setState(state, problem, detail) {
     this.state = state;
-    this.#onState(problem);
+    this.#onState(problem, detail);
   }
 }

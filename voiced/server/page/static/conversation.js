@@ -7,6 +7,7 @@ import { Turn } from "./turn.js";
 
 const FORMAT = { type: "audio/pcm", rate: RATE };
 const KEEP_ALIVE_MS = 30_000;
+const UNANSWERED_MS = 1500;
 const RESTORED_TURNS = 10;
 // A reply may end while the events that stop it are on their way, so errors about them mean nothing.
 const INTERRUPTION = "interruption";
@@ -127,6 +128,9 @@ export class Conversation {
         this.beginSpeech();
         this.#items.set(event.item_id, this.#listening);
         break;
+      case "input_audio_buffer.speech_stopped":
+        if (turn) setTimeout(() => this.#endUnanswered(turn), UNANSWERED_MS);
+        break;
       case "input_audio_buffer.committed":
         if (!turn) this.#items.set(event.item_id, this.#uncommitted.shift());
         else if (turn === this.#listening) {
@@ -195,11 +199,22 @@ export class Conversation {
     else turn.setState("unheard");
   }
 
+  /** No event says that speech was only a noise, or a "stop" that needs no reply. */
+  #endUnanswered(turn) {
+    if (turn === this.#listening) {
+      this.#remove(turn);
+      this.#listening = undefined;
+    } else if (turn.state === "thinking" && !turn.responseId) {
+      turn.setState("done");
+    }
+    this.#observer.onChange();
+  }
+
   #onResponse({ id, metadata }) {
     // A response that nobody asked for, such as a timer's, gets a turn of its own.
     const turn = metadata?.turn
       ? this.#turns.find((turn) => turn.id === metadata.turn)
-      : (this.#inState("thinking").find((turn) => !turn.responseId) ?? this.#add("thinking"));
+      : ((this.#free && this.#inState("thinking").find((turn) => !turn.responseId)) || this.#add("thinking"));
     if (!turn) return;
     turn.responseId = id;
     if (turn.state === "thinking") this.#replies.set(id, new Reply(turn));

@@ -17,8 +17,8 @@ const levels = meter.map(() => 0);
 
 const connection = new Connection({
   onEvent: (event) => conversation.onEvent(event),
-  onState(problem) {
-    notify("connection", problem);
+  onState(problem, detail) {
+    notify("connection", problem, detail);
     if (connection.state === "open") {
       notify("server");
       conversation.onConnected();
@@ -141,12 +141,7 @@ function useToken(token) {
 }
 
 function tokenIn(address) {
-  const token = address.match(/#token=(.*)/)?.[1];
-  try {
-    return token && decodeURIComponent(token);
-  } catch {
-    return token;
-  }
+  return address.match(/#token=(.+)/)?.[1];
 }
 
 /** Takes the token out of the address bar, where it would be seen, bookmarked and shared. */

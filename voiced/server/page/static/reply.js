@@ -6,6 +6,7 @@ export class Reply {
   playedMs = 0;
   outcome; // the response, once all of it has come
   #receivedMs = 0;
+  #wordsEndMs = 0;
   #words = [];
 
   constructor(turn) {
@@ -17,8 +18,10 @@ export class Reply {
     this.#receivedMs += (1000 * samples.length) / RATE;
   }
 
+  /** Words follow the audio that completes them, so they begin where the last ones ended. */
   addWords(text) {
-    this.#words.push({ text, atMs: this.#receivedMs });
+    this.#words.push({ text, atMs: this.#wordsEndMs });
+    this.#wordsEndMs = this.#receivedMs;
   }
 
   showWords(untilMs) {
