@@ -107,7 +107,7 @@ async def test_the_old_unit_starts_a_daemon_that_has_all_that_was_stored(tmp_pat
     options = re.search(r"(?m)^ExecStart=voiced run(.*)", unit)[1].split()
 
     def use(env):
-        assert results("stats", "--days", "3650")[0]["turns"] == 1
+        assert results("stats", "--days", "3650")[0]["turns"] == 3
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:  # Type=notify
             systemd.bind(str(tmp_path / "notify"))
             systemd.settimeout(60)
