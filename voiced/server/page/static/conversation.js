@@ -229,9 +229,8 @@ export class Conversation {
 
   #onResponseDone(response, reply) {
     if (reply) reply.outcome = response;
-    if (response.voiced?.latency_ms != null) {
-      this.#turns.findLast((turn) => turn.responseId === response.id)?.showStages(response.voiced);
-    }
+    const turn = this.#turns.findLast((turn) => turn.responseId === response.id);
+    if (turn?.question && response.voiced?.latency_ms != null) turn.showStages(response.voiced);
   }
 
   #onPlayed(id, ms) {
