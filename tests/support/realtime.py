@@ -1,6 +1,5 @@
 """A Realtime client that checks every event against the `openai` package's types."""
 
-import asyncio
 import base64
 import json
 from contextlib import asynccontextmanager
@@ -96,17 +95,18 @@ class Client:
     async def send(self, kind, **fields):
         await self.socket.send_json({"type": kind, **fields})
 
+    async def next(self):
+        text = await self.socket.receive_str(timeout=PATIENCE_S)
+        self.events.append(event := json.loads(text))
+        if not event["type"].startswith("voiced."):
+            SPECIFICATION.validate_json(text, strict=True)
+        return event
+
     async def until(self, kind):
         """The next event of that type. An error before it fails the test."""
-        async with asyncio.timeout(PATIENCE_S):
-            while True:
-                text = await self.socket.receive_str()
-                self.events.append(event := json.loads(text))
-                if not event["type"].startswith("voiced."):
-                    SPECIFICATION.validate_json(text, strict=True)
-                if event["type"] == kind:
-                    return event
-                assert event["type"] != "error", event
+        while (event := await self.next())["type"] != kind:
+            assert event["type"] != "error", event
+        return event
 
     async def update(self, **session):
         await self.send("session.update", session={"type": "realtime", **session})

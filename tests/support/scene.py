@@ -41,7 +41,8 @@ def speech(text):
 
 
 def _word(value):
-    return _LEXICON[round((value - 0.1) * 1000)] if value > 0.09 else None
+    number = round((value - 0.1) * 1000)  # resampling can blur a word's edge into no word
+    return _LEXICON[number] if 0 <= number < len(_LEXICON) else None
 
 
 class Detector(VAD):

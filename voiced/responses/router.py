@@ -57,6 +57,7 @@ class Router:
         self._previous = previous
         self._phrases = SpokenPhrases(settings.tools.commands)
         self._dictate = dictate
+        self._new_llm_response: Callable[..., LLMResponse] = LLMResponse
         self._is_command = lru_cache(16)(self._would_act)
         if skills.skills:
             claims.precompile()
@@ -174,7 +175,7 @@ class Router:
     ) -> LLMResponse:
         profile = self._profile(request)
         prepare_call = partial(self._toolbox.prepare, names=profile.tools)
-        response = LLMResponse(
+        response = self._new_llm_response(
             completion,
             request,
             self._language(request),

@@ -159,6 +159,29 @@ async def test_the_reply_goes_on_whole_under_speech_that_may_not_interrupt(serve
     assert session or "input_audio_buffer.speech_started" not in client.kinds
 
 
+async def test_without_interrupt_response_a_question_is_answered_after_the_reply(served):
+    served.model.script = [["One ", "two ", "three ", "four ", "five."]]
+    async with connected(served, **detection(interrupt_response=False)) as client:
+        await client.send("response.create")
+        await client.until("response.output_audio.delta")
+        await client.append(spoken("Why?"))
+        assert (await client.response())["status"] == "completed"
+        await client.until("response.output_audio.delta")
+    assert served.model.conversation[1:] == [
+        ("assistant", "One two three four five."),
+        ("user", "Why?"),
+    ]
+
+
+async def test_the_words_so_far_are_prefilled_while_the_client_still_sends(served):
+    async with connected(served, **MANUAL) as client:
+        await client.update(instructions="You sell pizza.")
+        while "Tell me" not in "".join(prompt[-1].content for prompt in served.model.prefills):
+            await client.append(spoken("Tell me more of it"), piece=4800)
+            await client.update()
+    assert served.model.prefills[-1][0].content == "You sell pizza."
+
+
 async def test_a_question_that_goes_on_after_a_cut_in_is_answered_whole(served, client):
     await client.append(spoken("Tell me about Plato."))
     await client.until("response.created")

@@ -160,7 +160,7 @@ class Prefiller:
         window.check_size(window.prefix)
         if restored and (client.usage.fresh_tokens or 0) <= SLACK_TOKENS:
             log.info("Restored %d tokens from a snapshot.", self._tracker.tokens(flatten(prefix)))
-        elif alone:  # else the cache holds what a user said
+        elif alone and window.is_worth_a_snapshot:  # unless alone, it holds what a user said
             await (await client.ready()).save(prefix)
 
     async def _prefill(self, prompt: Prompt) -> CacheReport:

@@ -48,6 +48,7 @@ class ContextWindow:
         self.history = ChatHistory()
         self.resets = 0
         self.closed = False
+        self.is_worth_a_snapshot = True
         self._slot: int | None = None
         self._settings = settings or client.settings
         self._file = file
@@ -154,6 +155,7 @@ class ContextWindow:
         """Take another system prompt and other tools. Too large a prefix changes nothing."""
         prefix = self._whole_prefix.changed(settings, tools)
         self.check_size(self._offered(prefix))
+        self.is_worth_a_snapshot = False  # no later chat would start with it
         self._settings = settings
         self._whole_prefix = prefix
 

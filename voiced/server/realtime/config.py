@@ -129,7 +129,7 @@ class SessionConfig(Fields):
         return validated(SessionConfig, _merged(self.as_json(), changes), "session")
 
     def as_json(self) -> Json:
-        fields = self.model_dump(by_alias=True, exclude_none=True)
+        fields = self.model_dump(mode="json", by_alias=True, exclude_none=True)
         fields["audio"]["input"].setdefault("turn_detection", None)
         fields["audio"]["input"]["transcription"] = {"model": "voiced"}
         return fields
@@ -148,7 +148,7 @@ class SessionConfig(Fields):
     @property
     def agent(self) -> Agent:
         offered = self.tools if self.tool_choice == "auto" else []
-        tools = [tool.model_dump(exclude={"type"}) for tool in offered]
+        tools = [tool.model_dump(mode="json", exclude={"type"}) for tool in offered]
         return Agent(self.instructions.strip(), tools, token_limit(self.max_output_tokens))
 
 

@@ -20,6 +20,7 @@ from voiced.session.steering.steering import Steering
 
 MAX_UNSENT = 8 << 20  # characters: two minutes of audio
 BURST_S = 30  # so many seconds' worth of messages may come at once, as from a recording
+PING_S = 20.0  # TCP notices a vanished client only by sending, and proxies close a quiet socket
 _GOODBYE_S = 2.0
 
 
@@ -149,10 +150,13 @@ class _Connection:
 
     async def _write(self) -> NoReturn:
         while True:
-            text = await self._outbox.get()
+            text = ""
+            with suppress(TimeoutError):
+                async with asyncio.timeout(PING_S):
+                    text = await self._outbox.get()
             try:
                 async with asyncio.timeout(self._limits.stall_timeout_s):
-                    await self._socket.send_str(text)
+                    await (self._socket.send_str(text) if text else self._socket.ping())
             except (TimeoutError, ConnectionError):
                 raise _ClosingError(WSCloseCode.POLICY_VIOLATION) from None
             self._unsent -= len(text)

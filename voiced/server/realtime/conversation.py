@@ -38,21 +38,23 @@ class Conversation:
         self.question: Question | None = None
         self._send = send
         self._steering = steering
+        self._storing: asyncio.Future[float] | None = None
         self._stored: deque[float] = deque(maxlen=MAX_ITEMS)
 
     def ask(self, question: Question) -> None:
-        self.pass_over_question()
-        self.question = question
+        if question.request or not (self.question and self.question.request):
+            self.pass_over_question()
+            self.question = question
 
     def take_question(self) -> Question | None:
         question, self.question = self.question, None
-        return question
+        last = self.items.last
+        is_last = question and last and last.entry is question.entry
+        return question if question and (question.request or is_last) else None
 
-    def pass_over_question(self) -> asyncio.Future[float] | None:
-        question = self.take_question()
-        if not (question and question.request):
-            return None
-        return self._store(question.entry, Exchange(question.request.text))
+    def pass_over_question(self) -> None:
+        if (question := self.take_question()) and question.request:
+            self._store(question.entry, Exchange(question.request.text))
 
     async def create(self, event: CreateItem) -> None:
         new = event.item
@@ -120,7 +122,7 @@ class Conversation:
         if not text:
             raise EventError("The message has no text.", "invalid_value", "item.content")
         if message.role == "assistant":
-            entry = await self._entry_to_reply_in()
+            entry = self._entry_to_reply_in()
             await self._revise(entry, partial(revisions.with_reply, text))
         else:
             entry = Entry()
@@ -140,7 +142,7 @@ class Conversation:
             raise EventError(message, "invalid_value", "item.call_id")
         last = self.items.last
         follows_reply = last and last.kind == "assistant" and last.entry.at and not self.question
-        entry = last.entry if last and follows_reply else await self._entry_to_reply_in()
+        entry = last.entry if last and follows_reply else self._entry_to_reply_in()
         raw = RawToolCall(secrets.token_hex(5)[:9], call.name, call.arguments)
         await self._revise(entry, partial(revisions.with_call, raw))
         item = new_item(
@@ -161,27 +163,28 @@ class Conversation:
         item.model_call_id = call.model_call_id
         return item
 
-    async def _entry_to_reply_in(self) -> Entry:
+    def _entry_to_reply_in(self) -> Entry:
         """For something that the assistant is said to have said or done."""
         question = self.question
-        if question and (storing := self.pass_over_question()):
-            await storing
+        if question and question.request:
+            self.pass_over_question()
             return question.entry
         if resumable := self.resumable():
             return resumable[0]
-        await self._store(entry := Entry(), Exchange(STUB))
+        self._store(entry := Entry(), Exchange(STUB))
         return entry
 
-    def _store(self, entry: Entry, exchange: Exchange) -> asyncio.Future[float]:
+    def _store(self, entry: Entry, exchange: Exchange) -> None:
         def note(stored: asyncio.Future[float]) -> None:
             if not (stored.cancelled() or stored.exception()):
                 entry.at = stored.result()
                 self._stored.append(entry.at)
 
-        storing = asyncio.ensure_future(self._steering.add(exchange))
-        storing.add_done_callback(note)
-        return storing
+        self._storing = asyncio.ensure_future(self._steering.add(exchange))
+        self._storing.add_done_callback(note)
 
     async def _revise(self, entry: Entry, change: Callable[[Exchange], Exchange | None]) -> None:
+        if self._storing:  # it may be this entry
+            await asyncio.wait([self._storing])
         if entry.at:
             await self._steering.revise(entry.at, change)

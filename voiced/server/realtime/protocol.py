@@ -55,7 +55,7 @@ class RealtimeProtocol:
         """A timer's ring is a response that nobody asked for."""
         async for turn in self._session.turns():
             if turn.source == "timer":
-                self._responses.follow(turn, Entry(), Shape(False, "inf"))
+                self._responses.follow(turn, Entry(), Shape(self._config.is_silent, "inf"))
 
     def on_session_event(self, event: Event) -> None:
         if isinstance(event, TurnEnded):

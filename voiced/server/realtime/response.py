@@ -96,6 +96,8 @@ class Response:
         self._send("response.done", response=fields)
 
     def _send_audio(self, audio: bytes, words: str, end_s: float) -> None:
+        if self._shape.is_silent:  # a ring has audio even so
+            return
         message = self._begun_message()
         message.audio_s = end_s
         delta = base64.b64encode(audio).decode()

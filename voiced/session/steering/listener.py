@@ -165,6 +165,8 @@ class SteeredListener(Listener):
         super()._finish(user)
 
     def _answer_or_hold(self, user: UserTurn, request: Request) -> TurnHandle | None:
+        if self._turns.foreground and not self._barge_in.is_enabled:  # a ring has begun
+            self._drop_uncommitted()
         turn = self._uncommitted
         if self._answers and turn:  # `_finish` commits it
             return TurnHandle(request.source, turn.events, self._inbox)

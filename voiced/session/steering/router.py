@@ -32,8 +32,8 @@ class Agent:
 class HandingOverResponse(LLMResponse):
     """Ends at a call of one of the client's tools. The history has the call, without a result."""
 
-    def __init__(self, client_tools: Collection[str], *parts: Any, needs_tool: bool) -> None:
-        super().__init__(*parts, needs_tool=needs_tool)
+    def __init__(self, client_tools: Collection[str], *parts: Any, **named: Any) -> None:
+        super().__init__(*parts, **named)
         self._client_tools = client_tools
         self._has_handed_over = False
 
@@ -73,7 +73,8 @@ class SteeredRouter(Router):
             if is_own:
                 toolbox = toolbox.for_session(self._settings.tools, ())
             taken = {schema["function"]["name"] for schema in toolbox.schemas()}
-            if both := sorted(taken & {tool["name"] for tool in agent.tools}):
+            names = {tool["name"] for tool in agent.tools}
+            if both := sorted(taken & names):
                 raise UsageError(f"The server has a tool named {both[0]} too; rename yours.")
             own = [{"type": "function", "function": tool} for tool in agent.tools]
             llm = self._settings.llm
@@ -83,6 +84,7 @@ class SteeredRouter(Router):
                 lambda name: toolbox.schemas(profiles.get(name, Profile()).tools) + own,
             )
             self._toolbox = toolbox
+            self._new_llm_response = partial(HandingOverResponse, names)
             self._skills = Dispatcher([], None) if is_own else self._usual_skills
         self._agent = agent
 
@@ -105,13 +107,4 @@ class SteeredRouter(Router):
     ) -> LLMResponse:
         if self._agent.max_tokens:
             completion.limit(self._agent.max_tokens)
-        profile = self._profile(request)
-        return HandingOverResponse(
-            {tool["name"] for tool in self._agent.tools},
-            completion,
-            request,
-            self._language(request),
-            partial(self._toolbox.prepare, names=profile.tools),
-            profile.voice,
-            needs_tool=needs_tool,
-        )
+        return super()._llm_response(completion, request, needs_tool=needs_tool)
