@@ -30,16 +30,44 @@ def test_the_end_of_speech_is_found_and_its_start_is_kept(name, gain):
     assert 0.2 < utterance.length_s - (spoken[-1] - spoken[0]) / RATE < 0.8
 
 
+@pytest.mark.parametrize("name", ["capital", "order", "yes"])
+def test_speech_that_peaks_at_minus_40_dbfs_is_found_from_start_to_end(name):
+    samples = clip(name)
+    spoken = np.flatnonzero(np.abs(samples) > 0.03)
+    quiet = np.pad(samples * 0.01 / np.abs(samples).max(), (3 * RATE, RATE))
+    utterance = listen_to(quiet + hiss(len(quiet) / RATE + 1, 0.0002)[: len(quiet)])
+    assert utterance.speech_end == pytest.approx(3 + spoken[-1] / RATE, abs=0.2)
+    assert utterance.length_s - (spoken[-1] - spoken[0]) / RATE > 0.2
+
+
 def test_speech_after_a_long_silence_is_judged_without_regard_to_what_came_before():
     def probabilities(earlier):
         detector = SileroVAD()
         for frame in frames(in_a_room(clip(earlier), tail_s=0)):
             detector.process(frame)
-        for frame in frames(hiss(2)):
+        for frame in frames(hiss(5)):
             detector.skip(frame)
         return [detector.process(frame).probability for frame in frames(clip("yes"))]
 
     assert probabilities("capital") == probabilities("order")
+
+
+@pytest.mark.parametrize(("keyed", "peak", "kept"), [(1, 0.6, 50), (1, 0.99, 20), (0, 0.6, 20)])
+def test_with_the_key_a_faint_voice_is_followed_by_its_level(keyed, peak, kept):
+    results = [VADResult.from_probability(peak)] * 20 + [VADResult(0.1, loud=True)] * 30
+    utterance = Utterance([])
+    for frame, result in zip(frames(hiss(0.5)), results, strict=True):
+        utterance.add(frame, result, keyed=keyed)
+    assert utterance.speech_frames == kept
+
+
+def test_first_words_that_the_vad_doubted_are_kept():
+    doubted = VADResult(0.4, loud=True, speech=True)
+    results = [VADResult()] * 200 + [doubted] * 100 + [VADResult.from_probability(0.9)] * 20
+    utterance = Utterance([])
+    for frame, result in zip(frames(hiss(3.2)), results, strict=True):
+        utterance.add(frame, result)
+    assert utterance.length_s == pytest.approx(0.6 + 1.2, abs=0.02)
 
 
 def test_a_probability_alone_can_mark_speech():

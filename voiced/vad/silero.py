@@ -1,7 +1,8 @@
 """Voice activity detection with webrtcvad, Silero and band levels.
 
 webrtcvad is a cheap first test, and Silero confirms. Both go on saying "speech" for 100 ms or more
-after a word, so the exact edges come from levels in three bands.
+after a word, so the exact edges come from levels in three bands. Both also miss quiet speech, so
+they hear it amplified.
 """
 
 from collections import deque
@@ -21,6 +22,9 @@ _TAPER = np.hanning(FRAME_SAMPLES).astype(np.float32)
 _PEAK_DECAY_DB = 0.03  # per frame
 _SILERO_WINDOW = 512
 _SILERO_CONTEXT = 64
+_AMPLIFIED_PEAK = 0.15
+_MOST_GAIN = 15
+_GAIN_RISE = 10 ** (0.06 / 20)  # per frame; slow enough that a pause in loud speech stays quiet
 
 
 class SileroVAD(VAD):
@@ -28,7 +32,8 @@ class SileroVAD(VAD):
         self._gate = webrtcvad.Vad(0)
         self._gate_open_for = 0
         self._silero = _SileroModel()
-        self._skipped: deque[Samples] = deque(maxlen=_HISTORY)
+        self._skipped: deque[tuple[Samples, float]] = deque(maxlen=_HISTORY)  # with its gain
+        self._gain = float(_MOST_GAIN)
         self._levels = np.zeros((_HISTORY, len(_BANDS) + 1))
         self._power = np.zeros(len(_BANDS))
         self._count = 0
@@ -37,7 +42,9 @@ class SileroVAD(VAD):
 
     def skip(self, frame: Frame) -> None:
         """Keep the frame at almost no cost. `process` catches up on the latest ones."""
-        self._skipped.append(frame.samples)
+        allowed = _AMPLIFIED_PEAK / max(float(np.abs(frame.samples).max()), 1e-9)
+        self._gain = max(min(self._gain * _GAIN_RISE, allowed, _MOST_GAIN), 1)
+        self._skipped.append((frame.samples, self._gain))
         self._peak -= _PEAK_DECAY_DB * (1 if len(self._skipped) < _GATE_HOLD else 10)
 
     def reset(self) -> None:
@@ -47,7 +54,7 @@ class SileroVAD(VAD):
 
     def process(self, frame: Frame) -> VADResult:
         self.skip(frame)
-        if self._gate.is_speech(as_pcm16(frame.samples), RATE):
+        if self._gate.is_speech(as_pcm16(frame.samples * self._gain), RATE):
             self._gate_open_for = _GATE_HOLD
         elif self._gate_open_for:
             self._gate_open_for -= 1
@@ -56,7 +63,7 @@ class SileroVAD(VAD):
         if len(self._skipped) == _HISTORY:  # with its state from before a gap, Silero misses words
             self._silero = _SileroModel()
         while self._skipped:
-            levels = self._analyse(self._skipped.popleft())
+            levels = self._analyse(*self._skipped.popleft())
         known = self._levels[: self._count]
         floor = np.partition(known, len(known) // 10, axis=0)[len(known) // 10]
         above = levels > np.clip(floor + _MARGINS, self._peak - 30, self._peak - 14)
@@ -65,7 +72,7 @@ class SileroVAD(VAD):
         vowel = speech and bool(above[-1])
         return VADResult(self._probabilities[-1], loud, speech, vowel)
 
-    def _analyse(self, samples: Samples) -> Samples:
+    def _analyse(self, samples: Samples, gain: float) -> Samples:
         """Feed a frame to Silero. Returns each band's level, then the lower two's together."""
         power = np.add.reduceat(np.abs(np.fft.rfft(samples * _TAPER)) ** 2, _BANDS)
         steady = power + self._power  # over two frames
@@ -74,7 +81,7 @@ class SileroVAD(VAD):
         self._levels[self._count % _HISTORY] = levels
         self._count += 1
         self._peak = max(self._peak, float(levels.max()))
-        self._probabilities.append(self._silero.process(samples))
+        self._probabilities.append(self._silero.process(samples * gain))
         return levels
 
 

@@ -10,7 +10,7 @@ from voiced.errors import VoicedError
 from voiced.pcm import Samples
 from voiced.session.inbox import Inbox, RecognitionDone
 from voiced.session.user_turn.judge import PauseJudge
-from voiced.session.user_turn.utterance import Utterance
+from voiced.session.user_turn.utterance import SURELY_SPEECH, Utterance
 from voiced.stt.base import EMPTY, STT, Transcription
 
 PAUSE_S = 0.035  # after a vowel: what is left of a word hardly changes how it is recognised
@@ -24,8 +24,7 @@ _BETWEEN_PASSES = 100  # when there is no pause
 _RELIABLE = 60
 
 _RELIABLE_WORDS = 3
-# It is noise if both the VAD's probability and the STT's confidence stay below these.
-_SURELY_SPEECH = 0.85
+# It is noise if the VAD is never sure of speech, and the STT's confidence stays below this.
 _SURELY_WORDS = -0.8
 
 
@@ -167,6 +166,6 @@ class StreamingRecogniser:
     def _is_noise(self, transcription: Transcription) -> bool:
         text = transcription.text
         # A sneeze can convince the VAD, and Whisper then writes its usual guess, "Thank you."
-        is_doubtful = self._utterance.peak_probability < _SURELY_SPEECH or words.is_thanks(text)
+        is_doubtful = self._utterance.peak_probability < SURELY_SPEECH or words.is_thanks(text)
         is_guess = is_doubtful and transcription.confidence < _SURELY_WORDS
         return is_guess or words.is_exclamation(text)

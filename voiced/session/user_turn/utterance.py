@@ -9,8 +9,10 @@ from voiced.vad.base import VADResult
 
 PRE_ROLL_FRAMES = 60  # Silero can be this late in noise; the first syllable must not be lost
 SPEECH_PROBABILITY = 0.5  # the VAD's, from which a sound counts as speech
+SURELY_SPEECH = 0.85
 _TAIL_FRAMES = 30
 _LONGEST_SILENCE_FRAMES = 2000  # audio that comes faster than real time outruns the time-outs
+_FAINT_START_FRAMES = 150  # for how long the VAD may doubt the first words of a faint voice
 _ONSET_FRAMES = 12  # by then the VAD has decided whether a sound is speech
 
 
@@ -29,26 +31,36 @@ class Utterance:
         self._pre_roll_length = len(self._frames)
         self._length = 0  # in frames, up to the last one of speech
         self._loud_frames = 0  # in a row, up to now
+        self._doubted: list[int] = []  # where there may have been speech before the first word
 
-    def add(self, frame: Frame, vad: VADResult) -> None:
+    def add(self, frame: Frame, vad: VADResult, *, keyed: bool = False) -> None:
         self._frames.append(frame.samples)
         if len(self._frames) - self._length > _LONGEST_SILENCE_FRAMES:
             del self._frames[-PRE_ROLL_FRAMES]
         self.last_frame_at = frame.at
         self.peak_probability = max(self.peak_probability, vad.probability)
         self._loud_frames = self._loud_frames + 1 if vad.loud else 0
-        if not (vad.speech and self.peak_probability > SPEECH_PROBABILITY):
+        # The VAD loses a faint voice in mid-sentence. Whoever holds the key is still talking.
+        is_faint = keyed and vad.loud and self.peak_probability < SURELY_SPEECH
+        if not ((vad.speech or is_faint) and self.peak_probability > SPEECH_PROBABILITY):
+            if vad.speech:
+                self._doubted.append(len(self._frames))
             return
         if not self.speech_frames and len(self._frames) > self._pre_roll_length + _TAIL_FRAMES:
-            del self._frames[:-PRE_ROLL_FRAMES]  # the wait for the first word
+            self._drop_wait_for_first_word()
         if not self.speech_frames:
             self.speech_start = frame.at
         self.speech_frames += 1
         self.speech_end = frame.at
         self._length = len(self._frames)
-        if vad.vowel or not self.vowel_frames:
+        if vad.vowel or is_faint or not self.vowel_frames:
             self.vowel_frames += 1
             self.vowel_end = frame.at
+
+    def _drop_wait_for_first_word(self) -> None:
+        now = len(self._frames)
+        start = next((at for at in self._doubted if now - at < _FAINT_START_FRAMES), now)
+        del self._frames[: max(start - PRE_ROLL_FRAMES, 0)]
 
     @property
     def silence_s(self) -> float:
