@@ -1,0 +1,1 @@
+"""Measures word error under what real rooms do to speech."""
