@@ -1,4 +1,5 @@
 import asyncio
+import math
 import os
 import signal
 
@@ -21,12 +22,19 @@ def private_folders(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp("xdg")))
     for name in [name for name in os.environ if name.startswith("VOICED_")]:
         monkeypatch.delenv(name)
-    for name in SESSION_VARIABLES:
+    monkeypatch.setenv("LANG", "C.UTF-8")  # the default language follows the locale
+    for name in (*SESSION_VARIABLES, "LANGUAGE", "LC_ALL", "LC_MESSAGES"):
         monkeypatch.delenv(name, raising=False)
     # Nor may a test lock the user's screen, or change their volume.
     nowhere = tmp_path_factory.getbasetemp() / "none"
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={nowhere}")
     monkeypatch.setenv("PULSE_SERVER", f"unix:{nowhere}")
+
+
+@pytest.fixture(autouse=True)
+def whisper_base_by_default(monkeypatch):
+    """Small would make every test that listens slower, and depend on the machine."""
+    monkeypatch.setattr("voiced.stt.choice._encoding_ms", lambda: math.inf)
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ class Request:
     language: str | None = None  # None if it is not known
     options: TurnOptions = DEFAULT_OPTIONS
     was_cut_in_on: bool = False  # a pause in it was taken for its end
+    is_foreign: bool = False  # spoken in none of the set languages, so the text is nonsense
 
     @property
     def is_question(self) -> bool:

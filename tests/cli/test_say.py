@@ -90,7 +90,8 @@ def test_out_writes_mp3(tmp_path):
 
 
 @pytest.mark.slow
-def test_say_pipes_into_transcribe(tmp_path):
+def test_say_pipes_into_transcribe(tmp_path, monkeypatch):
+    monkeypatch.setenv("VOICED_LISTEN__MODEL", "base")
     speak = [VOICED, "say", "Good morning to you.", "--out", "-"]
     sound = subprocess.check_output(speak, cwd=tmp_path)
     heard = json.loads(subprocess.check_output([VOICED, "transcribe", "-", "--json"], input=sound))

@@ -22,7 +22,7 @@ from voiced.pcm import RATE
 from voiced.skills.intents import Intents
 from voiced.stt import recording
 from voiced.stt.base import EMPTY, STTHints
-from voiced.stt.whisper import stt as whisper_module
+from voiced.stt.whisper import loading
 from voiced.stt.whisper.decoding import Decoded
 from voiced.stt.whisper.stt import WhisperSTT
 from voiced.stt.whisper.weights import Weights
@@ -34,7 +34,12 @@ SHARED_SPEECH = Path(__file__).parents[2].parent / "shared/speech"
 
 @pytest.fixture(scope="module")
 def whisper():
-    return WhisperSTT(ListenSettings())
+    return WhisperSTT(ListenSettings(model="base"))
+
+
+@pytest.fixture(scope="module")
+def small():
+    return WhisperSTT(ListenSettings(model="small"), commands=Intents(["en"]))
 
 
 def hear(whisper, samples, draft=EMPTY, interim=False):
@@ -44,6 +49,26 @@ def hear(whisper, samples, draft=EMPTY, interim=False):
 @pytest.mark.parametrize("name", ["capital", "weather", "order", "yes"])
 async def test_the_short_window_gets_the_words(whisper, name):
     assert says((await hear(whisper, clip(name), interim=True)).text, name)
+
+
+@pytest.mark.parametrize("name", ["order", "yes", "stop", "quieter"])
+async def test_small_gets_the_words_as_soon_as_they_end(small, name):
+    assert says((await hear(small, in_a_room(clip(name), 0.5, 0), interim=True)).text, name)
+
+
+@pytest.mark.parametrize("name", ["german", "mandarin"])
+async def test_small_tells_a_language_that_is_not_set(small, name):
+    assert (await hear(small, in_a_room(clip(name), 0.5, 0.2))).is_foreign
+
+
+async def test_a_draft_is_of_use_after_its_mistake(whisper, monkeypatch):
+    plain = await hear(whisper, clip("order"))
+    model, runs = whisper._short_window, []
+    run_decoder = model.run_decoder
+    monkeypatch.setattr(model, "run_decoder", lambda *given: runs.append(1) or run_decoder(*given))
+    tokens = (*plain.tokens[:-6], 400, *plain.tokens[-5:])
+    assert (await hear(whisper, clip("order"), replace(plain, tokens=tokens))).text == plain.text
+    assert len(runs) == 2
 
 
 async def test_a_draft_changes_nothing_be_it_right_partly_right_or_wrong(whisper):
@@ -119,8 +144,8 @@ async def test_a_cut_off_sentence_sounds_less_finished(whisper):
     assert cut.continuation > -2.5
 
 
-async def test_settling_a_long_utterance_loses_no_word(whisper):
-    samples, stream = clip("long"), whisper.stream()
+async def test_settling_a_long_utterance_loses_no_word(small):
+    samples, stream = clip("long"), small.stream()
     for end in range(2 * RATE, len(samples), 2 * RATE):
         await stream.transcribe(samples[:end], interim=True)
         await stream.settle(samples[:end])
@@ -148,7 +173,7 @@ async def test_noise_is_not_turned_into_words_but_a_quiet_yes_is(whisper):
 
 async def test_an_unclear_command_is_tried_again_with_a_hint(whisper):
     hinted = WhisperSTT(ListenSettings(), commands=Intents(["en"]))
-    far = Room(echo_db=0, delay_s=0, ringing_s=0.5).echo(in_a_room(clip("quieter"), 0.2, 0.1))
+    far = Room(echo_db=0, delay_s=0, ringing_s=0.65).echo(in_a_room(clip("quieter"), 0.2, 0.1))
     assert not says((await hear(whisper, far.astype("f4"))).text, "quieter")
     assert says((await hear(hinted, far.astype("f4"))).text, "quieter")
     assert says((await hear(hinted, clip("yes"))).text, "yes")
@@ -209,7 +234,7 @@ def test_an_unknown_language_is_named():
 
 
 async def test_a_gpu_without_its_libraries_means_the_cpu(monkeypatch):
-    real = whisper_module.WhisperModel
+    real = loading.WhisperModel
 
     def model(folder, device, **options):
         if device == "cuda":
@@ -217,7 +242,7 @@ async def test_a_gpu_without_its_libraries_means_the_cpu(monkeypatch):
         return real(folder, device=device, **options)
 
     monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
-    monkeypatch.setattr(whisper_module, "WhisperModel", model)
+    monkeypatch.setattr(loading, "WhisperModel", model)
     assert WhisperSTT(ListenSettings(model="tiny")).device == "cpu"
     with pytest.raises(VoicedError, match="libcublas"):
         WhisperSTT(ListenSettings(model="tiny", device="cuda"))

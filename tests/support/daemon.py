@@ -16,6 +16,7 @@ from tests.support.sound_server import wait_until
 from voiced.control import address
 
 PROGRAM = Path(sys.executable).with_name("voiced")
+BASE = {"VOICED_LISTEN__MODEL": "base"}  # as conftest.py has it for this process
 SMALL = {
     "VOICED_LLM__BACKEND": "embedded",
     "VOICED_LLM__MODEL": SMALL_MODEL,
@@ -27,7 +28,8 @@ SMALL = {
 def voiced(*arguments, env=(), check=True):
     command = [PROGRAM, *map(str, arguments)]
     options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 300}
-    done = subprocess.run(command, env=os.environ | dict(env), **options)
+    base = BASE if {"transcribe", "bench", "run", "--audio"} & set(command) else {}
+    done = subprocess.run(command, env=os.environ | base | dict(env), **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert not (check and done.returncode), done.stderr
     return done
@@ -47,7 +49,7 @@ class Daemon:
     def __enter__(self):
         self.process = psutil.Popen(
             self._command,
-            env=os.environ | self._env,
+            env=os.environ | BASE | self._env,
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,

@@ -29,7 +29,7 @@ def detector():
 
 @pytest.fixture(scope="module")
 def whisper():
-    whisper = WhisperSTT(ListenSettings(language=["en", "zh"]))
+    whisper = WhisperSTT(ListenSettings(model="base", language=["en", "zh"]))
     yield whisper
     whisper.close()
 

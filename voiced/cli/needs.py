@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from voiced.config import Settings
+from voiced.config.sections.listen import AUTO
 from voiced.models.catalogue import DEFAULT_CHAT, DEFAULT_EMBEDDING, Role
 
 Choices = Mapping[str | None, dict[str, str]]
@@ -19,14 +20,20 @@ async def chosen_backends(settings: Settings) -> Choices:
     return {name: await choose(llm.model_copy(update={"model": name})) for name in names}
 
 
+def chooses_whisper(settings: Settings) -> bool:
+    return settings.listen.model == AUTO and not settings.listen.url
+
+
 def needed_models(settings: Settings, backends: Choices) -> list[tuple[Role, str]]:
+    """All but a Whisper model that is chosen by measuring: see `chooses_whisper`."""
     from voiced.tts.voices import voice_names  # slow to import
 
+    listen = settings.listen
     voices = voice_names(settings.speak, settings.listen.languages).values()
     own_voices = [profile.voice for profile in settings.profiles.values()]
     embedded = [name for name, pins in backends.items() if pins["backend"] == "embedded"]
     names: dict[Role, list[str | None]] = {
-        "whisper": [] if settings.listen.url else [settings.listen.model],
+        "whisper": [] if listen.url or listen.model == AUTO else [listen.model],
         "voice": [*voices, *([] if settings.speak.url else own_voices)],
         "chat": [name or DEFAULT_CHAT for name in embedded],
         "turn": [settings.listen.turn_model if settings.speed.judge_end else None],

@@ -33,7 +33,7 @@ def _check_listening(listen: ListenSettings) -> None:
 
         WakeWord(listen.wake_word)
     if not listen.url and (listen.languages != ["en"] or listen.vocabulary):
-        from voiced.stt.whisper.stt import check_listen_settings
+        from voiced.stt.whisper.loading import check_listen_settings
 
         check_listen_settings(listen)
 

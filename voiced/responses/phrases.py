@@ -13,6 +13,7 @@ _PHRASES = {
         "done": "Done.",
         "not_done": "I could not do that with the tools that I have.",
         "truncated": "Shall I go on?",
+        "foreign": "That sounded like another language; to use it, set listen.language.",
     },
     "zh": {
         "tap": "按一下按键表示同意。",
@@ -22,6 +23,7 @@ _PHRASES = {
         "done": "已完成。",
         "not_done": "用现有的工具，我没能做到。",
         "truncated": "要我继续吗？",
+        "foreign": "听起来是另一种语言；要使用它，请设置 listen.language。",
     },
 }
 

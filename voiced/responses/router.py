@@ -22,7 +22,7 @@ from voiced.responses.declared import DeclaredResponse
 from voiced.responses.llm import LLMResponse
 from voiced.responses.phrases import phrases_in
 from voiced.responses.reply_cache import ReplyCache, key_for
-from voiced.responses.simple import Dictate, DictationResponse, SkillResponse
+from voiced.responses.simple import Announcement, Dictate, DictationResponse, SkillResponse
 from voiced.skills.base import Action
 from voiced.skills.dispatcher import Dispatcher
 from voiced.skills.numbers import with_digits
@@ -83,6 +83,9 @@ class Router:
         """`truncated` is the previous question, if its reply ended with an offer to go on."""
         if request.options.dictate and self._dictate:
             return DictationResponse(self._dictate, request.text, request.language)
+        if request.is_foreign:
+            notice = phrases_in(self._language(request))["foreign"]
+            return Announcement(replace(request, text=notice))
         request = self._with_spoken_profile(request)
         record = partial(self._chat.record, request.text, profile=request.options.profile)
         action = None

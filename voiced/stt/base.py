@@ -21,6 +21,7 @@ class Transcription:
     continuation: float | None = None  # log-probability that a comma or more words follow
     last_word_stable: bool = False  # a little more audio would not change the last word
     inconclusive: bool = False  # an interim pass gave up, and a final one may succeed
+    is_foreign: bool = False  # clearly in none of the set languages, so the text is nonsense
 
 
 EMPTY = Transcription()

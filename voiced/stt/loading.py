@@ -29,5 +29,5 @@ def load_stt(
     whisper = WhisperSTT(
         listen, short_window=speed.short_window, commands=commands, any_language=any_language
     )
-    log.info("Whisper %s runs on the %s", listen.model, whisper.device.upper())
+    log.info("Whisper %s runs on the %s", whisper.choice, whisper.device.upper())
     return whisper

@@ -12,13 +12,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from voiced import models, state_folder
-from voiced.cli.needs import needed_models
+from voiced.cli.needs import chooses_whisper, needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
 from voiced.config.sections.tools import ToolsSettings
 from voiced.control import client
 from voiced.errors import VoicedError
 from voiced.findings import Finding
+from voiced.stt import choice
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -93,6 +94,8 @@ async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:
 
 
 async def _models(settings: Settings) -> AsyncIterator[Finding]:
+    if chooses_whisper(settings):
+        yield choice.finding(settings.listen, short_window=settings.speed.short_window)
     for role, name in needed_models(settings, {}):  # the back end checks its own
         if models.is_stored(role, name):
             yield Finding(role, True, name)

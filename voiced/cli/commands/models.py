@@ -5,13 +5,14 @@ import asyncio
 from collections.abc import Iterator
 
 from voiced import models, paths
-from voiced.cli.needs import chosen_backends, needed_models
+from voiced.cli.needs import chooses_whisper, chosen_backends, needed_models
 from voiced.cli.output import add_json_option, emit
 from voiced.config import Settings, load
 from voiced.errors import UsageError, VoicedError
 from voiced.models import cache, catalogue
 from voiced.models.cache import CachedModel
 from voiced.models.catalogue import ROLES, Role
+from voiced.stt import choice
 
 Model = tuple[Role, str]
 
@@ -151,7 +152,11 @@ def _known(args: argparse.Namespace) -> Iterator[tuple[Role, str, list[CachedMod
 
 def _needed(settings: Settings, args: argparse.Namespace) -> list[Model]:
     backends = asyncio.run(chosen_backends(settings))
-    return [each for each in needed_models(settings, backends) if each[0] in _roles(args)]
+    needed = needed_models(settings, backends)
+    if chooses_whisper(settings):
+        chosen = choice.choose(settings.listen, short_window=settings.speed.short_window)
+        needed.insert(0, ("whisper", chosen.name))
+    return [each for each in needed if each[0] in _roles(args)]
 
 
 def _role_of(name: str) -> Role:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from voiced import models, paths
-from voiced.cli.needs import chosen_backends, needed_models
+from voiced.cli.needs import chooses_whisper, chosen_backends, needed_models
 from voiced.config import Settings, load
 from voiced.config.writing import record
 from voiced.control import client
@@ -15,6 +15,7 @@ from voiced.desktop.hotkeys import bindings, custom
 from voiced.errors import VoicedError
 from voiced.service import unit
 from voiced.service.journal import configure_logging
+from voiced.stt import choice
 from voiced.text import printable
 
 
@@ -47,6 +48,8 @@ def _install(config: Path | None, shortcut: bool | None) -> None:
     configure_logging(verbose=False)
     settings = load(config)
     backends = asyncio.run(chosen_backends(settings))
+    if chooses_whisper(settings):
+        choice.obtain(settings.listen, short_window=settings.speed.short_window)
     for role, name in needed_models(settings, backends):
         models.obtain_needed(role, name)
     # Profiles inherit a pin, so there is none if their models are on different back ends.

@@ -1,23 +1,27 @@
 """The [listen] section."""
 
+import re
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from voiced.config.address import WyomingUrl
-from voiced.config.language import language_code
+from voiced.config.language import language_code, locale_languages
 from voiced.config.section import ModelName, Section
 
 Mode = Literal["push-to-talk", "open", "wake"]
+AUTO = "auto"
+LOCALE = "locale"
+_ENGLISH_MODEL = re.compile(r"\.en\b|distil")
 
 
 class ListenSettings(Section):
     mode: Mode = "push-to-talk"
     """What starts a turn besides the key: nothing, any speech, or the wake word."""
-    language: str | list[str] = Field(default="en", min_length=1)
-    """A language code, such as "en" or "zh-CN", or a list to choose among."""
-    model: ModelName = "base"
-    """The Whisper model: a catalogue name, a hub repository or a folder."""
+    language: str | list[str] = Field(default=LOCALE, min_length=1)
+    """A language code, such as "en" or "zh-CN", or a list; "locale" is yours and English."""
+    model: ModelName = AUTO
+    """The Whisper model: a catalogue name, a hub repository or a folder; auto measures."""
     url: WyomingUrl | None = None
     """A Wyoming server, as tcp://host:port, that recognises speech in place of `model`."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -39,9 +43,13 @@ class ListenSettings(Section):
     @classmethod
     def _as_codes(cls, language: str | list[str]) -> str | list[str]:
         if isinstance(language, str):
-            return language_code(language)
+            return language if language == LOCALE else language_code(language)
         return list(dict.fromkeys(map(language_code, language)))
 
     @property
     def languages(self) -> list[str]:
+        if self.language == LOCALE:
+            # A server cannot be held to two languages, and these models know only English.
+            is_english_only = self.url or _ENGLISH_MODEL.search(self.model)
+            return ["en"] if is_english_only else locale_languages()
         return [self.language] if isinstance(self.language, str) else self.language

@@ -53,7 +53,7 @@ class UserTurn:
 
     def add(self, frame: Frame, vad: VADResult) -> None:
         if not self.endpointer.audio_ended:
-            self.utterance.add(frame, vad)
+            self.utterance.add(frame, vad, keyed=self.endpointer.is_keyed)
 
     def advance(self, *, over_reply: bool) -> None:
         endpointer = self.endpointer
@@ -126,8 +126,9 @@ class UserTurn:
         if earlier := self.earlier:  # its language stays: a few words are easily mistaken
             text = words.joined(earlier.text, said)
             return replace(earlier, text=text, options=self.options)
-        language = self._recogniser.transcription.language or None
-        return Request("speech", said, language, self.options) if said else None
+        heard = self._recogniser.transcription
+        request = Request("speech", said, heard.language or None, self.options)
+        return replace(request, is_foreign=heard.is_foreign) if said else None
 
     def is_worth_speculating(self) -> bool:
         if not self._recogniser.is_current(keyed=self.endpointer.is_keyed):
@@ -152,7 +153,7 @@ class UserTurn:
         """
         recogniser = self._recogniser
         transcription = recogniser.transcription
-        if not self._judge.is_current:  # its verdict may start the turn itself
+        if request.is_foreign or not self._judge.is_current:  # a verdict may start the turn
             return ""
         if by_word:
             is_due = transcription.text != self._text_prefilled

@@ -1,4 +1,4 @@
-"""Greedy decoding that verifies a draft in one pass and continues from its first mistake."""
+"""Greedy decoding that verifies a draft in one pass, and uses it again after a mistake."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,8 @@ from voiced.stt.whisper.onnx_model import DecoderState
 
 _FULL_STOPS = (".", "?", "!", "。", "%.", "%?", '."', '?"', ").", "।", "؟")
 _STABLE = 0.9  # a token's probability
+_DRIFT = 3  # tokens by which a draft may be ahead or behind after a mistake
+_GUESSED = 6  # tokens
 _TRAILING_OFF = (",", "...", "-", "…", "—", "--", "、")
 
 
@@ -40,13 +42,16 @@ class GreedyDecoder:
     ) -> Decoded:
         """Decode up to `limit` tokens. The draft fills the cache, so it changes only the speed."""
         drafted = state.logits([*prompt, *draft[:limit]])
-        at_start = _probabilities(drafted[prompt.index(self._tokenizer.sot)])
+        at_start = probabilities(drafted[prompt.index(self._tokenizer.sot)])
         tokens: list[int] = []
         steps: list[Samples] = []
         while len(tokens) < limit:
-            logits = state.logits([*prompt, *tokens])[-1]
+            so_far = [*prompt, *tokens]
+            if not state.has_seen(so_far):  # a few more tokens in a pass cost next to nothing
+                state.logits([*so_far, *self._likely_next(tokens, draft)])
+            logits = state.logits(so_far)[-1]
             suppress = self._suppress if tokens else self._suppress_first
-            steps.append(_probabilities(logits[: self._end + 1] + suppress))
+            steps.append(probabilities(logits[: self._end + 1] + suppress))
             if (token := int(steps[-1].argmax())) == self._end:
                 break
             tokens.append(token)
@@ -57,6 +62,15 @@ class GreedyDecoder:
             no_speech_probability=float(at_start[self._tokenizer.no_speech]),
         )
         return self._with_ending(decoded, steps) if decoded.ended else decoded
+
+    def _likely_next(self, tokens: list[int], draft: Sequence[int]) -> Sequence[int]:
+        """The draft from where it seems to agree again, or past its end, the closing mark."""
+        last = len(tokens) - 1
+        near = range(max(last - _DRIFT, 0), min(last + _DRIFT + 1, len(draft)))
+        same = [place for place in near if draft[place] == tokens[last]]
+        place = min(same, key=lambda place: abs(place - last), default=last)
+        closing = [token for token in draft[-1:] if token in self._full_stops]
+        return draft[place + 1 :][:_GUESSED] or closing or self._full_stops[:1]
 
     def _with_ending(self, decoded: Decoded, steps: list[Samples]) -> Decoded:
         """Add how sure Whisper was of the last word, and that the sentence ends after it."""
@@ -76,7 +90,7 @@ def _single_tokens(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
     return [tokens[0] for tokens in map(tokenizer.encode, texts) if len(tokens) == 1]
 
 
-def _probabilities(logits: Samples) -> Samples:
+def probabilities(logits: Samples) -> Samples:
     weights: Samples = np.exp(logits - logits.max())
     weights /= weights.sum()
     return weights

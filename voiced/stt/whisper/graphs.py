@@ -20,12 +20,15 @@ HEAD_SIZE = 64  # in every size of Whisper
 _CONTRIB_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention")
 
 
-def encoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSession:
+def encoder_session(
+    weights: Weights, threads: int, *, one_scale: bool
+) -> onnxruntime.InferenceSession:
     """From `mel` to the keys and values of each encoder layer, then of each decoder layer.
 
     The encoder also attends to `past_N`, weighted by `bias`; they lead its keys and values.
+    `one_scale` quantises all positions alike where none has outliers, which is quicker.
     """
-    graph = _Graph(weights, "encoder")
+    graph = _Graph(weights, "encoder", one_scale)
     x = graph.convolution(graph.convolution(graph.input("mel"), "conv1", 1), "conv2", 2)
     x = graph.op("Add", graph.op("Transpose", x, perm=[0, 2, 1]), graph.input("positions"))
     bias = graph.input("bias")
@@ -35,9 +38,9 @@ def encoder_session(weights: Weights, threads: int) -> onnxruntime.InferenceSess
         x = graph.feed_forward(x, layer)
         outputs += present
     states = graph.norm(x, "encoder")
-    by_head = graph.constant(np.array([1, -1, graph.heads, HEAD_SIZE]))
+    by_head = np.array([1, -1, graph.heads, HEAD_SIZE])
     outputs += [
-        graph.op("Transpose", graph.op("Reshape", half, by_head), perm=[0, 2, 1, 3])
+        graph.op("Transpose", graph.op("Reshape", half, graph.constant(by_head)), perm=[0, 2, 1, 3])
         for layer in layers(weights, "decoder")
         for half in graph.split(graph.linear(states, f"{layer}/attention/linear_1"), 2)
     ]
@@ -74,9 +77,10 @@ def layers(weights: Weights, half: str) -> list[str]:
 class _Graph:
     """Builds an ONNX graph. A value is the name of a tensor in it."""
 
-    def __init__(self, weights: Weights, half: str) -> None:
+    def __init__(self, weights: Weights, half: str, one_scale: bool = False) -> None:
         self.heads = int(weights[f"{half}/num_heads"])
         self._weights = weights
+        self._one_scale = one_scale
         self._names = (f"v{n}" for n in count())
         self._model = onnx.helper.make_model(
             onnx.helper.make_graph([], half, [], []),
@@ -122,12 +126,14 @@ class _Graph:
 
     def linear(self, x: str, name: str) -> str:
         rows, scales = self._weights.quantised(f"{name}/weight")
+        matrix = self.constant(rows.T), self.constant(scales)
+        bias = f"{name}/bias"
+        if self._one_scale and not name.endswith("ffn/linear_1"):
+            return self.op("DynamicQuantizeMatMul", x, *matrix, "", self._parameter(bias))
         # The operator quantises all tokens on one scale, so bring each to the same peak first.
         peak = self.op("ReduceMax", self.op("Abs", x), self.constant(np.array([-1])))
-        matrix = self.constant(rows.T), self.constant(scales)
         y = self.op("DynamicQuantizeMatMul", self.op("Div", x, peak), *matrix)
         y = self.op("Mul", y, peak)
-        bias = f"{name}/bias"
         return self.op("Add", y, self._parameter(bias)) if bias in self._weights else y
 
     def convolution(self, x: str, name: str, stride: int) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,31 @@ from voiced.stt.whisper.weights import Weights
 
 _POSITIONS = 1500  # in the full window
 _POSITION_SAMPLES = 320
-_PAD_POSITIONS = 60  # of silence are computed after the speech; with much less, accuracy suffers
-_FEWEST_POSITIONS = 170  # one-word commands need more
 _POOL = 10  # cached positions are averaged in groups of this many
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How much work a model can be spared before its accuracy suffers."""
+
+    pad_positions: int = 60  # of silence are computed after the speech
+    fewest_positions: int = 170  # one-word commands need more
+    one_scale: bool = False  # see `graphs.encoder_session`
+
+
+SMALL_TUNING = Tuning(pad_positions=30, fewest_positions=120, one_scale=True)
 
 
 class ShortWindowModel:
     """Whisper's encoder and decoder on ONNX Runtime."""
 
-    def __init__(self, folder: Path, mel: Callable[[Samples], Samples], threads: int) -> None:
+    def __init__(
+        self, folder: Path, mel: Callable[[Samples], Samples], threads: int, tuning: Tuning
+    ) -> None:
         weights = Weights(folder)
         self._mel = mel
-        self._encoder = graphs.encoder_session(weights, threads)
+        self._tuning = tuning
+        self._encoder = graphs.encoder_session(weights, threads, one_scale=tuning.one_scale)
         self._decoder = graphs.decoder_session(weights, threads)
         self._embeddings, self._embedding_scales = weights.quantised("decoder/embeddings/weight")
         self._sound_positions = weights.floats("encoder/position_encodings/encodings")
@@ -41,7 +55,10 @@ class ShortWindowModel:
 
     def encode(self, samples: Samples, run: onnxruntime.RunOptions) -> "DecoderState":
         """Encode at most 30 seconds. Setting `run.terminate` stops this and the decoding."""
-        wanted = max(len(samples) // _POSITION_SAMPLES + _PAD_POSITIONS, _FEWEST_POSITIONS)
+        tuning = self._tuning
+        wanted = max(
+            len(samples) // _POSITION_SAMPLES + tuning.pad_positions, tuning.fewest_positions
+        )
         pools = math.ceil(wanted / _POOL)
         positions = min(pools * _POOL, _POSITIONS)
         silence = [tensor[:, :, pools:] for tensor in self._silence]
@@ -96,6 +113,9 @@ class DecoderState:
         self._past = [tensor[:, :, :0] for tensor in memory]
         self._seen: list[int] = []
         self._logits: list[Samples] = []
+
+    def has_seen(self, tokens: Sequence[int]) -> bool:
+        return _shared_length(tokens, self._seen) == len(tokens)
 
     def logits(self, tokens: Sequence[int]) -> list[Samples]:
         """The logits after each of `tokens`. A prefix shared with the last call is reused."""

@@ -3,38 +3,39 @@
 import asyncio
 import functools
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import ctranslate2
 import numpy as np
 import onnxruntime
-import tokenizers
-from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
-from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
+from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio
 
-from voiced import cores, models
+from voiced import models
 from voiced.config.sections.listen import ListenSettings
-from voiced.errors import UsageError, VoicedError
+from voiced.models import catalogue
 from voiced.pcm import RATE, Samples, normalised
 from voiced.stt.base import EMPTY, STT, Commands, STTHints, STTStream, Transcription
-from voiced.stt.whisper.decoding import Decoded, GreedyDecoder
-from voiced.stt.whisper.onnx_model import DecoderState, ShortWindowModel
+from voiced.stt.whisper.decoding import Decoded, GreedyDecoder, probabilities
+from voiced.stt.whisper.languages import LanguageGuess
+from voiced.stt.whisper.loading import THREADS, check_language, load_chosen, vocabulary_tokens
+from voiced.stt.whisper.onnx_model import SMALL_TUNING, DecoderState, ShortWindowModel, Tuning
 from voiced.stt.whisper.stream import WhisperStream, WhisperTranscription, tokens_of
 
 log = logging.getLogger(__name__)
 
-_THREADS = min(cores.usable(), 8)
 _CONTEXT_TOKENS = 24  # of the words before a segment; more slows every pass
-_VOCABULARY_TOKENS = 180
 _COMMAND_TOKENS = 7
 _UNCLEAR = -0.45  # a mean log-probability
 _MAX_TOKENS = 220
-_SPECIAL_TOKENS = ("<|endoftext|>", "<|startoftranscript|>", "<|startofprev|>", "<|notimestamps|>")
+
+# Whisper small gets more short requests right after examples of them.
+_EXAMPLES = " Pause the music. Resume. Stop the timer. What time is it?"
+_REQUEST_TOKENS = 12
+_UNSURE = -0.3  # a mean log-probability
 
 
 class WhisperSTT(STT):
@@ -52,32 +53,35 @@ class WhisperSTT(STT):
 
         With `any_language` each pass chooses among all the model's languages, not those set.
         """
-        folder = models.whisper_folder(settings.model)
-        self._model = _load(folder, settings.device)
+        self.choice, self._model = load_chosen(settings, short_window)
         self.device: str = self._model.model.device
-        self._languages = self._known_languages()
-        languages = self._languages if any_language else settings.languages
+        self._language_tokens = self._known_languages()
+        languages = list(self._language_tokens) if any_language else settings.languages
         self._tokenizers = {code: self._load_tokenizer(code) for code in languages}
         self._tokenizer = self._tokenizers[languages[0]]  # all share one vocabulary
         self._greedy = GreedyDecoder(self._tokenizer)
-        self._vocabulary = _vocabulary_tokens(settings.vocabulary, self._model.hf_tokenizer)
+        self._vocabulary = vocabulary_tokens(settings.vocabulary, self._model.hf_tokenizer)
         self._commands = commands
         hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
         self._command_prompt: list[int] = self._tokenizer.encode(hint)
+        self._is_small = self.choice.name == "small"
+        self._examples: list[int] = self._tokenizer.encode(_EXAMPLES if self._is_small else "")
+        # Fine-tuning can cost a model its ear for languages.
+        self._tells_foreign = self.choice.name in catalogue.entries("whisper")
         if "zh" in self._tokenizers:
             _simplifier()  # now, not in the first turn
         self._mel = functools.partial(self._model.feature_extractor, padding=0)
         self._short_window: ShortWindowModel | None = None
         self.cancellable = self.device == "cuda"
         if short_window and self.device == "cpu":  # a GPU is quick on the full window
-            self._load_short_window(folder)
+            self._load_short_window(models.whisper_folder(self.choice.name))
         self._thread = ThreadPoolExecutor(1, "whisper")
         silence = np.zeros(RATE, np.float32)
         self._transcribe(silence, STTHints(interim=True), onnxruntime.RunOptions())
 
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
         if hints.language:
-            _check_language(hints.language, self._languages)
+            check_language(hints.language, self._language_tokens)
         run = onnxruntime.RunOptions()
         run.log_severity_level = 4  # being stopped is no error
         try:
@@ -96,7 +100,8 @@ class WhisperSTT(STT):
     def _load_short_window(self, folder: Path) -> None:
         self._model.model.unload_model()  # the full window is rare, and loads in a moment
         try:
-            self._short_window = ShortWindowModel(folder, self._mel, _THREADS)
+            tuning = SMALL_TUNING if self._is_small else Tuning()
+            self._short_window = ShortWindowModel(folder, self._mel, THREADS, tuning)
             self.cancellable = True
         except Exception as error:  # onnx's and onnxruntime's errors share no narrower base
             self._drop_short_window(error)
@@ -117,10 +122,10 @@ class WhisperSTT(STT):
         samples = normalised(samples)
         limit = min(16 + len(samples) * 14 // RATE, _MAX_TOKENS)
         if not self._short_window:
-            return self._transcription(*self._on_full_window(samples, hints, limit))
+            return self._transcription(*self._on_full_window(samples, hints, limit), hints)
         try:
             state = self._short_window.encode(samples, run)
-            language, decoded = self._on_short_window(state, hints, limit)
+            guess, decoded = self._on_short_window(state, len(samples) / RATE, hints, limit)
         except Exception as error:
             if run.terminate:
                 raise
@@ -133,34 +138,74 @@ class WhisperSTT(STT):
         if garbled and not noise:
             self._model.model.load_model()
             # The preceding words can start a loop, and this is the last resort.
-            language, decoded = self._on_full_window(
-                samples, replace(hints, preceding=EMPTY), limit
-            )
+            guess, decoded = self._on_full_window(samples, replace(hints, preceding=EMPTY), limit)
             self._model.model.unload_model()
-        return self._transcription(language, decoded)
+        return self._transcription(guess, decoded, hints)
 
     def _on_short_window(
-        self, state: DecoderState, hints: STTHints, limit: int
-    ) -> tuple[str, Decoded]:
-        language = self._choose_language(
-            hints, lambda tokenizer: state.logits([tokenizer.sot])[0][tokenizer.language]
-        )
-        prompt = self._prompt(language, tokens_of(hints.preceding))
-        decoded = self._greedy.decode(state, prompt, tokens_of(hints.draft), limit)
-        return language, self._as_command(state, language, decoded) or decoded
+        self, state: DecoderState, seconds: float, hints: STTHints, limit: int
+    ) -> tuple[LanguageGuess, Decoded]:
+        preceding = tokens_of(hints.preceding)
+        draft = tokens_of(hints.draft)[:limit]
 
-    def _transcription(self, language: str, decoded: Decoded) -> Transcription:
+        def chances() -> dict[str, float]:
+            """They come with the check of the draft, unless a context could sway a choice."""
+            start = self._tokenizer.sot
+            tokens = [*self._prompt(self._likely_language(hints), preceding), *draft]
+            if tokens[0] != start and len(self._tokenizers) > 1:
+                tokens = [start]
+            logits = state.logits(tokens)[tokens.index(start)]
+            among_all = probabilities(logits[list(self._language_tokens.values())])
+            return dict(zip(self._language_tokens, among_all.tolist(), strict=True))
+
+        guess = self._guess_language(hints, seconds, chances)
+        language = guess.language
+        decoded = self._greedy.decode(state, self._prompt(language, preceding), draft, limit)
+        if guess.is_foreign(decoded):
+            return guess, decoded
+        if language == "en" and not preceding:
+            decoded = self._as_request(state, decoded) or decoded
+        return guess, self._as_command(state, language, decoded) or decoded
+
+    def _transcription(
+        self, guess: LanguageGuess, decoded: Decoded, hints: STTHints
+    ) -> Transcription:
         text = self._tokenizer.decode(decoded.tokens).replace("\ufffd", "")
         if _is_noise(decoded) or not any(map(str.isalnum, text)):
             return EMPTY
-        text = _simplifier()(text) if language == "zh" else text
+        is_foreign = hints.preceding.is_foreign  # the start of an utterance decides
+        is_suspect = self._tells_foreign and guess.may_be_foreign(decoded)
+        if is_suspect and not hints.preceding.text and not self._is_command(decoded):
+            is_foreign = guess.is_foreign(decoded)
+            if hints.interim and not is_foreign:  # nonsense must not be prefilled
+                return Transcription(inconclusive=True)
+        text = _simplifier()(text) if guess.language == "zh" else text
         return WhisperTranscription(
             text.strip(),
-            language,
+            guess.language,
             confidence=decoded.mean_log_probability,
             continuation=decoded.continuation,
             last_word_stable=decoded.last_word_stable,
+            is_foreign=is_foreign,
             tokens=tuple(decoded.tokens),
+        )
+
+    def _as_request(self, state: DecoderState, decoded: Decoded) -> Decoded | None:
+        """Decode a short, unsure sentence again after examples; None unless that is surer."""
+        unsure = len(decoded.tokens) <= _REQUEST_TOKENS and decoded.mean_log_probability < _UNSURE
+        if not (unsure and self._examples) or _is_noise(decoded) or self._is_command(decoded):
+            return None
+        prompt = self._prompt("en", self._examples)
+        hinted = self._greedy.decode(state, prompt, decoded.tokens, _REQUEST_TOKENS + 2)
+        if not hinted.ended or hinted.mean_log_probability <= decoded.mean_log_probability:
+            return None
+        if self._is_command(hinted) and hinted.mean_log_probability > _UNCLEAR:
+            return hinted
+        # Examples make Whisper surer even of a cough, so the first confidence stands.
+        return replace(
+            hinted,
+            mean_log_probability=decoded.mean_log_probability,
+            no_speech_probability=decoded.no_speech_probability,
         )
 
     def _as_command(self, state: DecoderState, language: str, decoded: Decoded) -> Decoded | None:
@@ -179,12 +224,17 @@ class WhisperSTT(STT):
     def _is_command(self, decoded: Decoded) -> bool:
         return bool(self._commands and self._commands.match(self._tokenizer.decode(decoded.tokens)))
 
-    def _on_full_window(self, samples: Samples, hints: STTHints, limit: int) -> tuple[str, Decoded]:
+    def _on_full_window(
+        self, samples: Samples, hints: STTHints, limit: int
+    ) -> tuple[LanguageGuess, Decoded]:
         model = self._model.model
         states = self._model.encode(self._mel(pad_or_trim(samples, 30 * RATE)))
-        chances = functools.cache(lambda: dict(model.detect_language(states)[0]))
-        language = self._choose_language(hints, lambda each: chances()[f"<|{each.language_code}|>"])
-        prompt = self._prompt(language, tokens_of(hints.preceding))
+        guess = self._guess_language(
+            hints,
+            len(samples) / RATE,
+            lambda: {token.strip("<|>"): p for token, p in model.detect_language(states)[0]},
+        )
+        prompt = self._prompt(guess.language, tokens_of(hints.preceding))
         [result] = model.generate(
             states,
             [prompt],
@@ -194,16 +244,21 @@ class WhisperSTT(STT):
             return_no_speech_prob=True,
         )
         tokens = result.sequences_ids[0]
-        return language, Decoded(
-            tokens, len(tokens) < limit, result.scores[0], result.no_speech_prob
-        )
+        return guess, Decoded(tokens, len(tokens) < limit, result.scores[0], result.no_speech_prob)
 
-    def _choose_language(self, hints: STTHints, score: Callable[[Tokenizer], float]) -> str:
+    def _guess_language(
+        self, hints: STTHints, seconds: float, chances: Callable[[], dict[str, float]]
+    ) -> LanguageGuess:
         if hints.language:
-            return hints.language
-        if len(self._tokenizers) == 1:
-            return next(iter(self._tokenizers))
-        return max(self._tokenizers, key=lambda code: score(self._tokenizers[code]))
+            return LanguageGuess.certain(hints.language)
+        if len(self._tokenizers) == 1 and not self._tells_foreign:
+            return LanguageGuess.certain(self._likely_language(hints))
+        among_all = chances()
+        return LanguageGuess({code: among_all.get(code, 0) for code in self._tokenizers}, seconds)
+
+    def _likely_language(self, hints: STTHints) -> str:
+        drafted = hints.draft.language
+        return drafted if drafted in self._tokenizers else next(iter(self._tokenizers))
 
     def _prompt(self, language: str, preceding: Sequence[int]) -> list[int]:
         tokenizer = self._tokenizers.get(language) or self._load_tokenizer(language)
@@ -216,14 +271,15 @@ class WhisperSTT(STT):
         repetition = get_compression_ratio(self._tokenizer.decode(decoded.tokens))
         return not decoded.ended or repetition > 2.4 or decoded.mean_log_probability < -1.6
 
-    def _known_languages(self) -> list[str]:
-        """The library also lists Cantonese, for which only the newest models have a token."""
-        token = self._model.hf_tokenizer.token_to_id
-        return [code for code in self._model.supported_languages if token(f"<|{code}|>")]
+    def _known_languages(self) -> dict[str, int]:
+        """With their tokens. The library lists Cantonese, for which few models have one."""
+        token_of = self._model.hf_tokenizer.token_to_id
+        codes = self._model.supported_languages
+        return {code: token for code in codes if (token := token_of(f"<|{code}|>"))}
 
     def _load_tokenizer(self, language: str) -> Tokenizer:
-        _check_language(language, self._languages)
-        multilingual = self._languages != ["en"]  # an unloaded model cannot be asked
+        check_language(language, self._language_tokens)
+        multilingual = len(self._language_tokens) > 1  # an unloaded model cannot be asked
         return Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
 
 
@@ -237,67 +293,3 @@ def _simplifier() -> Callable[[str], str]:
 
     convert: Callable[[str], str] = OpenCC("t2s").convert
     return convert
-
-
-def _load(folder: Path, device: str) -> WhisperModel:
-    try:
-        model = _load_on_cuda(folder, device) or WhisperModel(
-            str(folder), device="cpu", compute_type="int8", cpu_threads=_THREADS
-        )
-        for token in _SPECIAL_TOKENS:
-            if model.hf_tokenizer.token_to_id(token) is None:
-                raise ValueError(f"its tokenizer lacks {token}")
-    except VoicedError:
-        raise
-    except Exception as error:  # the tokenizers library raises nothing narrower
-        raise VoicedError(
-            f"The Whisper model in {folder} does not load ({error}); run `voiced models verify`."
-        ) from error
-    return model
-
-
-def _load_on_cuda(folder: Path, device: str) -> WhisperModel | None:
-    if device == "cpu" or (device == "auto" and not ctranslate2.get_cuda_device_count()):
-        return None
-    try:
-        model = WhisperModel(str(folder), device="cuda", compute_type="auto")
-        # Missing CUDA libraries show only once something is computed.
-        model.encode(model.feature_extractor(np.zeros(RATE, np.float32)))
-    except (RuntimeError, ValueError) as error:
-        if device == "cuda":
-            raise VoicedError(
-                f'Whisper cannot use CUDA ({error}); set listen.device to "cpu".'
-            ) from error
-        log.warning("Whisper runs on the CPU, because CUDA does not work: %s", error)
-        return None
-    return model
-
-
-def check_listen_settings(settings: ListenSettings) -> None:
-    """Raises the UsageErrors of `WhisperSTT` that need neither its weights nor a download."""
-    for language in settings.languages:
-        _check_language(language, ["en"] if settings.model.endswith(".en") else _LANGUAGE_CODES)
-    if settings.vocabulary and models.is_stored("whisper", settings.model):
-        file = models.whisper_folder(settings.model) / "tokenizer.json"
-        try:
-            tokenizer = tokenizers.Tokenizer.from_file(str(file))
-        except Exception:  # the library raises no narrower kind
-            raise VoicedError(f"{file} is damaged; run `voiced models verify`.") from None
-        _vocabulary_tokens(settings.vocabulary, tokenizer)
-
-
-def _check_language(language: str, supported: Collection[str]) -> None:
-    if language not in supported:
-        known = ", ".join(sorted(supported))
-        raise UsageError(f"This Whisper model has no language {language!r}; it has {known}.")
-
-
-def _vocabulary_tokens(terms: list[str], tokenizer: tokenizers.Tokenizer) -> list[int]:
-    text = f" {', '.join(terms)}." if terms else ""
-    tokens: list[int] = tokenizer.encode(text, add_special_tokens=False).ids
-    if len(tokens) > _VOCABULARY_TOKENS:
-        raise UsageError(
-            f"listen.vocabulary takes {len(tokens)} tokens and Whisper has room for "
-            f"{_VOCABULARY_TOKENS}; keep the terms that it gets wrong."
-        )
-    return tokens
