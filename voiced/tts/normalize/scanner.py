@@ -18,8 +18,8 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         self.whole = regex.compile(source)
-        # This never matches, so it tries every path, and is partial if one runs out of text.
-        self.unfinished = regex.compile(rf"(?:{source})(?<=\Z\A.)")
+        # This never matches. It is partial if a path that is tried before a match runs out of text.
+        self.unfinished = regex.compile(rf"(?>{source})(?<=\Z\A.)")
 
 
 def before(found: Match) -> str:

@@ -115,8 +115,8 @@ NUMBERS = [
     Rule(rf"(\d{{1,9}}(?:,\d{{3}}){{0,2}})(?:st|nd|rd|th){WORD_END}", _ordinal),
     Rule(r"(10{1,3})s(?= of)", lambda found: f"{words(found[1]).removeprefix('one ')}s"),
     Rule(
-        rf"((?>(?:1[0-9]|20)[0-9]0|(?<={_AGE}|['’]|\d0s(?:,? and |,? or |, | to |[-–/]))[2-9]0"
-        rf"|[2-9]0(?=['’]s|s (?:music|and \d0s|fashion|style|rock|kid))))['’]?s{WORD_END}",
+        rf"((?:1[0-9]|20)[0-9]0|(?<={_AGE}|['’]|\d0s(?:,? and |,? or |, | to |[-–/]))[2-9]0"
+        rf"|[2-9]0(?=['’]s|s (?:music|and \d0s|fashion|style|rock|kid)))['’]?s{WORD_END}",
         _decade,
     ),
 ]
