@@ -46,6 +46,7 @@ ENGLISH = {
         1/2 tsp ⇒ half a teaspoon
         ⅓ cup ⇒ one third of a cup
         1/2-inch cubes ⇒ one half inch cubes
+        1/8" thick ⇒ one eighth inch thick
         5'11" ⇒ five feet eleven inches
         a 27" screen ⇒ a twenty-seven inch screen
         "Route 66" is long ⇒ Route sixty-six is long
@@ -56,6 +57,9 @@ ENGLISH = {
         call 911 ⇒ call nine one one
         call 112 people ⇒ call one hundred and twelve people
         call 101 friends ⇒ call one hundred and one friends
+        ring 111 now ⇒ ring one one one now
+        42 W 39th St ⇒ forty-two W thirty-ninth Street
+        HEAD~1 ⇒ HEAD tilde one
         code is 482913 ⇒ code is four eight two nine one three
         1-800-555-0142 ⇒ one, eight zero zero, five five five, zero one four two
         +44 20 7946 0958 ⇒ plus four four, two zero, seven nine four six, zero nine five eight
@@ -149,6 +153,9 @@ MANDARIN = {
     """,
     "codes": """
         拨打119 ⇒ 拨打一一九
+        取件码为8-2-3014 ⇒ 取件码为八,二,三零一四
+        手机128GB ⇒ 手机一百二十八吉字节
+        CA1501航班 ⇒ CA一五零一航班
         有119人 ⇒ 有一百一十九人
         0571-5550123 ⇒ 零五七一,五五五零一二三
         验证码是482913 ⇒ 验证码是四八二九一三
@@ -167,6 +174,8 @@ MANDARIN = {
         10-20% ⇒ 百分之十到百分之二十
         18°C-22°C ⇒ 十八摄氏度到二十二摄氏度
         5日-7日 ⇒ 五日到七日
+        满300-50 ⇒ 满三百减五十
+        二战（1939-1945） ⇒ 二战一九三九到一九四五
         10-3=7 ⇒ 十减三等于七
     """,
     "money and units": """

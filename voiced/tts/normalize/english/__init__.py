@@ -63,7 +63,8 @@ _SIGNS = [
     Rule(r"\|\|(?<=\w \|\|)(?= \w)", "or"),
     Rule(r"/(?:(?<=\d/)|(?<=\p{L}{2}/)(?=\d)|(?<=(?:[ `~]|/[\w.-]{1,30})/)(?=[\w.]))", "slash"),
     table({"°C": "degrees Celsius", "°F": "degrees Fahrenheit"}),
-    Rule(r"(?<=[ `])~(?=/)", "tilde"),
+    Rule(r"(?<=[ `])~(?=/)|(?<=\b[A-Z]{3,9})~(?=\d)", "tilde"),
+    Rule(r"(?<=°[CF] ?)/", "slash"),
 ]
 
 

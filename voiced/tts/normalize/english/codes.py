@@ -12,7 +12,7 @@ _CONTACT = rf"(?:{_CALL}|(?i:\b(?:text|phone|ring)))"
 _EMERGENCY = r"(?:9(?:11|88|99)|11[0129]|[2-8]11|101)"
 _LABEL = (
     r"(?i:\b(?:code|pin|otp|pass(?:code|word)|zip|postcode|ext\.?|extension|id|port|tel\.?|fax"
-    r"|flight|ending(?: in| with)?|(?:order|ticket|invoice|case) ?#"
+    r"|flight|reference|ending(?: in| with)?|(?:order|ticket|invoice|case) ?#"
     r"|(?:account|order|tracking|confirmation|reference|ticket|serial|card|phone|routing|policy)"
     r" (?:number|no\.))(?: is| was)?[ :#*`\x22]{0,5})"
 )
@@ -45,7 +45,7 @@ NUMBERS = [
         _groups,
     ),
     Rule(
-        rf"{_EMERGENCY}{_END}(?:(?<={_CALL}[^.\n]{{0,60}}|{_CONTACT} )"
+        rf"{_EMERGENCY}{_END}(?:(?<={_CALL}[^.\n]{{0,60}}|{_CONTACT} \d{{3}})"
         r"(?! [a-z]{3,12}s\b| people)"
         r"|(?<=911)(?= (?:call|operator|dispatch)))",
         _groups,

@@ -25,7 +25,7 @@ _POWER = r"(?:[²³]|(?:\^|(?<=[\d /][ck]?m|ft))[23](?!\d))"
 # What shows that it was none: "5 miners", "5$6", "7 % 3", "2 V-necks", "30 W Main Street".
 _NOT_A_UNIT = (
     r"(?<=\p{L})(?:[\p{L}'’]|(?<![hm])\d)|(?<=\p{Sc})\.?\d|(?<= %) \d"
-    r"|(?<=\d [A-Z])-\p{L}|(?<=\d W)\.? \p{Lu}\p{Ll}"
+    r"|(?<=\d [A-Z])-\p{L}|(?<=\d W)\.? (?:\p{Lu}\p{Ll}|\d{1,3}(?:st|nd|rd|th))"
 )
 
 _is_adjective = follows(r"(?:\b(?:an?|An)|(?:^|[.!?] )A) \*{0,2}(?:[\d.]{1,6}[-–])?")
@@ -111,14 +111,21 @@ def _scientific(found: Match) -> str:
     return f"{number(found[1])} times ten to the power of {sign}{words(found[3])}"
 
 
+def _closes_quotation(found: Match) -> bool:
+    mark = found[0][-1]
+    is_double = mark in '"”'
+    openings = r'(?<![\w.,!?])"(?=\S)|“' if is_double else r"(?<!\w)['‘](?=\S)"
+    line = f"{before(found)}{found[0][:-1]}".rpartition("\n")[2]
+    *earlier, last = regex.split(openings, line)
+    is_open = bool(earlier) and not regex.search('["”]' if is_double else r"['’]\B", last)
+    return is_open and mark not in "′″"
+
+
 def _prime(found: Match) -> str:
-    """Feet and inches, or minutes and seconds of arc, unless the mark closes a quotation."""
+    """Feet and inches, or minutes and seconds of arc."""
     amount, mark = found.groups()
     is_double = mark in '"″”'
-    openings = r'(?<![\w.,!?])"(?=\S)|“' if is_double else r"(?<!\w)['‘](?=\S)"
-    line = f"{before(found)}{amount}".rpartition("\n")[2]
-    *earlier, last = regex.split(openings, line)
-    if mark not in "′″" and earlier and not regex.search('["”]' if is_double else r"['’]\B", last):
+    if _closes_quotation(found):
         return number(amount)
     if _is_angle(found):
         return count(amount, "second(s)" if is_double else "minute(s)")
@@ -176,6 +183,10 @@ NUMBERS = [
 ]
 
 SIGNS = [
+    Rule(
+        rf"(?<=\d/\d\d?|{VULGAR_FRACTION})[\x22″”]",
+        lambda found: "" if _closes_quotation(found) else "inch",
+    ),
     Rule(
         r"/(?<=\p{N}[%¢]?(?:[ /]?[\p{L}²³]{1,12}){0,3} ?/)(?<!/[\w.-]{0,20}\d/| and/) ?"
         rf"(?P<unit>sq ft|\p{{L}}{{1,12}}+)(?P<power>{_POWER})?(?!\d)",
