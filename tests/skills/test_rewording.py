@@ -69,6 +69,7 @@ async def test_a_sum_that_is_not_read_is_kept_from_the_model(assistant, turns):
         ["How do you say it in French, what time is it?"],
         ["Set a timer for five minutes, I'm only joking."],
         ["I tried it, next."],
+        ["Give me a minute."],
         ["I'm 40, how many hours should I sleep after 2 night shifts?"],
         ["How long should I roast a 2 kilo chicken?"],
         [RICE, ELSE, "How long should I soak the rice?"],
