@@ -157,7 +157,10 @@ def megabytes(*processes):
 
 async def measure(served, clips, mode, count):
     async with AsyncExitStack() as stack:
-        await (await connect(stack, served, mode, 0)).converse([max(clips, key=_length)])
+        first = await connect(stack, served, mode, 0)
+        [turn] = await first.converse([max(clips, key=_length)])
+    if turn["latency_ms"] is None and not turn["cut_in"]:
+        sys.exit(f"The server did not answer. {first.errors} Its log:\n{served.log}")
     await asyncio.sleep(SETTLE_S)
     idle_mb = megabytes(served.process)
     rng = random.Random(0)
