@@ -20,8 +20,9 @@ import json
 import math
 import random
 import sys
+import tempfile
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,9 +30,11 @@ import aiohttp
 import numpy as np
 import soxr
 
-from benchmarks.referee import sound_card
+from benchmarks.referee import assistants, sound_card
+from benchmarks.referee.__main__ import CHAT_MODEL
 from benchmarks.referee.clips import KEY_LAG_S, KEY_LEAD_S, load
 from benchmarks.referee.room import AUDIBLE, ROOM_NOISE
+from tests.support.llm_servers import RealOllama
 from tests.support.server import Served
 from voiced.pcm import as_pcm16
 
@@ -197,16 +200,26 @@ def _length(clip):
     return len(clip.samples)
 
 
+def referees_config(stack):
+    """The daemon's settings in benchmarks.referee, so that the two figures can be compared."""
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    ollama = stack.enter_context(RealOllama(folder, CHAT_MODEL))
+    prompt = Path(assistants.__file__).with_name("system-prompt.txt").read_text(encoding="utf-8")
+    bench = assistants.Bench(False, ollama.url, ollama.model, prompt.strip())
+    return assistants.voiced(bench, "voiced", folder).command[-1]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("clips", nargs="+", type=Path, help="recordings, or .tsv tables of them")
-    parser.add_argument("--config", type=Path, help="the server's settings")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--config", type=Path, help="the server's settings")
+    which.add_argument("--as-referee", action="store_true", help="use its settings and Ollama")
     parser.add_argument("--mode", nargs="+", choices=("manual", "vad"), default=["manual", "vad"])
     parser.add_argument("--clients", nargs="+", type=int, default=[1, 2, 4, 8])
     parser.add_argument("--limit", type=int, help="use only the first N clips")
     args = parser.parse_args()
     clips = [as_sent(clip) for clip in load(args.clips)[: args.limit]]
-    options = ["--host", "127.0.0.1", *(["--config", args.config] if args.config else [])]
     for mode in args.mode:
         for count in args.clients:
             env = {
@@ -214,7 +227,10 @@ def main():
                 "VOICED_SERVER__MAX_SESSIONS": f"{count}",
                 "VOICED_SERVER__CACHE_SLOTS": f"{count}",
             }
-            with Served(env, *options) as served:
+            with ExitStack() as stack:
+                config = referees_config(stack) if args.as_referee else args.config
+                options = ["--host", "127.0.0.1", *(["--config", config] if config else [])]
+                served = stack.enter_context(Served(env, *options))
                 print(json.dumps(asyncio.run(measure(served, clips, mode, count))), flush=True)
 
 
