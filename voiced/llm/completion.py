@@ -76,10 +76,13 @@ class Completion:
         self._resets = window.resets
         self._rounds: list[ToolRound] = []
         self._stack = ExitStack()
+        self._generating = ExitStack()
 
     def __enter__(self) -> Self:
         self._resets = self._window.resets
-        self._stack.enter_context(self._scheduler.generating(self._chat, self._window))
+        self._stack.enter_context(self._chat.completions.hold())
+        self._stack.enter_context(self._generating)
+        self._generating.enter_context(self._scheduler.generating(self._chat, self._window))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -123,6 +126,7 @@ class Completion:
                         text += item
                         yield item
             if not calls:
+                self._generating.close()  # other chats need not wait until the reply is spoken
                 if not text:
                     raise self._no_answer()
                 return

@@ -265,8 +265,10 @@ class BackgroundScheduler:
 
     async def _prefill_current_windows(self) -> bool:
         for chat, window in self._slot_owners():
-            if window is chat.current and (
-                await self._prefill_slice(chat.prefiller) or await chat.prefill_interim()
+            if (
+                window is chat.current
+                and not chat.completions
+                and (await self._prefill_slice(chat.prefiller) or await chat.prefill_interim())
             ):
                 return True
         return False
