@@ -41,7 +41,16 @@ _AMERICAN = {
     "o": "ɔ",
     "ɾ": "T",
 }
-_BRITISH = {"əʊ": "Q", "eə": "ɛː", "(?<=[ʃʒsvz])ən(?![ˈˌ])": "ᵊn", "iə": "ɪə", "e": "A", "o": "ɔ"}
+_BRITISH = {
+    "əʊ": "Q",
+    "æ": "a",
+    r"ɪ\b": "i",
+    "eə": "ɛː",
+    "(?<=[ʃʒsvz])ən(?![ˈˌ])": "ᵊn",
+    "iə": "ɪə",
+    "e": "A",
+    "o": "ɔ",
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,7 @@ _ENGLISH_SAMPLE = (
 
 ACCENTS = {  # by the first letter of a voice's name
     "a": Accent("en-us", _ENGLISH | _AMERICAN, _ENGLISH_SAMPLE),
-    "b": Accent("en", _ENGLISH | _BRITISH, _ENGLISH_SAMPLE),
+    "b": Accent("en-gb-x-rp", _ENGLISH | _BRITISH, _ENGLISH_SAMPLE),
     "e": Accent(
         "es",
         {"tʃ": "ʧ", **_DIPHTHONGS, **_GLIDES},
