@@ -41,5 +41,5 @@ def namesakes(file: Path) -> list[Path]:
     """The files whose names start with this one's. Unlike a glob, fails on an unreadable folder."""
     try:
         return [each for each in file.parent.iterdir() if each.name.startswith(file.name)]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 from voiced import atomic, paths
 from voiced.errors import VoicedError
@@ -16,10 +15,8 @@ log = logging.getLogger(__name__)
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", None)
 _COMPANIONS = ("-journal", "-wal", "-shm", paths.DAMAGED)
 
-Result = TypeVar("Result")
 
-
-def transact(
+def transact[Result](
     file: Path, migrations: Sequence[str], work: Callable[[sqlite3.Connection], Result]
 ) -> Result:
     """Run `work` as one transaction. A damaged file is set aside, and an empty one takes over.
@@ -54,7 +51,7 @@ def erase(file: Path) -> None:
         ) from None
 
 
-def _transact(
+def _transact[Result](
     file: Path, migrations: Sequence[str], work: Callable[[sqlite3.Connection], Result]
 ) -> Result:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -43,9 +43,9 @@ class Engine:
         self,
         settings: Settings | None = None,
         *,
-        stt: "STT | None" = None,
-        llm: "LLM | None" = None,
-        tts: "TTS | None" = None,
+        stt: STT | None = None,
+        llm: LLM | None = None,
+        tts: TTS | None = None,
         vad: Callable[[], VAD] | None = None,
         turn_detector: TurnDetector | None = None,
         sessions: int = 1,
@@ -82,7 +82,7 @@ class Engine:
         await resources.aclose()
 
     @cached_property
-    def intents(self) -> "Intents | None":
+    def intents(self) -> Intents | None:
         """The grammar of the built-in commands, unless they are turned off."""
         if not self.settings.tools.builtin:
             return None
@@ -97,14 +97,14 @@ class Engine:
 
         return SileroVAD()
 
-    def new_wake_word(self, listen: ListenSettings) -> "WakeWord | None":
+    def new_wake_word(self, listen: ListenSettings) -> WakeWord | None:
         if listen.mode != "wake":
             return None
         from voiced.vad.wake_word import WakeWord
 
         return WakeWord(listen.wake_word)
 
-    async def stt(self) -> "STT":
+    async def stt(self) -> STT:
         from voiced.stt.loading import load_stt
 
         settings = self.settings
@@ -129,7 +129,7 @@ class Engine:
                 self._turn_detector = detector
             return self._turn_detector
 
-    async def classifier(self) -> "Classifier | None":
+    async def classifier(self) -> Classifier | None:
         """Tells requests from conversation, unless the built-in commands are turned off."""
         if not self.settings.tools.builtin:
             return None
@@ -140,7 +140,7 @@ class Engine:
                 self._classifier = await asyncio.to_thread(loading.load_classifier)
             return self._classifier
 
-    async def llm(self) -> "LLMPool":
+    async def llm(self) -> LLMPool:
         from voiced.llm.pool import LLMPool
 
         async with self._loading:

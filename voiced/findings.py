@@ -11,7 +11,7 @@ class Finding:
     remedy: str = ""
 
     @classmethod
-    def fault(cls, subject: str, sentence: str) -> "Finding":
+    def fault(cls, subject: str, sentence: str) -> Finding:
         """From an error's sentence: the cause, a semicolon, and the remedy."""
         cause, _, remedy = sentence.partition("; ")
         return cls(subject, False, cause, remedy)

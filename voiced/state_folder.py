@@ -71,7 +71,7 @@ def is_muted() -> bool:
     """Only the file's presence counts, so that no damage to it can open the microphone."""
     try:
         _mute_file().lstat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
     except OSError:
         return True

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
@@ -20,7 +19,6 @@ log = logging.getLogger(__name__)
 VERSION = 1
 RETRY_S = 2.0
 
-Content = TypeVar("Content", bound=BaseModel)
 Writing = asyncio.Future[OSError | None]
 
 
@@ -28,7 +26,7 @@ class _Header(BaseModel):
     version: int
 
 
-class StateFile(Generic[Content]):
+class StateFile[Content: BaseModel]:
     """Give the model a `version: Literal[1]`. A file of a later version is never touched."""
 
     def __init__(self, folder: Callable[[], Path], name: str, model: type[Content]) -> None:
@@ -46,9 +44,9 @@ class StateFile(Generic[Content]):
         """None if there is no file, a newer one, or a damaged one, which is set aside."""
         try:
             return self._model.model_validate_json(self.path.read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             pass
-        except (OSError, ValueError):
+        except OSError, ValueError:
             if self._is_newer():
                 log.warning("%s comes from a newer voiced, and is left alone.", self._name)
             else:
@@ -89,7 +87,7 @@ class StateFile(Generic[Content]):
         return False
 
 
-class RetryingStateFile(StateFile[Content]):
+class RetryingStateFile[Content: BaseModel](StateFile[Content]):
     """Tries the latest save again until it succeeds, as when a full disk is freed. Close it."""
 
     def __init__(self, folder: Callable[[], Path], name: str, model: type[Content]) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from voiced.errors import UsageError, VoicedError
 
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from wyoming.client import AsyncClient
     from wyoming.event import Event, Eventable
 
-Result = TypeVar("Result")
 
 CONNECT_S = 3.0
 ANSWER_S = 30.0  # for a whole answer
@@ -30,8 +29,8 @@ class WyomingClient:
         self._url = url
         self._setting = setting
 
-    async def request(
-        self, events: Iterable["Eventable"], handle: Callable[["Event"], Result | None]
+    async def request[Result](
+        self, events: Iterable[Eventable], handle: Callable[[Event], Result | None]
     ) -> Result:
         """Send `events`, and pass the answer's events to `handle` until it returns a result.
 
@@ -45,7 +44,7 @@ class WyomingClient:
                 return await self._read_answer(client, handle)
         except TimeoutError:
             raise self.timed_out() from None
-        except (OSError, asyncio.IncompleteReadError):
+        except OSError, asyncio.IncompleteReadError:
             raise self._broke_off() from None
         except VoicedError:
             raise
@@ -59,7 +58,7 @@ class WyomingClient:
     def timed_out(self) -> VoicedError:
         return self._fault("did not answer in time", "restart it")
 
-    async def _connect(self) -> "AsyncClient":
+    async def _connect(self) -> AsyncClient:
         from wyoming.client import AsyncClient
 
         client = AsyncClient.from_uri(self._url)
@@ -73,8 +72,8 @@ class WyomingClient:
         _limit(client._reader, _LARGEST_ANSWER)
         return client
 
-    async def _read_answer(
-        self, client: "AsyncClient", handle: Callable[["Event"], Result | None]
+    async def _read_answer[Result](
+        self, client: AsyncClient, handle: Callable[[Event], Result | None]
     ) -> Result:
         while event := await client.read_event():
             if event.type == "error":

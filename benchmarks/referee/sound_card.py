@@ -22,7 +22,7 @@ def process(command: list[str], **options) -> Iterator[subprocess.Popen]:
             try:
                 os.killpg(child.pid, sig)
                 child.wait(5)
-            except (ProcessLookupError, subprocess.TimeoutExpired):
+            except ProcessLookupError, subprocess.TimeoutExpired:
                 continue
 
 

@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 from faster_whisper.vad import get_vad_model
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 
 from tests.support.rooms import ROOMS, filtered, laid_out
 from tests.support.sound_server import SoundServer

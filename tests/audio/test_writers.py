@@ -43,7 +43,7 @@ def test_the_ending_chooses_the_format(tmp_path, monkeypatch, caplog, name, cont
     write(name)
     with av.open(tmp_path / name) as written:
         assert container in written.format.name.split(",")
-        assert written.streams.audio[0].codec.canonical_name == codec
+        assert written.streams.audio[0].cctx.codec.canonical_name == codec
     samples = files.read(name)
     assert len(samples) / RATE == pytest.approx(1, abs=0.1)
     assert level_db(samples) == pytest.approx(level_db(TONE), abs=0.7)

@@ -87,7 +87,7 @@ def in_a_terminal(login):
 
 
 def as_a_service(login):
-    shell("cd voiced && uv tool install -q .")
+    shell("cd voiced && uv tool install -q --python 3.14 .")
     told = shell("~/.local/bin/voiced service install")
     require("takes over" in told, f"`service install` overlooked the terminal: {told}")
     keys(f"+alt f4 -alt 3 {CONFIRM_CLOSING[login.desktop]}")

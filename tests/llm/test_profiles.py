@@ -12,7 +12,7 @@ async def test_profiles_share_prefix_and_history_byte_for_byte(any_server, chat_
         for profile in (None, "poet", "poet", "shell", None):
             assert (await take_turn(chat, "Hi", profile=profile))[0].cache == "hit"
     prompts = [rendered(body).encode() for body in any_server.questions]
-    assert all(map(bytes.startswith, prompts[1:], prompts))
+    assert all(map(bytes.startswith, prompts[1:], prompts, strict=False))
     assert contents(any_server.questions[-1])[1::2] == [
         "Hi",
         "[Instructions from now on: Rhyme.]\nHi",

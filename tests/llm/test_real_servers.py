@@ -276,7 +276,7 @@ async def test_ollama_answers_a_message_that_it_got_in_slices(chat_on, ollama, m
         assert await text_of(chat.complete(text))
     assert len(sent[0]) < len(text) / 2
     assert sent[-1] == text
-    assert all(map(str.startswith, sent[1:], sent))
+    assert all(map(str.startswith, sent[1:], sent, strict=False))
 
 
 async def test_two_chats_talk_at_once_and_each_hits_the_cache(pool_on, embedded, caplog):

@@ -55,7 +55,7 @@ def tiny():
 def speech(tmp_path_factory):
     import wave
 
-    from piper import PiperVoice, SynthesisConfig
+    from piper_tts import PiperVoice, SynthesisConfig
 
     file = tmp_path_factory.mktemp("speech") / "question.wav"
     voice = PiperVoice.load(models.voice_file("en_US-ljspeech-medium"))

@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = "==3.14.*"
 # dependencies = ["pipecat-ai[openai]==1.14.0"]
 # ///
 """Pipecat's Realtime service, with standard input for a microphone.

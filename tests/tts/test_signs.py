@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import regex
-from piper.phonemize_espeak import EspeakPhonemizer
+from piper_tts.phonemize_espeak import EspeakPhonemizer
 
 from tests.support.reading import said, words
 from voiced.config.sections.speak import SpeakSettings

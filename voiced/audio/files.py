@@ -120,7 +120,7 @@ def _open(file: BinaryIO) -> InputContainer:
     file.seek(0)
     name, options = _big_endian_wav(file.read(_HEAD_BYTES)) or (None, _CONFINED)
     file.seek(0)
-    return av.open(file, "r", name, options, metadata_errors="ignore")
+    return av.open(file, "r", format=name, options=options)
 
 
 def _big_endian_wav(head: bytes) -> tuple[str, dict[str, str]] | None:

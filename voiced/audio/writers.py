@@ -45,7 +45,7 @@ _BITS_A_SECOND = 64_000
 _UNKNOWN_SIZE = 0x7FFF_F000  # what other programs put in a WAV header on a pipe
 
 
-def open_writer(path: Path | str, rate: int) -> "AudioWriter":
+def open_writer(path: Path | str, rate: int) -> AudioWriter:
     """The string "-" is standard output. That, and a file with an unknown ending, gets WAV."""
     ending = Path(path).suffix.lower()
     if ending in _FORMATS:
@@ -204,8 +204,8 @@ class _Pipe(BytesIO):
 def _add_stream(container: OutputContainer, codec: str, rate: int) -> av.AudioStream:
     added = container.add_stream(codec, _OPUS_RATE if codec == "libopus" else rate)
     stream = cast(av.AudioStream, added)
-    stream.layout = "mono"
-    stream.bit_rate = _BITS_A_SECOND
+    stream.cctx.layout = "mono"
+    stream.cctx.bit_rate = _BITS_A_SECOND
     return stream
 
 

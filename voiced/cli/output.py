@@ -9,7 +9,7 @@ from voiced.errors import VoicedError
 from voiced.text import printable
 
 
-def add_json_option(parser: "argparse._ActionsContainer") -> None:
+def add_json_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 

@@ -4,14 +4,12 @@ import asyncio
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from voiced.control import remote_turn
 from voiced.control.address import NoDaemonError
 from voiced.errors import NotReadyError, VoicedError
 from voiced.events import Event, TurnEnded
-
-Result = TypeVar("Result")
 
 # The settings that decide how a text is spoken.
 SPEECH_SETTINGS = ("speak", "audio.output", "audio.buffer_ms", "listen.language", "speed")
@@ -44,7 +42,7 @@ def require_whole(report: TurnEnded) -> None:
         raise VoicedError("The turn was cut short: it was stopped or interrupted.")
 
 
-async def failing_on_signals(work: Coroutine[Any, Any, Result]) -> Result:
+async def failing_on_signals[Result](work: Coroutine[Any, Any, Result]) -> Result:
     """So that half a reply on standard output is never taken for a whole one."""
     loop = asyncio.get_running_loop()
     task = asyncio.create_task(work)

@@ -54,7 +54,7 @@ def expire_history(config: Path | None) -> None:
 
         with StateLock(patience_s=0):
             expire_stored(lambda: 0 if config else _default_lifetime())
-    except (StateInUseError, OSError):
+    except StateInUseError, OSError:
         pass
     except VoicedError as error:
         complain(error)
@@ -72,7 +72,7 @@ def _default_lifetime() -> float:
             if file.exists() and _OTHER_SETTINGS.search(file.read_text(errors="replace")):
                 return 0
         return load().llm.forget_after_minutes
-    except (OSError, VoicedError):
+    except OSError, VoicedError:
         return 0
 
 

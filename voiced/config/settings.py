@@ -57,7 +57,7 @@ class Settings(Section):
         def __init__(self, **sections: Section | dict[str, Any]) -> None: ...
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str] | None = None) -> "Settings":
+    def load(cls, file: str | os.PathLike[str] | None = None) -> Settings:
         """The settings from `file`, or else the user's own file, and from VOICED_ variables."""
         from voiced.config.loading import load  # it imports this module
 

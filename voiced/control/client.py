@@ -69,7 +69,7 @@ def send(connection: socket.socket, message: JsonLine) -> None:
         raise LostDaemonError from None
 
 
-def _exchange(message: JsonLine, patient: bool = False) -> Generator[JsonLine, None, None]:
+def _exchange(message: JsonLine, patient: bool = False) -> Generator[JsonLine]:
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
         send(connection, message)
         try:

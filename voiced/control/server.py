@@ -57,7 +57,7 @@ class ControlServer:
         client.add_done_callback(self._clients.discard)
         client.add_done_callback(lambda _: writer.close())
 
-    async def _serve(self, client: "_Connection") -> None:
+    async def _serve(self, client: _Connection) -> None:
         try:
             command = await client.read_command()
             if isinstance(command, protocol.SettingsCommand):
@@ -79,7 +79,7 @@ class ControlServer:
                     "leave out --config, or start the daemon with that file."
                 )
 
-    async def _answer(self, command: protocol.AnyCommand, client: "_Connection") -> None:
+    async def _answer(self, command: protocol.AnyCommand, client: _Connection) -> None:
         session = self._controls.session
         match command:
             case protocol.AskCommand():
@@ -121,7 +121,7 @@ class ControlServer:
             case protocol.PlainCommand():
                 await getattr(self._controls, command.command)()
 
-    async def _follow(self, only: Container[str], client: "_Connection") -> None:
+    async def _follow(self, only: Container[str], client: _Connection) -> None:
         def forward(event: Event) -> None:
             if not only or type(event).__name__ in only:
                 client.send(event.as_json())
@@ -131,7 +131,7 @@ class ControlServer:
             await client.wait_until_gone()
 
 
-async def _stream(turn: TurnHandle, only: Container[str], client: "_Connection") -> None:
+async def _stream(turn: TurnHandle, only: Container[str], client: _Connection) -> None:
     """Send the turn's own events. It is cancelled if the client goes away."""
     departure = asyncio.create_task(client.wait_until_gone())
     departure.add_done_callback(lambda _: turn.cancel())

@@ -49,7 +49,7 @@ def _start(application: Application) -> bool:
             start_new_session=True,
         )
         return process.wait(WATCH_S) == 0
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     except subprocess.TimeoutExpired:
         threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie

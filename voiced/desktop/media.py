@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import Literal, NoReturn, TypeVar
+from typing import Literal, NoReturn
 
 from dbus_fast import DBusError, Variant
 from dbus_fast.aio import MessageBus
@@ -19,7 +19,6 @@ from voiced.statefile import StateFile
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 TIMEOUT_S = 1.0  # for one player or for the bus
 FIRST_RETRY = 1.0
@@ -205,7 +204,7 @@ async def _players(connection: MessageBus) -> list[Remote]:
     ]
 
 
-async def _each(
+async def _each[T](
     players: Iterable[Remote], ask: Callable[[Remote], Awaitable[T]], timeout_s: float = TIMEOUT_S
 ) -> dict[Remote, T]:
     """The answers of those that give a usable one in time."""

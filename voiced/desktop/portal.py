@@ -24,7 +24,7 @@ _REGISTRY = "org.freedesktop.host.portal.Registry"
 
 
 @asynccontextmanager
-async def connected(name: str, *, anonymous: bool = False) -> AsyncIterator["Portal"]:
+async def connected(name: str, *, anonymous: bool = False) -> AsyncIterator[Portal]:
     """The portal `name`. The desktop files its permissions under voiced, unless `anonymous`."""
     try:
         async with session_bus() as connection:

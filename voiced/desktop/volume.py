@@ -5,14 +5,12 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
 from voiced.audio.device.discovery import sound_server
 from voiced.skills.desktop.interface import Volume
-
-T = TypeVar("T")
 
 TIMEOUT_S = 3.0
 
@@ -33,7 +31,7 @@ def others_are_playing() -> Awaitable[bool | None]:
     return _on_server(_others_are_playing)
 
 
-def _on_server(job: Callable[[Any, Any], T]) -> Awaitable[T | None]:
+def _on_server[T](job: Callable[[Any, Any], T]) -> Awaitable[T | None]:
     """`job` gets the server and its default sink. None if there is none, or no answer in time."""
     deadline = time.monotonic() + TIMEOUT_S
 

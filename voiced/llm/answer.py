@@ -33,10 +33,10 @@ class AnswerReader:
 
     async def read(
         self,
-        stream: AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd, None],
+        stream: AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd],
         backend: Backend,
         max_tokens: int,
-    ) -> AsyncGenerator[str | RawToolCall | StreamEnd, None]:
+    ) -> AsyncGenerator[str | RawToolCall | StreamEnd]:
         """The answer ends at `max_tokens`, even if the server was given more for reasoning."""
         pieces = size = 0
         async with aclosing(self._without_reasoning(stream, backend)) as items:
@@ -55,9 +55,9 @@ class AnswerReader:
 
     async def _without_reasoning(
         self,
-        stream: AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd, None],
+        stream: AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd],
         backend: Backend,
-    ) -> AsyncGenerator[str | RawToolCall | StreamEnd, None]:
+    ) -> AsyncGenerator[str | RawToolCall | StreamEnd]:
         told = backend.reply_start
         start = told if told == "reasoning" else self._seen or told
         reasoning = ReasoningFilter(start)

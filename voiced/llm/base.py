@@ -59,7 +59,7 @@ class LLM(ABC):
     @abstractmethod
     def stream(
         self, messages: Sequence[ChatMessage], max_tokens: int
-    ) -> AsyncGenerator[str | ToolCall | Usage, None]:
+    ) -> AsyncGenerator[str | ToolCall | Usage]:
         """Yield the reply as text, and optionally tool calls and one Usage.
 
         The generator is closed when the turn is cancelled, or after `max_tokens` pieces of text.

@@ -177,7 +177,7 @@ class ModelClient:
 
     async def _stream(
         self, prompt: Prompt, max_tokens: int
-    ) -> AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd, None]:
+    ) -> AsyncGenerator[str | Unspoken | RawToolCall | StreamEnd]:
         """All that the model sends, inline reasoning included, then a StreamEnd."""
         backend = await self.ready()
         # History may hold images from before a change of model.

@@ -107,7 +107,7 @@ class Completion:
         """Go on from an exchange of the history that ended in tool calls. `record` replaces it."""
         self._asked = exchange
 
-    async def stream(self) -> AsyncGenerator[str, None]:
+    async def stream(self) -> AsyncGenerator[str]:
         """The text of one round, which then sets `tool_calls`. Closing this ends the request."""
         if self.sent_at is None:
             self.sent_at = asyncio.get_running_loop().time()
@@ -166,7 +166,7 @@ class Completion:
         rounds = (*self._asked.rounds, *(round_.for_history() for round_ in self._rounds))
         return replace(self._asked, rounds=rounds)
 
-    async def _request(self) -> AsyncGenerator[str | RawToolCall, None]:
+    async def _request(self) -> AsyncGenerator[str | RawToolCall]:
         """One request, with a second try if nothing of the first has been passed on."""
         if self._chat.give_way:
             await self._chat.give_way()
@@ -179,12 +179,12 @@ class Completion:
                         begun = True
                         yield item
                 return
-            except (BrokenStreamError, UnreachableError):
+            except BrokenStreamError, UnreachableError:
                 if last_try or begun:  # never say anything twice
                     raise
             await asyncio.sleep(RETRY_PAUSE)
 
-    async def _with_history_that_fits(self) -> AsyncGenerator[str | RawToolCall, None]:
+    async def _with_history_that_fits(self) -> AsyncGenerator[str | RawToolCall]:
         """Our count of tokens is an estimate, so the server may want a shorter history still."""
         window = self._window
         asked = self._exchange()
@@ -216,7 +216,7 @@ class Completion:
         if not was_loaded and backend.allows_prefill:
             self._note_cache(COLD)
 
-    async def _answer(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall, None]:
+    async def _answer(self, prompt: Prompt) -> AsyncGenerator[str | RawToolCall]:
         client = self._window.client
         if report := await self._chat.prefillers[self._window].prefill_long_message(prompt):
             self._note_cache(report)

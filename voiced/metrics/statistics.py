@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from voiced import paths
-from voiced.database import Result, transact
+from voiced.database import transact
 from voiced.errors import VoicedError
 from voiced.events import Event, TurnEnded
 from voiced.metrics.stages import STAGES
@@ -70,5 +70,5 @@ def _record(row: Sequence[object]) -> None:
         log.warning("This turn is missing from the statistics. %s", error)
 
 
-def _transact(work: Callable[[sqlite3.Connection], Result]) -> Result:
+def _transact[Result](work: Callable[[sqlite3.Connection], Result]) -> Result:
     return transact(_file(), MIGRATIONS, work)

@@ -181,7 +181,7 @@ def _root(role: Role) -> Path:
 def _read_manifest(folder: Path) -> Manifest | None:
     try:
         manifest = Manifest(**json.loads((folder / MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
     return manifest if manifest.is_plausible() else None
 

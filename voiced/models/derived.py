@@ -69,7 +69,7 @@ class DerivedFiles:
         try:
             record = json.loads((self.folder / _RECORD).read_bytes())
             return (Path(record["source"]), dict(record["crc32"])) if record["crc32"] else None
-        except (OSError, ValueError, TypeError, KeyError):
+        except OSError, ValueError, TypeError, KeyError:
             return None
 
 

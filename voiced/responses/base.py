@@ -20,7 +20,7 @@ Record = Callable[[str, bool], None]
 class Previous:
     """What the last turn means for the next request."""
 
-    follow_up: "FollowUp | None" = None
+    follow_up: FollowUp | None = None
     was_chat: bool = False
     was_role_play: bool = False
 
@@ -38,7 +38,7 @@ class TurnOutput(Protocol):
 
     is_silent: bool
 
-    async def write(self, text: str | AsyncGenerator[str, None]) -> None:
+    async def write(self, text: str | AsyncGenerator[str]) -> None:
         """Show and speak more of the reply. A generator may raise TruncatedTextError."""
 
     async def announce(self, text: str) -> None:
@@ -67,7 +67,7 @@ class Response(ABC):
     is_repeatable = True  # whether its text becomes the session's last reply
     is_chat = False  # whether the language model wrote it
     is_role_play = False  # whether the model speaks as someone else
-    follow_up: "FollowUp | None" = None  # known once it has run
+    follow_up: FollowUp | None = None  # known once it has run
     needs_audio = False  # whether `finish` wants the reply's sounds
     is_played_elsewhere = False  # whether another process plays it, unknown to the echo canceller
 

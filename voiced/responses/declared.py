@@ -17,7 +17,7 @@ class DeclaredResponse(Response):
     """Says what the command printed."""
 
     def __init__(
-        self, prepare: Callable[[], "PreparedCall"], phrases: Phrases, record: Record
+        self, prepare: Callable[[], PreparedCall], phrases: Phrases, record: Record
     ) -> None:
         self._prepare = prepare
         self._phrases = phrases

@@ -36,7 +36,7 @@ class LLMResponse(Response):
         completion: Completion,
         request: Request,
         language: str,
-        prepare_call: Callable[[str, dict[str, Any]], "PreparedCall"],
+        prepare_call: Callable[[str, dict[str, Any]], PreparedCall],
         voice: str | None,
         *,
         record: Record,
@@ -107,7 +107,7 @@ class LLMResponse(Response):
         elif not self._has_told_result:
             await turn.write(self._phrases["not_done"])
 
-    async def _tokens(self) -> AsyncGenerator[str, None]:
+    async def _tokens(self) -> AsyncGenerator[str]:
         """One round of the completion."""
         completion, guard = self._completion, self._guard
         self._guard = None  # a later round follows a call, whose result decides

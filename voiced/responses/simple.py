@@ -19,7 +19,7 @@ Dictate = Callable[[str, str | None], Awaitable[None]]
 class SkillResponse(Response):
     """Runs a skill's action, and says its outcome."""
 
-    def __init__(self, action: "Action", record: Record, previous: Previous) -> None:
+    def __init__(self, action: Action, record: Record, previous: Previous) -> None:
         self.is_repeatable = action.is_repeatable
         self._action = action
         self._record = record

@@ -15,7 +15,7 @@ SLOW_CALL_S = 1.5
 
 
 async def call_tool(
-    turn: TurnOutput, call: "PreparedCall", phrases: Phrases, set_result: Callable[[str], None]
+    turn: TurnOutput, call: PreparedCall, phrases: Phrases, set_result: Callable[[str], None]
 ) -> bool:
     """Whether it succeeded. The turn can be cancelled at any await, so the result is kept true."""
     set_result("Not run: the user did not allow it.")
@@ -38,7 +38,7 @@ async def call_tool(
     return succeeded
 
 
-async def _is_approved(turn: TurnOutput, call: "PreparedCall", phrases: Phrases) -> bool:
+async def _is_approved(turn: TurnOutput, call: PreparedCall, phrases: Phrases) -> bool:
     if turn.is_silent:  # the key approves only what was heard
         await turn.announce(call.read_back)
     else:
@@ -46,7 +46,7 @@ async def _is_approved(turn: TurnOutput, call: "PreparedCall", phrases: Phrases)
     return await turn.request_approval(call.read_back)
 
 
-async def _run(call: "PreparedCall", set_result: Callable[[str], None]) -> bool:
+async def _run(call: PreparedCall, set_result: Callable[[str], None]) -> bool:
     try:
         set_result(await call.run())
     except VoicedError as error:

@@ -1,7 +1,6 @@
 """Refusals and failures as OpenAI's clients read them: {"error": {"message": ...}}."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
@@ -9,8 +8,6 @@ from pydantic import BaseModel, ValidationError
 
 from voiced.errors import UsageError, VoicedError, explained
 from voiced.server.limits import BusyError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class RequestError(VoicedError):
@@ -25,7 +22,7 @@ class RequestError(VoicedError):
         self.param = param
 
 
-def validated(model: type[Model], fields: bytes | Mapping[str, object]) -> Model:
+def validated[Model: BaseModel](model: type[Model], fields: bytes | Mapping[str, object]) -> Model:
     """Bytes are JSON."""
     try:
         if isinstance(fields, bytes):
@@ -48,7 +45,7 @@ async def as_json_errors(request: web.Request, handler: Handler) -> web.StreamRe
         if allowed := error.headers.get(hdrs.ALLOW):
             response.headers[hdrs.ALLOW] = allowed
         return response
-    except (web.HTTPException, ConnectionError):  # a redirect, or a client that has gone
+    except web.HTTPException, ConnectionError:  # a redirect, or a client that has gone
         raise
     except Exception as error:
         response = _response(_as_request_error(explained(error)))

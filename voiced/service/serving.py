@@ -45,7 +45,7 @@ async def serve(settings: Settings) -> None:
             systemd.stopping()
 
 
-def _print_address(server: "Server") -> None:
+def _print_address(server: Server) -> None:
     if not journal.is_journal(sys.stdout):
         print(server.page_url, flush=True)
     elif not server.has_fixed_token:

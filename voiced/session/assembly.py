@@ -45,9 +45,9 @@ class Answering:
     persistent: bool
     first_profile: str | None
     dictate: Dictate | None
-    desktop: "Desktop | None"
+    desktop: Desktop | None
     relayed: bool
-    steering: "Steering | None"
+    steering: Steering | None
 
 
 class Assembly:
@@ -82,8 +82,8 @@ class Assembly:
         return InputMonitor(engine.new_vad(), wake_word, self._bus)
 
     async def router(
-        self, stack: AsyncExitStack, session: "Conversation", answering: Answering
-    ) -> "Router":
+        self, stack: AsyncExitStack, session: Conversation, answering: Answering
+    ) -> Router:
         from voiced.responses.reply_cache import ReplyCache
         from voiced.responses.router import Router
         from voiced.responses.skill_tools import skill_tools
@@ -117,9 +117,9 @@ class Assembly:
     async def machine(
         self,
         monitor: InputMonitor | None,
-        router: "Router | None",
+        router: Router | None,
         audio_out: AudioOutput | None,
-        steering: "Steering | None",
+        steering: Steering | None,
     ) -> StateMachine:
         engine = self._engine
         settings = self._settings
@@ -165,7 +165,7 @@ class Assembly:
         )
 
     async def _skills(
-        self, stack: AsyncExitStack, session: "Conversation", answering: Answering
+        self, stack: AsyncExitStack, session: Conversation, answering: Answering
     ) -> Dispatcher:
         settings = self._settings
         if not (settings.tools.builtin and self._engine.intents):

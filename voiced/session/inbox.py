@@ -38,8 +38,8 @@ class Submit:
     """Queue a turn that was not spoken. Without a response, the router chooses one."""
 
     request: Request
-    events: "TurnEvents"
-    response: "Response | None" = None
+    events: TurnEvents
+    response: Response | None = None
 
 
 @dataclass(frozen=True)
@@ -104,18 +104,18 @@ class RecognitionDone:
 
 @dataclass(frozen=True)
 class FirstSound:
-    turn: "AgentTurn"
+    turn: AgentTurn
     at: float
 
 
 @dataclass(frozen=True)
 class ApprovalNeeded:
-    approval: "Approval"
+    approval: Approval
 
 
 @dataclass(frozen=True)
 class TurnDone:
-    turn: "AgentTurn"
+    turn: AgentTurn
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Listener:
         microphone: MicrophoneControl,
         stt: STT,
         turn_taking: TurnTaking,
-        router: "Router",
+        router: Router,
         turns: TurnScheduler,
         inbox: Inbox,
     ) -> None:

@@ -25,7 +25,7 @@ RETRY_S = 30
 
 async def precache(
     settings: Settings,
-    router: "Router",
+    router: Router,
     speech: SpeechOutput,
     bus: Bus,
     is_busy: Callable[[], bool],
@@ -77,7 +77,7 @@ class _Recorder:
             recording = Recording(self._text, await self._synthesise())
             self._response.finish(recording, interrupted=False)
 
-    async def write(self, text: str | AsyncGenerator[str, None]) -> None:
+    async def write(self, text: str | AsyncGenerator[str]) -> None:
         if isinstance(text, str):
             self._text += text
             return
@@ -106,7 +106,7 @@ class _Recorder:
         sounds = []
         length_s = 0.0
 
-        async def tokens() -> AsyncGenerator[str, None]:
+        async def tokens() -> AsyncGenerator[str]:
             yield self._text
 
         speech = self._speech.synthesise(tokens(), lambda: length_s, self._response.voice, None)

@@ -3,13 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from voiced.events import Event, StateChanged
 from voiced.pcm import Samples
 from voiced.stt.base import STT, STTHints, STTStream, Transcription
-
-Result = TypeVar("Result")
 
 LONGEST_WAIT_S = 10.0  # a dictation, or a slow tool, must not silence everyone else
 
@@ -44,7 +41,9 @@ class Priority:
                 async with asyncio.timeout_at(self._deadline):
                     await self._free.wait()
 
-    async def run(self, work: Callable[[], Awaitable[Result]], *, cancellable: bool) -> Result:
+    async def run[Result](
+        self, work: Callable[[], Awaitable[Result]], *, cancellable: bool
+    ) -> Result:
         """Wait, then do the work. If it is cancellable, a turn stops it, and it starts again."""
         while True:
             await self.wait()
@@ -73,7 +72,7 @@ class LowPrioritySTT(STT):
     def stream(self) -> STTStream:
         return _LowPriorityStream(self, self._stt.stream())
 
-    async def run(self, work: Callable[[], Awaitable[Result]]) -> Result:
+    async def run[Result](self, work: Callable[[], Awaitable[Result]]) -> Result:
         return await self._priority.run(work, cancellable=self._stt.cancellable)
 
 

@@ -69,10 +69,10 @@ class Session:
         answers: bool = True,
         first_profile: str | None = None,
         dictate: Dictate | None = None,
-        desktop: "Desktop | None" = None,
+        desktop: Desktop | None = None,
         relayed: bool = False,
         gives_way_to: Priority | None = None,
-        steering: "Steering | None" = None,
+        steering: Steering | None = None,
         bus: Bus | None = None,
     ) -> None:
         if any(isinstance(each, str) and each != "default" for each in (audio_in, audio_out)):
@@ -318,7 +318,7 @@ class Session:
         stack.push_async_callback(asyncio.wait, [task])
         stack.callback(task.cancel)
 
-    def _sound_card(self, *, listen: bool, speak: bool, hands_free: bool) -> "SoundCard":
+    def _sound_card(self, *, listen: bool, speak: bool, hands_free: bool) -> SoundCard:
         from voiced.audio.device.sound_card import SoundCard
 
         return SoundCard(

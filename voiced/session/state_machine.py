@@ -37,7 +37,7 @@ class StateMachine:
         microphone: MicrophoneControl,
         listener: Listener | None,
         turns: TurnScheduler,
-        router: "Router | None",
+        router: Router | None,
         speech: SpeechOutput,
         last_reply: LastReply,
         alerts: Alerts,

@@ -46,7 +46,7 @@ class Action:
         return cls(run, is_complete=is_complete)
 
     @classmethod
-    def refusing(cls, reply: str) -> "Action":
+    def refusing(cls, reply: str) -> Action:
         return replace(cls.answering(lambda: Outcome(reply, succeeded=False)), is_refusal=True)
 
 

@@ -35,7 +35,7 @@ def local_zone() -> tzinfo:
         with suppress(ZoneInfoNotFoundError, ValueError):
             return ZoneInfo(setting)
         return _zone_from(_EMPTY_ZONE + f"\n{setting}\n".encode())  # as in "CET-1CEST,M3.5.0,..."
-    except (OSError, ValueError, struct.error):
+    except OSError, ValueError, struct.error:
         return UTC
 
 
@@ -81,7 +81,7 @@ def _conventions(name: str) -> Conventions:
 
     try:
         locale = Locale.parse(name)
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         return Conventions()
     time = locale.time_formats["short"].format
     date = locale.date_formats["long"].format

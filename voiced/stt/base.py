@@ -55,7 +55,7 @@ class STT(ABC):
     async def transcribe(self, samples: Samples, hints: STTHints) -> Transcription:
         """Transcribe up to 30 seconds of 16 kHz audio."""
 
-    def stream(self) -> "STTStream":
+    def stream(self) -> STTStream:
         """Start transcribing one utterance."""
         return STTStream(self)
 

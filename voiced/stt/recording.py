@@ -76,6 +76,6 @@ def _phrases(samples: Samples) -> Iterator[_Phrase]:
     runs = [spoken]
     if spoken[-1] - spoken[0] > _LONGEST_UNSPLIT:
         runs = np.split(spoken, np.flatnonzero(np.diff(spoken) > _PAUSE) + 1)
-    cuts = [0, *((one[-1] + other[0]) // 2 for one, other in pairwise(runs)), len(samples)]
+    cuts = [0, *(int(one[-1] + other[0]) // 2 for one, other in pairwise(runs)), len(samples)]
     for run, (start, end) in zip(runs, pairwise(cuts), strict=True):
         yield samples[max(run[0] - _MARGIN, start) : min(run[-1] + _MARGIN, end)], run

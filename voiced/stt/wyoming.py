@@ -51,7 +51,7 @@ class WyomingSTT(STT):
             AudioStop(),
         ]
 
-        def handle(event: "Event") -> tuple[str, str] | None:
+        def handle(event: Event) -> tuple[str, str] | None:
             if not Transcript.is_type(event.type):
                 return None
             transcript = Transcript.from_event(event)

@@ -52,7 +52,7 @@ class Toolbox:
     async def __aexit__(self, *_: object) -> None:
         await asyncio.gather(*(server.aclose() for server in self._servers))
 
-    def for_session(self, settings: ToolsSettings, tools: Iterable[Tool]) -> "Toolbox":
+    def for_session(self, settings: ToolsSettings, tools: Iterable[Tool]) -> Toolbox:
         """A copy with the commands and servers that `settings` still has, and further tools.
 
         It shares this one's servers.
@@ -82,7 +82,7 @@ class Toolbox:
 
     def prepare(
         self, name: str, arguments: Json, names: Sequence[str] | None = None
-    ) -> "PreparedCall":
+    ) -> PreparedCall:
         """Checks a call without running it. Give the `names` that `schemas` was given."""
         tools = self._chosen(names)
         if name not in tools:

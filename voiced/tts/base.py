@@ -27,7 +27,7 @@ class TTS(ABC):
         on the TTS thread, one call at a time.
         """
 
-    def stream(self) -> "SynthesisStream":
+    def stream(self) -> SynthesisStream:
         """Starts the synthesis of one reply. It must not block."""
         return _ClauseStream(self)
 

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import accumulate
 
 import numpy as np
-from piper import PiperConfig, PiperVoice
-from piper.config import PhonemeType
+from piper_tts import PiperConfig, PiperVoice
+from piper_tts.config import PhonemeType
 
 from voiced.tts.words import FULL_STOPS, Chunk, Word, as_text
 

@@ -25,7 +25,7 @@ def load_session(file: Path, threads: int = 1) -> InferenceSession:
     return InferenceSession(file, options, providers=_PROVIDERS)
 
 
-def save_simplified(model: "ModelProto", file: Path) -> None:
+def save_simplified(model: ModelProto, file: Path) -> None:
     """Spares every later start the work of simplifying the graph."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC

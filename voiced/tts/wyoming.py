@@ -78,7 +78,7 @@ class WyomingTTS(IncrementalTTS):
 
         converter = AudioChunkConverter(width=2)  # its own downmix adds channels, and clips
 
-        def handle(event: "Event") -> bool | None:
+        def handle(event: Event) -> bool | None:
             if AudioChunk.is_type(event.type):
                 audio = converter.convert(AudioChunk.from_event(event))
                 if audio.rate not in _SAMPLE_RATES:

@@ -36,11 +36,11 @@ _FULL_STOP = -3.7
 class FusedTurnDetector(TurnDetector):
     """A logistic regression over `signals`. It waits longer if it has no Smart Turn."""
 
-    def __init__(self, smart_turn: "SmartTurn | None") -> None:
+    def __init__(self, smart_turn: SmartTurn | None) -> None:
         self._smart_turn = smart_turn
         self._weights: dict[str, Weights] = json.loads(WEIGHTS_FILE.read_bytes())
 
-    def use(self, smart_turn: "SmartTurn") -> None:
+    def use(self, smart_turn: SmartTurn) -> None:
         self._smart_turn = smart_turn
 
     async def end_probability(self, pause: Pause) -> float:

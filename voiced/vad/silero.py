@@ -35,7 +35,7 @@ class SileroVAD(VAD):
         self._skipped: deque[tuple[Samples, float]] = deque(maxlen=_HISTORY)  # with its gain
         self._gain = float(_MOST_GAIN)
         self._levels = np.zeros((_HISTORY, len(_BANDS) + 1))
-        self._power = np.zeros(len(_BANDS))
+        self._power: Samples = np.zeros(len(_BANDS), np.float32)
         self._count = 0
         self._peak = -100.0
         self._probabilities: deque[float] = deque([0.0], maxlen=4)

@@ -66,7 +66,7 @@ async def _answer(text: str, chosen: TurnOptions, args: argparse.Namespace) -> N
     chosen = await options.with_desktop(chosen, args)
     try:
         report = await _ask_daemon(text, chosen, args)
-    except (client.NoDaemonError, OtherSettingsError):
+    except client.NoDaemonError, OtherSettingsError:
         report = await _ask_here(text, chosen, args)
     emit(args, asdict(report), "")
     if report.truncated:

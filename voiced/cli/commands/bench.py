@@ -96,7 +96,7 @@ async def _bench(
 ) -> None:
     from voiced.cli.benchmark import measure
 
-    async def one_run(settings: Settings, base: "Result | None" = None) -> "Result":
+    async def one_run(settings: Settings, base: Result | None = None) -> Result:
         print(f"Measuring {args.turns} turns at the pace of speech...", file=sys.stderr)
         result = await measure(settings, questions, long, args.turns)
         _report(args, settings, result, base)
@@ -118,7 +118,7 @@ async def _bench(
 
 
 def _report(
-    args: argparse.Namespace, settings: Settings, result: "Result", base: "Result | None"
+    args: argparse.Namespace, settings: Settings, result: Result, base: Result | None
 ) -> None:
     """With a `base`, this is one of the further runs of --each."""
     off = [name for name in TECHNIQUES if not getattr(settings.speed, name)]
@@ -135,7 +135,7 @@ def _report(
         print()
 
 
-def _show_worth(base: "Result", without: dict[str, "Result"]) -> None:
+def _show_worth(base: Result, without: dict[str, Result]) -> None:
     def saved(slower: float | None, quicker: float | None) -> str:
         return "-" if slower is None or quicker is None else f"{round(slower - quicker):,}"
 
@@ -151,7 +151,7 @@ def _show_worth(base: "Result", without: dict[str, "Result"]) -> None:
     draw("Saves, ms", ["p50", "long"], sorted(rows, key=lambda row: -row.value))
 
 
-def _show_models(by_model: dict[str, "Result"]) -> None:
+def _show_models(by_model: dict[str, Result]) -> None:
     rows = [
         Row(name, result.latency.p50, [f"{result.latency.p50:,.0f}", f"{result.latency.p90:,.0f}"])
         for name, result in by_model.items()

@@ -79,7 +79,7 @@ class Dictation:
                 await self._wayland.copy(joined)
             else:
                 await clipboard.copy(joined)
-        except (VoicedError, OSError):
+        except VoicedError, OSError:
             return _save(text)
         self._copied = joined
         return "is on the clipboard"

@@ -17,10 +17,10 @@ class KeyListener(Protocol):
 
     def ready(self, description: str) -> None: ...
 
-    def moved(self, chord: "Chord", down: bool, at: float | None = None) -> None:
+    def moved(self, chord: Chord, down: bool, at: float | None = None) -> None:
         """The key went down or came up, by default just now."""
 
-    def maybe_released(self, chord: "Chord", at: float) -> None:
+    def maybe_released(self, chord: Chord, at: float) -> None:
         """The key may have come up at `at`, and if so the desktop will not report it."""
 
 
@@ -42,7 +42,7 @@ class Chord:
         """As desktops show it: "Ctrl+Alt+Space"."""
         return str(self).title()
 
-    def is_same(self, other: "Chord") -> bool:
+    def is_same(self, other: Chord) -> bool:
         return self.key == other.key and set(self.modifiers) == set(other.modifiers)
 
     def keysym(self) -> tuple[str, int]:

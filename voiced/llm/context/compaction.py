@@ -119,7 +119,7 @@ class Compactor:
             self._covers = history.exchanges
             self._finished = True
 
-    async def _texts(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+    async def _texts(self, prompt: Prompt) -> AsyncGenerator[str]:
         """The summary as it is written. Calls are dropped: no tool runs unless the user asked."""
         async with aclosing(self._window.client.answer(prompt, self._token_limit())) as items:
             async for item in items:

@@ -173,7 +173,7 @@ def read_stored() -> dict[str, ChatHistory]:
     file = paths.state_dir(create=False) / state_folder.HISTORY
     try:
         return _StoredHistories.model_validate_json(file.read_bytes()).conversations
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
     except OSError as error:
         raise VoicedError(

@@ -33,11 +33,11 @@ class Prefix:
     tools: tuple[str, ...] = ()  # each schema as JSON
 
     @classmethod
-    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = ()) -> "Prefix":
+    def read(cls, settings: LlmSettings, tools: tuple[str, ...] = ()) -> Prefix:
         files = ((str(file), _document(file)) for file in settings.context_files)
         return cls((("", ""), *files)).changed(settings, tools)
 
-    def changed(self, settings: LlmSettings, tools: tuple[str, ...]) -> "Prefix":
+    def changed(self, settings: LlmSettings, tools: tuple[str, ...]) -> Prefix:
         """With another system prompt and other tools, and the same context files."""
         parts = (("llm.system_prompt", settings.system_prompt.strip()), *self.parts[1:])
         return Prefix(parts, tuple(_escaped(encodable(schema)) for schema in tools))
@@ -55,11 +55,11 @@ class Prefix:
         return len(encodable("".join((self.text, *self.tools))).encode())
 
     @functools.cached_property
-    def without_tools(self) -> "Prefix":
+    def without_tools(self) -> Prefix:
         return replace(self, tools=())
 
     @functools.cached_property
-    def without_skills(self) -> "Prefix":
+    def without_skills(self) -> Prefix:
         """With only the tools that the user has set up."""
         names = {schema: json.loads(schema)["function"]["name"] for schema in self.tools}
         own = (schema for schema, name in names.items() if not name.startswith(SKILL_TOOLS))

@@ -56,6 +56,6 @@ def _normalised(arguments: str) -> str | None:
     try:
         found = json.loads(arguments.strip() or "{}")
         text = json.dumps(found, ensure_ascii=False, allow_nan=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return encodable(text) if isinstance(found, dict) else None

@@ -128,7 +128,7 @@ class Backend(ABC):
         return max(max_tokens, min(max_tokens + REASONING_TOKENS, self.context_tokens - used))
 
     @abstractmethod
-    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+    def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem]:
         """The reply's text, its calls, then one Usage. Closing this closes the connection."""
 
     async def is_loaded(self) -> bool:

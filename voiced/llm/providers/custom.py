@@ -25,7 +25,7 @@ class CustomBackend(Backend):
     def allows_prefill(self) -> bool:
         return self._llm.prefill and not self.metered
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem]:
         messages = [_message(message) for message in prompt]
         calls: list[RawToolCall] = []  # held back: a stream that breaks off must run nothing
         usage = Usage()

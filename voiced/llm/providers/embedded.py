@@ -69,7 +69,7 @@ class EmbeddedServer(Backend):
         self._hung = False  # whether we killed the child for that
         self._server: LlamaServer | None = None
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem]:
         server = self._running()
         child = self._child
         assert child
@@ -88,7 +88,7 @@ class EmbeddedServer(Backend):
             raise UnreachableError(
                 "The embedded server has stalled; try again or raise llm.timeout_seconds."
             ) from None
-        except (BrokenStreamError, UnreachableError):
+        except BrokenStreamError, UnreachableError:
             with suppress(TimeoutError):
                 await asyncio.wait_for(child.wait(), EXIT_SECONDS)
                 raise UnreachableError(_STOPPED) from None

@@ -132,7 +132,7 @@ class HttpClient:
         except (AttributeError, LookupError, TypeError) as error:
             raise self._not_a_model_server() from error
 
-    async def _events(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
+    async def _events(self, path: str, body: Json) -> AsyncGenerator[Json]:
         """Parse JSON lines or server-sent events."""
         async with self._request(path, body) as response:
             framed = "text/event-stream" in response.headers.get("content-type", "")
@@ -204,7 +204,7 @@ class HttpClient:
                 f"No language model server answers at {self.url} ({str(error) or 'timed out'}); "
                 "start it or correct llm.url."
             ) from None
-        except (httpx.TimeoutException, TimeoutError):
+        except httpx.TimeoutException, TimeoutError:
             raise StalledError(
                 f"The server at {self.url} has stalled; restart it or raise llm.timeout_seconds."
             ) from None

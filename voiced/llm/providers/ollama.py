@@ -67,7 +67,7 @@ class Ollama(Backend):
                 self.reply_start = "likely"
             self.reasons |= bool(self._think) or self.reply_start != "answer"
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem]:
         body = self._body(prompt, num_predict=self.token_limit(prompt, max_tokens))
         if prompt[0].tools:
             body["tools"] = [json.loads(schema) for schema in prompt[0].tools]

@@ -62,7 +62,7 @@ class OpenAiServer(Backend):
                 self.reply_start = "reasoning"
                 self.reasons = True
 
-    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem, None]:
+    async def stream(self, prompt: Prompt, max_tokens: int) -> AsyncGenerator[StreamItem]:
         """A refusal of our own options leads to another request, with the dialect's next ones."""
         choice = self._accepted
         while True:
@@ -97,7 +97,7 @@ class OpenAiServer(Backend):
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def _items(self, body: Json) -> AsyncGenerator[StreamItem, None]:
+    async def _items(self, body: Json) -> AsyncGenerator[StreamItem]:
         collector = CallCollector(self._origin)
         figures: Json = {}
         finished = truncated = False

@@ -89,6 +89,6 @@ def _add_detail(details: list[Json], piece: Json) -> None:
 def _is_json(text: str) -> bool:
     try:
         json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True

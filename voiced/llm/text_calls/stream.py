@@ -8,7 +8,7 @@ from voiced.llm.answer import StreamEnd
 from voiced.llm.providers.backend import Prompt, RawToolCall
 from voiced.llm.text_calls.filter import TextCallFilter
 
-Answer = AsyncGenerator[str | RawToolCall | StreamEnd, None]
+Answer = AsyncGenerator[str | RawToolCall | StreamEnd]
 
 
 async def with_text_calls(

@@ -3,15 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
 
 from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
 from voiced.config.sections.server import ServerSettings
 from voiced.server.errors import RequestError
-
-Result = TypeVar("Result")
 
 _MOST_FIELDS = 200
 _LARGEST_JSON = 1 << 20
@@ -28,7 +25,7 @@ class _Body:
         self._began = asyncio.get_running_loop().time()
         self._check_size(request.content_length or 0)
 
-    async def read(self, more: Callable[[], Awaitable[Result]]) -> Result:
+    async def read[Result](self, more: Callable[[], Awaitable[Result]]) -> Result:
         now = asyncio.get_running_loop().time()
         due = self._began + self._content.total_bytes / _SLOWEST_BYTES_PER_S
         try:

@@ -27,8 +27,8 @@ class _Part(Fields):
 
 class _Item(Fields):
     id: Id | None = None
-    status: Ignored
-    object: Ignored
+    status: Ignored = None
+    object: Ignored = None
 
 
 class Message(_Item):

@@ -29,7 +29,7 @@ def _only(*supported: object, param: str, remedy: str = "leave it out") -> Befor
     return BeforeValidator(check)
 
 
-def _with_unique_names(tools: list["FunctionTool"]) -> list["FunctionTool"]:
+def _with_unique_names(tools: list[FunctionTool]) -> list[FunctionTool]:
     if len({tool.name for tool in tools}) < len(tools):
         raise ValueError("two tools have the same name")
     return tools
@@ -42,7 +42,7 @@ def _as_function(tool: object) -> object:
 
 
 # Accepted, so that clients work unchanged, but of no effect. The session object leaves them out.
-Ignored = Annotated[object, Field(None, exclude=True)]
+Ignored = Annotated[object, Field(exclude=True)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 MaxTokens = Annotated[int, Field(ge=1, le=4096)] | Literal["inf"]
@@ -62,7 +62,7 @@ class FunctionTool(Fields):
     name: Name
     description: Text = ""
     parameters: Json = Field({"type": "object", "properties": {}})
-    strict: Ignored
+    strict: Ignored = None
 
 
 Tools = Annotated[
@@ -77,10 +77,10 @@ class TurnDetection(Fields):
     create_response: bool = True
     interrupt_response: bool = True
     idle_timeout_ms: Annotated[None, _only(None, param="idle_timeout_ms")] = None
-    threshold: Ignored
-    prefix_padding_ms: Ignored
-    silence_duration_ms: Ignored
-    eagerness: Ignored
+    threshold: Ignored = None
+    prefix_padding_ms: Ignored = None
+    silence_duration_ms: Ignored = None
+    eagerness: Ignored = None
 
 
 class Input(Fields):
@@ -88,14 +88,14 @@ class Input(Fields):
     turn_detection: Annotated[TurnDetection | None, BeforeValidator(_without_nulls)] = (
         TurnDetection()
     )
-    transcription: Ignored
-    noise_reduction: Ignored
+    transcription: Ignored = None
+    noise_reduction: Ignored = None
 
 
 class Output(Fields):
     format: Format = Format()
     speed: float = Field(1.0, ge=0.25, le=1.5)
-    voice: Ignored
+    voice: Ignored = None
 
 
 class Audio(Fields):
@@ -114,18 +114,18 @@ class SessionConfig(Fields):
     tool_choice: ToolChoice = "auto"
     max_output_tokens: MaxTokens = "inf"
     prompt: NoPrompt = None
-    model: Ignored
-    include: Ignored
-    parallel_tool_calls: Ignored
-    reasoning: Ignored
-    tracing: Ignored
-    truncation: Ignored
+    model: Ignored = None
+    include: Ignored = None
+    parallel_tool_calls: Ignored = None
+    reasoning: Ignored = None
+    tracing: Ignored = None
+    truncation: Ignored = None
     # A client may send back the session object that it was given.
-    id: Ignored
-    expires_at: Ignored
-    object: Ignored
+    id: Ignored = None
+    expires_at: Ignored = None
+    object: Ignored = None
 
-    def updated(self, changes: Json) -> "SessionConfig":
+    def updated(self, changes: Json) -> SessionConfig:
         return validated(SessionConfig, _merged(self.as_json(), changes), "session")
 
     def as_json(self) -> Json:
@@ -154,7 +154,7 @@ class SessionConfig(Fields):
 
 class _ResponseOutput(Fields):
     format: Format | None = None
-    voice: Ignored
+    voice: Ignored = None
 
 
 class _ResponseAudio(Fields):
@@ -176,8 +176,8 @@ class ResponseConfig(Fields):
     conversation: Annotated[str | None, _only(None, "auto", param="response.conversation")] = None
     input: Annotated[None, _only(None, param="response.input", remedy="create its items")] = None
     prompt: NoPrompt = None
-    parallel_tool_calls: Ignored
-    reasoning: Ignored
+    parallel_tool_calls: Ignored = None
+    reasoning: Ignored = None
 
     def check_against(self, session: SessionConfig) -> None:
         """Other tools for one response would cost the whole prompt cache, twice."""

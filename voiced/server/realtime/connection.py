@@ -157,7 +157,7 @@ class _Connection:
             try:
                 async with asyncio.timeout(self._limits.stall_timeout_s):
                     await (self._socket.send_str(text) if text else self._socket.ping())
-            except (TimeoutError, ConnectionError):
+            except TimeoutError, ConnectionError:
                 raise _ClosingError(WSCloseCode.POLICY_VIOLATION) from None
             self._unsent -= len(text)
 

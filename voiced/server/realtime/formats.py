@@ -48,7 +48,7 @@ class Format(Fields):
 def _decoding(codec: str) -> NDArray[np.int16]:
     """G.711 codes each sample alone, so FFmpeg's codec is run once, over every value."""
     [frame] = _context(codec, "r").decode(av.Packet(bytes(range(256))))
-    return frame.to_ndarray()[0].astype(np.int16)
+    return np.asarray(frame.to_ndarray()[0], np.int16)
 
 
 @cache

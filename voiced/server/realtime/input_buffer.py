@@ -22,6 +22,9 @@ _DELTA = "conversation.item.input_audio_transcription.delta"
 class InputBuffer:
     """A `SpeechObserver`. `on_answer` is given each turn that starts without being asked for."""
 
+    _began_s: float
+    _interim: str
+
     def __init__(
         self,
         send: Send,

@@ -1,7 +1,7 @@
 """What all events have in common: their ids, how they are checked, and how they are refused."""
 
 import secrets
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -25,9 +25,6 @@ class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
-Model = TypeVar("Model", bound=Fields)
-
-
 class EventError(UsageError):
     """A client's event is refused. Clients go by `code`, so it is OpenAI's where that has one."""
 
@@ -41,7 +38,7 @@ def unsupported(param: str, remedy: str = "leave it out") -> EventError:
     return EventError(f"voiced does not support this {param}; {remedy}.", "unsupported", param)
 
 
-def validated(model: type[Model], fields: object, *path: str) -> Model:
+def validated[Model: Fields](model: type[Model], fields: object, *path: str) -> Model:
     """`path` is where `fields` lie in their event."""
     try:
         return model.model_validate(fields)

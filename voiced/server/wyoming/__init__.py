@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from voiced.server.wyoming.server import WyomingServer
 
 
-def serve(sessions: RemoteSessions) -> AbstractAsyncContextManager["WyomingServer"]:
+def serve(sessions: RemoteSessions) -> AbstractAsyncContextManager[WyomingServer]:
     """Listens as `[server.wyoming]` says, until it is left."""
     if not find_spec("wyoming"):
         raise UsageError(

@@ -32,7 +32,7 @@ class Channel:
             event = await async_read_event(cast(asyncio.StreamReader, limited))
         except (OSError, asyncio.IncompleteReadError) as error:
             raise ConnectionError from error
-        except (AttributeError, KeyError, OverflowError, RecursionError, TypeError):
+        except AttributeError, KeyError, OverflowError, RecursionError, TypeError:
             event = None  # JSON, but not in the shape that the library assumes
         if not (event and isinstance(event.type, str)):
             raise RefusalError("invalid-event", "That is not a Wyoming event; check the client.")

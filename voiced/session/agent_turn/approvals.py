@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Approval:
-    turn: "AgentTurn"
+    turn: AgentTurn
     read_back: str
     decision: asyncio.Future[bool]
     # Random, so that an answer to an older call, even of an earlier daemon, matches no new one.
@@ -29,7 +29,7 @@ class Approvals:
     def __bool__(self) -> bool:
         return bool(self._deadlines)
 
-    def of(self, turn: "AgentTurn | None") -> Approval | None:
+    def of(self, turn: AgentTurn | None) -> Approval | None:
         return next((each for each in self._deadlines if each.turn is turn), None)
 
     def find(self, call_id: str | None, turn_id: int | None) -> Approval:

@@ -34,7 +34,7 @@ class TurnScheduler:
 
     def __init__(
         self,
-        router: "Router | None",
+        router: Router | None,
         speech: SpeechOutput,
         last_reply: LastReply,
         approval_timeout_s: float,

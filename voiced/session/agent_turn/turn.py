@@ -176,11 +176,11 @@ class AgentTurn:
     def played_s(self) -> float:
         return self._gate.played_s
 
-    async def write(self, text: str | AsyncGenerator[str, None]) -> None:
+    async def write(self, text: str | AsyncGenerator[str]) -> None:
         start = len(self.reply)
         truncated = False
 
-        async def tokens() -> AsyncGenerator[str, None]:
+        async def tokens() -> AsyncGenerator[str]:
             nonlocal truncated
             try:
                 async with aclosing(_streamed(text) if isinstance(text, str) else text) as stream:
@@ -263,7 +263,7 @@ class AgentTurn:
         self.is_waiting_to_be_final = False
 
     async def _speak(
-        self, tokens: AsyncGenerator[str, None], start: int, shown_start: int, *, is_reply: bool
+        self, tokens: AsyncGenerator[str], start: int, shown_start: int, *, is_reply: bool
     ) -> None:
         """`start` and `shown_start` are where these tokens begin in `reply` and in `_shown`."""
         async with aclosing(tokens):
@@ -344,5 +344,5 @@ class AgentTurn:
         )
 
 
-async def _streamed(text: str) -> AsyncGenerator[str, None]:
+async def _streamed(text: str) -> AsyncGenerator[str]:
     yield text

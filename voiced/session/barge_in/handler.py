@@ -24,7 +24,7 @@ class BargeInHandler:
         self,
         settings: ListenSettings,
         microphone: MicrophoneControl,
-        router: "Router",
+        router: Router,
         turns: TurnScheduler,
     ) -> None:
         self.is_enabled = True  # if not, speech does nothing to a reply

@@ -20,7 +20,7 @@ _FRAMES_PER_LEVEL = 10
 
 
 class InputMonitor:
-    def __init__(self, vad: VAD, wake_word: "WakeWord | None", bus: Bus) -> None:
+    def __init__(self, vad: VAD, wake_word: WakeWord | None, bus: Bus) -> None:
         self.wake_phrase = wake_word.phrase if wake_word else None
         self._vad = vad
         self._wake_word = wake_word

@@ -4,7 +4,7 @@ import asyncio
 import errno
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import Any
 
 from voiced.skills.alerts.descriptions import Descriptions
 from voiced.skills.alerts.model import Alert
@@ -17,7 +17,6 @@ from voiced.statefile import Writing
 
 MAX_SET = {"timer": 20, "alarm": 50, "reminder": 200}
 
-A = TypeVar("A", bound=Alert)
 Work = Callable[["Edit"], Coroutine[Any, Any, Outcome]]
 
 
@@ -44,7 +43,7 @@ class Edit:
 
         return Outcome(question, succeeded=False, follow_up=follow_up)
 
-    def ask_which(
+    def ask_which[A: Alert](
         self,
         candidates: Sequence[A],
         named_by: Callable[[Sentence], Sequence[A]],

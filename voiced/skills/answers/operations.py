@@ -25,27 +25,27 @@ class Number:
         if self.value and not Fraction(1, 10**MAX_DIGITS) <= abs(self.value) <= 10**MAX_DIGITS:
             raise NoResultError("too_large")
 
-    def __add__(self, other: "Number") -> "Number":
+    def __add__(self, other: Number) -> Number:
         total = self.value + other.value
         if not (self.is_exact and other.is_exact) and abs(total) < abs(self.value) * _CANCELLED:
             total = Fraction()  # all that is left is the error of a root
         return self._with(other, total)
 
-    def __sub__(self, other: "Number") -> "Number":
+    def __sub__(self, other: Number) -> Number:
         return self + Number(-other.value, other.is_exact)
 
-    def __mul__(self, other: "Number") -> "Number":
+    def __mul__(self, other: Number) -> Number:
         return self._with(other, self.value * other.value)
 
-    def __truediv__(self, other: "Number") -> "Number":
+    def __truediv__(self, other: Number) -> Number:
         if not other.value:
             raise NoResultError("by_zero")
         return self._with(other, self.value / other.value)
 
-    def __mod__(self, other: "Number") -> "Number":
+    def __mod__(self, other: Number) -> Number:
         return self - other * self._with(other, Fraction(math.floor((self / other).value)))
 
-    def __pow__(self, other: "Number") -> "Number":
+    def __pow__(self, other: Number) -> Number:
         base, exponent = self.value, other.value
         if not base:
             if exponent <= 0:
@@ -62,14 +62,14 @@ class Number:
         power = Context(prec=60).power(as_decimal(abs(base)), as_decimal(exponent))
         return Number(sign * Fraction(power), is_exact=False)
 
-    def factorial(self) -> "Number":
+    def factorial(self) -> Number:
         if self.value < 0 or self.value.denominator != 1:
             raise NoResultError("undefined")
         if self.value > MAX_DIGITS:
             raise NoResultError("too_large")
         return Number(Fraction(math.factorial(int(self.value))), self.is_exact)
 
-    def _with(self, other: "Number", value: Fraction) -> "Number":
+    def _with(self, other: Number, value: Fraction) -> Number:
         if _bits(value) > _MAX_BITS:
             return Number(Fraction(as_decimal(value)), is_exact=False)
         return Number(value, self.is_exact and other.is_exact)

@@ -71,7 +71,7 @@ def convert(amounts: list[tuple[Fraction, Unit]], target: Unit) -> Fraction:
 
 
 @cache
-def _registry() -> "UnitRegistry[Any]":
+def _registry() -> UnitRegistry[Any]:
     from pint import UnitRegistry
 
     registry: UnitRegistry[Any] = UnitRegistry(non_int_type=Fraction)

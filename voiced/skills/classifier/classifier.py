@@ -35,7 +35,7 @@ _EMBEDDING_SHARE = 0.5
 class RequestClassifier:
     """Without an encoder it goes by n-grams alone, as it always does for Mandarin."""
 
-    def __init__(self, encoder: "Encoder | None" = None) -> None:
+    def __init__(self, encoder: Encoder | None = None) -> None:
         self._encoder = encoder
         self._embedding = EmbeddingHead.load()
         self._ngrams = {language: NgramHead.load(language) for language in ("en", "zh")}
@@ -43,7 +43,7 @@ class RequestClassifier:
         # Speculation asks again and again about the same words.
         self._cached = lru_cache(maxsize=256)(self._classify)
 
-    def use(self, encoder: "Encoder") -> None:
+    def use(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._cached.cache_clear()
 

@@ -53,7 +53,9 @@ class EmbeddingHead:
         return cls(**{name: each.astype(np.float32) for name, each in _read("embedding").items()})
 
     def logits(self, vector: Floats) -> Floats:
-        return np.maximum(vector @ self.hidden + self.hidden_bias, 0) @ self.output + self.bias
+        hidden = np.maximum(vector @ self.hidden + self.hidden_bias, 0)
+        logits: Floats = hidden @ self.output + self.bias
+        return logits
 
 
 def softmax(logits: Floats) -> Floats:

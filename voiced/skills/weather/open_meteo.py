@@ -69,9 +69,9 @@ class OpenMeteo:
                 return place, await self._forecast(place)
         except TimeoutError:
             raise WeatherError("slow") from None
-        except (httpx.DecodingError, ValueError, OverflowError):
+        except httpx.DecodingError, ValueError, OverflowError:
             raise WeatherError("odd") from None
-        except (httpx.HTTPError, httpx.InvalidURL, ImportError, OSError):
+        except httpx.HTTPError, httpx.InvalidURL, ImportError, OSError:
             raise WeatherError("unreachable") from None
 
     async def _find(self, name: str) -> Place:

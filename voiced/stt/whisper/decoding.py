@@ -77,7 +77,7 @@ class GreedyDecoder:
         words_end = len(decoded.tokens)
         while words_end and decoded.tokens[words_end - 1] in self._punctuation:
             words_end -= 1
-        finished = steps[words_end][[*self._full_stops, self._end]].sum()
+        finished = float(steps[words_end][[*self._full_stops, self._end]].sum())
         return replace(
             decoded,
             continuation=float(np.log(max(1 - finished, 1e-5))),

@@ -24,7 +24,7 @@ class LanguageGuess:
     seconds: float
 
     @classmethod
-    def certain(cls, language: str) -> "LanguageGuess":
+    def certain(cls, language: str) -> LanguageGuess:
         return cls({language: 1}, 0)
 
     @property

@@ -53,7 +53,7 @@ class ShortWindowModel:
             raise ValueError("its encoder gives NaN")
         self._silence = [tensor.reshape(shape).mean(axis=3) for tensor in window]
 
-    def encode(self, samples: Samples, run: onnxruntime.RunOptions) -> "DecoderState":
+    def encode(self, samples: Samples, run: onnxruntime.RunOptions) -> DecoderState:
         """Encode at most 30 seconds. Setting `run.terminate` stops this and the decoding."""
         tuning = self._tuning
         wanted = max(

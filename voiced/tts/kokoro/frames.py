@@ -34,19 +34,19 @@ class Frames:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __add__(self, other: "Frames") -> "Frames":
+    def __add__(self, other: Frames) -> Frames:
         return Frames(
             np.concatenate([self.features, other.features]),
             np.concatenate([self.pitch, other.pitch]),
             np.concatenate([self.energy, other.energy]),
         )
 
-    def cut(self, start: int, stop: int) -> "Frames":
+    def cut(self, start: int, stop: int) -> Frames:
         """Beyond either end, the frame at that end is repeated."""
         rows = np.clip(np.arange(start, stop), 0, len(self) - 1)
         return Frames(self.features[rows], self.pitch[rows], self.energy[rows])
 
-    def gliding_from(self, expected: "Frames") -> "Frames":
+    def gliding_from(self, expected: Frames) -> Frames:
         """These frames, with a pitch that starts as expected and glides to their own."""
         if min(self.pitch[0, 0], expected.pitch[0, 0]) < 5 * _LEAST_VOICED_HZ:
             return self
@@ -62,7 +62,7 @@ class SourcePosition:
     cycles: float = 0.0
     frame: int = 0
 
-    def after(self, window: Frames, frames: int) -> "SourcePosition":
+    def after(self, window: Frames, frames: int) -> SourcePosition:
         return SourcePosition(self.phase(window)[(CONTEXT + frames) * HOP] % 1, self.frame + frames)
 
     def phase(self, window: Frames) -> NDArray[np.float64]:

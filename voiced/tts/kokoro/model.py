@@ -78,7 +78,7 @@ class KokoroModel:
 
     def _inputs(
         self, window: Frames, position: SourcePosition, style: Samples, *, measure: bool
-    ) -> dict[str, Samples]:
+    ) -> dict[str, Samples | NDArray[np.bool]]:
         return {
             "features": window.features,
             "pitch": window.pitch,

@@ -62,7 +62,7 @@ def build_vocoder(original: onnx.GraphProto) -> onnx.ModelProto:
     return graph.model
 
 
-def _decode(graph: "_Graph") -> _Signal:
+def _decode(graph: _Graph) -> _Signal:
     """From phoneme features, pitch and energy to the generator's input, at two steps a frame."""
     features = _Signal(graph.input("features"), CONTEXT)
     curves = []
@@ -78,7 +78,7 @@ def _decode(graph: "_Graph") -> _Signal:
     return x
 
 
-def _decoder_block(graph: "_Graph", x: _Signal, block: str, doubles: bool = False) -> _Signal:
+def _decoder_block(graph: _Graph, x: _Signal, block: str, doubles: bool = False) -> _Signal:
     # The shortcut's input is not normalised, and its channels differ too much for 8 bits.
     shortcut = graph.convolve(graph.crop(x, x.margin - 1), f"{block}/conv1x1", exact=True)
     y = graph.leaky(graph.norm(x, f"{block}/norm1"), 0.2)
@@ -94,7 +94,7 @@ def _decoder_block(graph: "_Graph", x: _Signal, block: str, doubles: bool = Fals
     return graph.scale(graph.add(y, shortcut), 0.5**0.5)
 
 
-def _stage(graph: "_Graph", x: _Signal, source: _Signal, index: int, margin: int) -> _Signal:
+def _stage(graph: _Graph, x: _Signal, source: _Signal, index: int, margin: int) -> _Signal:
     source = _snake_block(graph, source, f"generator/noise_res.{index}", margin + _BLOCK_REACH)
     x = graph.add(x, source)
     a, b, c = (
@@ -104,7 +104,7 @@ def _stage(graph: "_Graph", x: _Signal, source: _Signal, index: int, margin: int
     return graph.scale(graph.add(graph.add(a, b), c), 1 / 3)
 
 
-def _snake_block(graph: "_Graph", x: _Signal, block: str, margin: int) -> _Signal:
+def _snake_block(graph: _Graph, x: _Signal, block: str, margin: int) -> _Signal:
     reach = graph.weights(f"{block}/convs1.0")[0].shape[2] // 2
     x = graph.crop(x, margin + reach * sum(dilation + 1 for dilation in _DILATIONS))
     for index, dilation in enumerate(_DILATIONS):
@@ -113,7 +113,7 @@ def _snake_block(graph: "_Graph", x: _Signal, block: str, margin: int) -> _Signa
     return x
 
 
-def _snake_layer(graph: "_Graph", x: _Signal, block: str, number: str, dilation: int) -> _Signal:
+def _snake_layer(graph: _Graph, x: _Signal, block: str, number: str, dilation: int) -> _Signal:
     """Norm, then x + sin²(αx) / α, then a convolution."""
     alpha = graph.tensor(f"decoder.decoder.{block.replace('/', '.')}.alpha{number}").ravel()
     y = graph.norm(x, f"{block}/adain{number}", alpha)
@@ -127,7 +127,7 @@ def _snake_layer(graph: "_Graph", x: _Signal, block: str, number: str, dilation:
     return _Signal(product, y.margin - dilation * (kernel.shape[2] // 2))
 
 
-def _inverse_stft(graph: "_Graph", x: _Signal) -> str:
+def _inverse_stft(graph: _Graph, x: _Signal) -> str:
     """The window's samples, and OVERLAP more."""
     log_size, angle = graph.ops(2, "Split", x.name, axis=1, num_outputs=2)
     size = graph.op("Exp", log_size)

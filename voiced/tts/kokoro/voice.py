@@ -32,7 +32,7 @@ _USUAL_SYMBOLS = 60  # the length that an unfinished sentence is expected to rea
 _NORMS_FILE = "norms.npz"
 
 
-def load_voice(file: Path, model_file: Path, stream_vocoder: bool = True) -> "KokoroTTS":
+def load_voice(file: Path, model_file: Path, stream_vocoder: bool = True) -> KokoroTTS:
     """The voice, warmed up."""
     try:
         voice = KokoroTTS(shared_model(model_file), file, stream_vocoder)

@@ -55,7 +55,7 @@ def _split(file: Path, folder: Path) -> None:
         save_simplified(part, folder / name)
 
 
-def _limit_durations(graph: "GraphProto", ceil_node: "NodeProto") -> None:
+def _limit_durations(graph: GraphProto, ceil_node: NodeProto) -> None:
     from onnx import TensorProto, helper
 
     for operator, name in (("Max", MIN_FRAMES_INPUT), ("Min", MAX_FRAMES_INPUT)):

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession, RunOptions
-from piper import PiperConfig, PiperVoice
-from piper.config import PhonemeType
+from piper_tts import PiperConfig, PiperVoice
+from piper_tts.config import PhonemeType
 
 from voiced.errors import VoicedError
 from voiced.paths import cache_dir
@@ -47,7 +47,7 @@ _EXTRAS = {
 }
 
 
-def load_voice(file: Path, stream_vocoder: bool = True) -> "PiperTTS":
+def load_voice(file: Path, stream_vocoder: bool = True) -> PiperTTS:
     """The voice, warmed up. One whose split does not work is run whole, as Piper runs it."""
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{file}.json").read_bytes()))
@@ -85,7 +85,7 @@ def _require_extra(file: Path, config: PiperConfig) -> None:
         )
 
 
-def _tried(voice: "PiperTTS") -> "PiperTTS":
+def _tried(voice: PiperTTS) -> PiperTTS:
     """A model with damaged weights loads and runs, but gives silence or NaN."""
     samples, _ = voice.synthesize("1.", "", 1.0)
     reads_digits = voice.config.phoneme_type == PhonemeType.ESPEAK

@@ -58,7 +58,7 @@ class When:
     def is_ambiguous(self) -> bool:
         return bool(self.clock and not (self.clock.is_exact or self.period))
 
-    def updated(self, other: "When") -> "When":
+    def updated(self, other: When) -> When:
         """With what `other` gives. A day replaces the day, and a length replaces everything."""
         if other.seconds is not None:
             return other
