@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import math
 import os
 import signal
@@ -35,6 +36,17 @@ def private_folders(tmp_path_factory, monkeypatch):
 def whisper_base_by_default(monkeypatch):
     """Small would make every test that listens slower, and depend on the machine."""
     monkeypatch.setattr("voiced.stt.choice._encoding_ms", lambda: math.inf)
+
+
+@pytest.fixture(autouse=True)
+def logging_as_it_was():
+    """A command that runs in this process logs to its test's standard error, which then closes."""
+    yield
+    for handler in [each for each in logging.root.handlers if type(each) is logging.StreamHandler]:
+        logging.root.removeHandler(handler)
+    logging.root.setLevel(logging.WARNING)
+    logging.getLogger("voiced").setLevel(logging.NOTSET)
+    logging.captureWarnings(False)
 
 
 @pytest.fixture
