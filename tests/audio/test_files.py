@@ -230,3 +230,13 @@ def test_a_pipe_on_standard_input_is_read_and_checked_like_a_file(monkeypatch):
     assert_is_the_tone(piped(encoded("ipod", "alac")))  # whose index is at its end
     with pytest.raises(VoicedError, match="Standard input is cut off"):
         piped(encoded("wav", "pcm_s16le")[:100_000])
+
+
+@pytest.mark.parametrize("ending", ["wav", "flac", "mp3"])
+def test_a_tag_that_is_not_utf_8_does_not_cost_the_sound(read, tmp_path, ending):
+    with soundfile.SoundFile(tmp_path / f"a.{ending}", "w", 48_000, 1) as file:
+        file.title = "Caf? cr?me"
+        file.write(tone(48_000))
+    data = (tmp_path / f"a.{ending}").read_bytes()
+    assert b"Caf? cr?me" in data
+    assert_is_the_tone(read(data.replace(b"Caf? cr?me", "Café crème".encode("latin-1"))))

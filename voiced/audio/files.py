@@ -106,7 +106,7 @@ def _all_tracks(file: BinaryIO, name: str) -> Iterator[Samples]:
 
 def _readable_tracks(container: InputContainer, name: str) -> list[int]:
     streams = container.streams.audio
-    tracks = [track for track, stream in enumerate(streams) if stream.codec_context]
+    tracks = [track for track, stream in enumerate(streams) if stream.cctx]
     if not tracks:
         raise VoicedError(f"{name} has no sound track that can be read; use a recording.")
     if len(tracks) < len(streams):  # such as the spatial copy in an iPhone's video
