@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from pathlib import PurePath
 
 from voiced.audio.convert import Resampler
 from voiced.pcm import Samples
@@ -11,11 +10,6 @@ from voiced.server.sessions import RemoteSessions
 from voiced.tts.pipeline import LONGEST_LEAD_S
 
 RATE = 24_000  # what clients take OpenAI's raw PCM for
-
-
-def shown_name(voice: str) -> str:
-    """Clients are not told a file's folder."""
-    return PurePath(voice).name.removesuffix(".onnx")
 
 
 async def synthesised(

@@ -53,6 +53,7 @@ async def test_a_recording_is_transcribed_whole_across_its_pauses():
         assert this.stt.passes == 1
 
 
+@pytest.mark.slow
 async def test_a_stall_of_the_network_is_no_pause():
     async with wyoming_server(listen={"patience": 0.5}) as this, this.connect() as client:
         await client.send(*START_AUDIO, *chunks(spoken("one.", then_s=0.1)))
@@ -94,7 +95,7 @@ async def test_stereo_in_one_chunk_without_audio_start():
 @pytest.mark.parametrize(
     ("events", "code", "words"),
     [
-        ([Transcribe(name="/etc/hostname")], "unknown-model", "name base"),
+        ([Transcribe(name="/etc/hostname")], "unknown-model", "name voiced-stt"),
         ([Transcribe(language="de")], "unknown-language", "listen.language"),
         ([Transcribe(language="../x")], "unknown-language", "choose en"),
         ([AudioStart(0, 2, 1)], "invalid-event", "rate"),

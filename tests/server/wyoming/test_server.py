@@ -91,7 +91,8 @@ async def test_describe_tells_what_is_set_up_and_no_folder(detect_end):
     info = Info.from_event(event)
     assert "private" not in str(info)
     assert info.asr[0].requires_external_vad is not detect_end
-    assert [(each.name, each.languages) for each in info.asr[0].models] == [("tuned", ["en", "zh"])]
+    [stt] = info.asr[0].models
+    assert (stt.name, stt.languages) == ("voiced-stt", ["en", "zh"])
     voices = {each.name: each.languages for each in info.tts[0].voices}
     assert voices == {"en_US-ljspeech-medium": ["en"], "lin": ["zh"]}
     assert not info.handle[0].supports_home_control
@@ -197,6 +198,7 @@ def malformed(chance):
     return b"".join(parts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [dropped, malformed])
 async def test_200_bad_connections_leave_nothing_behind(make, caplog):
     async def visit(seed):

@@ -9,6 +9,7 @@ from voiced.server.audio.speech import speak, voice_names
 from voiced.server.audio.transcriptions import transcribe
 from voiced.server.errors import RequestError
 from voiced.server.limits import ConcurrencyLimit
+from voiced.server.names import CHAT_MODEL, STT_MODEL, TTS_MODEL
 from voiced.server.sessions import RemoteSessions
 
 _Endpoint = Callable[[RemoteSessions, web.Request], Awaitable[web.StreamResponse]]
@@ -19,10 +20,9 @@ def routes(sessions: RemoteSessions) -> list[web.RouteDef]:
     limit = ConcurrencyLimit(
         most, f"{most} requests are running; try again later, or raise server.max_requests."
     )
-    # The conversation, the STT and the TTS. A request may name any model, and gets these.
-    names = ["voiced", "voiced-stt", "voiced-tts"]
-    models = {
-        name: {"id": name, "object": "model", "created": 0, "owned_by": "voiced"} for name in names
+    models = {  # a request may name any model, and gets these
+        name: {"id": name, "object": "model", "created": 0, "owned_by": "voiced"}
+        for name in (CHAT_MODEL, STT_MODEL, TTS_MODEL)
     }
 
     def limited(endpoint: _Endpoint) -> Handler:

@@ -6,14 +6,15 @@ from contextlib import aclosing
 from typing import Literal
 
 from aiohttp import hdrs, web
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from voiced.audio.writers import StreamEncoder
 from voiced.server.audio import event_stream
 from voiced.server.audio.bodies import read_json
 from voiced.server.errors import RequestError, validated
+from voiced.server.names import shown_name
 from voiced.server.sessions import RemoteSessions
-from voiced.server.synthesis import RATE, shown_name, synthesised
+from voiced.server.synthesis import RATE, synthesised
 
 OPENAI_VOICES = (
     *("alloy", "ash", "ballad", "cedar", "coral", "echo", "fable"),
@@ -42,6 +43,14 @@ class _Options(BaseModel):
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
     speed: float = Field(1, ge=0.25, le=4)
     stream_format: Literal["audio", "sse"] = "audio"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, fields: object) -> object:
+        """Some clients write null for whatever their user has not set."""
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 def voice_names(sessions: RemoteSessions) -> dict[str, str | None]:

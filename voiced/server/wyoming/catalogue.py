@@ -7,7 +7,7 @@ from wyoming import info
 
 from voiced.config import Settings
 from voiced.config.language import language_code
-from voiced.server.synthesis import shown_name
+from voiced.server.names import CHAT_MODEL, STT_MODEL, shown_name
 from voiced.server.wyoming.messages import RefusalError, Transcribe, Voice
 from voiced.tts.voices import voice_names
 
@@ -16,16 +16,14 @@ NAME = "voiced"
 
 class Catalogue:
     def __init__(self, settings: Settings) -> None:
-        listen = settings.listen
-        self._languages = listen.languages
-        self._stt_name = "wyoming" if listen.url else shown_name(listen.model)
+        self._languages = settings.listen.languages
         self._voices = _voices(settings)
-        stt = info.AsrModel(**_artifact(self._stt_name), languages=self._languages)
+        stt = info.AsrModel(**_artifact(STT_MODEL), languages=self._languages)
         voices = [
             info.TtsVoice(**_artifact(name), languages=languages)
             for name, languages in self._voices.items()
         ]
-        chat = info.HandleModel(**_artifact(NAME), languages=self._languages)
+        chat = info.HandleModel(**_artifact(CHAT_MODEL), languages=self._languages)
         self.info = info.Info(
             asr=[
                 info.AsrProgram(
@@ -41,9 +39,9 @@ class Catalogue:
         )
 
     def check(self, request: Transcribe) -> None:
-        if request.name and request.name != self._stt_name:
+        if request.name and request.name != STT_MODEL:
             raise RefusalError(
-                "unknown-model", f"There is no such model; name {self._stt_name}, or none."
+                "unknown-model", f"There is no such model; name {STT_MODEL}, or none."
             )
         if request.language:
             _one_of(self._languages, request.language)
