@@ -4,6 +4,7 @@ import io
 import json
 import random
 import socket
+from types import SimpleNamespace
 from typing import get_args, get_type_hints
 
 import aiohttp
@@ -15,6 +16,7 @@ import soundfile
 from openai.types.audio import SpeechCreateParams
 
 from tests.support import clips
+from tests.support.llm_servers import until
 from tests.support.server import TOKEN, real_server
 from voiced.audio import files
 from voiced.audio.writers import StreamEncoder
@@ -75,7 +77,7 @@ def encoded(samples, container, codec):
         return encoder.encode(samples) + encoder.finish()
 
 
-async def until(condition):
+async def until_answered(condition):
     async with asyncio.timeout(60):
         while not await condition():
             await asyncio.sleep(0.05)
@@ -190,6 +192,31 @@ async def test_speech_in_each_format_that_openai_names():
         assert done["type"] == "speech.audio.done"
 
 
+async def test_a_null_is_a_field_that_was_left_out():
+    async with server() as this, client(this) as api:
+        assert await speak(api, voice=None, speed=None, response_format=None) == await speak(api)
+
+
+async def test_a_silence_is_not_searched_for_speech_once_its_client_has_gone(monkeypatch):
+    def silence(*_):
+        readings.append(reading := SimpleNamespace(seconds=0, closed=False))
+        try:
+            while reading.seconds < (1 if len(readings) == 1 else 3000):  # the first is measured
+                reading.seconds += 1
+                yield np.zeros(RATE, "f4")
+        finally:
+            reading.closed = True
+
+    readings = []
+    monkeypatch.setattr(files, "blocks_in", silence)
+    async with server() as this, client(this) as api:
+        upload = asyncio.ensure_future(transcribe(api))
+        await until(lambda: len(readings) == 2)
+        upload.cancel()
+        await until(lambda: readings[1].closed)
+    assert readings[1].seconds < 3000
+
+
 async def test_a_client_cannot_name_a_voice_to_load():
     async with server() as this, client(this) as api:
         [voice] = (await (await this.http.get("/v1/audio/voices")).json())["voices"]
@@ -221,7 +248,7 @@ async def test_speech_streams_and_a_client_that_stops_reading_loses_its_place():
             stalled.setblocking(False)
             stalled.send(f"POST /v1/audio/speech HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
             assert b"200 OK" in await loop.sock_recv(stalled, 100)
-            await until(lambda: has_room(this))
+            await until_answered(lambda: has_room(this))
     assert 0 < len("".join(tts.said)) < len(text) / 2
 
 
@@ -237,8 +264,8 @@ async def test_a_stalled_upload_is_refused_and_meanwhile_others_are_told_why():
     async with server(max_requests=1) as this:
         upload = asyncio.ensure_future(this.http.post("/v1/audio/speech", data=stalling()))
         await asyncio.sleep(0.2)
-        await until(is_full)
+        await until_answered(is_full)
         upload.cancel()
-        await until(lambda: has_room(this))
+        await until_answered(lambda: has_room(this))
     async with server(stall_timeout_s=1) as this:
         assert (await this.http.post("/v1/audio/speech", data=stalling())).status == 408

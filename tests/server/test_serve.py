@@ -154,6 +154,7 @@ def test_the_daemon_serves_beside_its_own_conversation_and_across_a_reload(tmp_p
         assert not psutil.wait_procs(children, 30)[1]
 
 
+@pytest.mark.slow
 def test_serve_refuses_wrong_options_before_it_loads_anything():
     for options, complaint in [(("--host", "0.0.0.0"), "TLS"), (("--port", "70000"), "port")]:
         done = voiced("serve", *options, check=False)
@@ -161,6 +162,7 @@ def test_serve_refuses_wrong_options_before_it_loads_anything():
         assert complaint in done.stderr
 
 
+@pytest.mark.slow
 def test_only_serving_imports_the_web_library():
     modules = "voiced.service.daemon, voiced.cli.preflight, voiced.server.checks"
     check = f"import sys, {modules}; assert 'aiohttp' not in sys.modules"

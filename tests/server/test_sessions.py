@@ -1,7 +1,14 @@
-import pytest
+import asyncio
+import io
 
+import pytest
+from wyoming.tts import Synthesize
+
+from tests.support import clips
 from tests.support.server import real_server, stand_in_server
+from tests.support.wyoming_client import spoken, wyoming_server
 from voiced.config import Settings
+from voiced.events import StateChanged
 from voiced.llm.base import LLM
 from voiced.server.checks import checks
 from voiced.server.sessions import BusyError
@@ -26,6 +33,35 @@ async def test_a_session_past_the_limit_is_refused_until_one_ends():
                     pass
         async with sessions.open(audio_in=None, audio_out=None) as session:
             assert (await session.ask("Why?")).reply
+
+
+async def test_every_service_waits_for_the_desktops_turn(monkeypatch):
+    async def over_wyoming(request):
+        async with this.connect() as client:
+            return await request(client)
+
+    async def speak(client):
+        await client.send(Synthesize("Hello."))
+        return await client.until("audio-stop")
+
+    monkeypatch.setattr("voiced.session.priority.LONGEST_WAIT_S", 1000)
+    async with wyoming_server() as this:
+        this.server.sessions.priority.observe(StateChanged("listening"))
+        recording = {"file": io.BytesIO(clips.path("yes").read_bytes())}
+        answers = asyncio.gather(
+            this.http.post("/v1/audio/transcriptions", data=recording),
+            this.http.post("/v1/audio/speech", json={"input": "Hello."}),
+            over_wyoming(lambda client: client.transcribe(spoken("hello."))),
+            over_wyoming(lambda client: client.ask("Hello.")),
+            over_wyoming(speak),
+        )
+        await asyncio.sleep(0.3)
+        assert not (this.stt.passes or this.llm.prompts or this.tts.texts)
+        this.server.sessions.priority.observe(StateChanged("idle"))
+        transcription, speech, heard, reply, _ = await answers
+        assert (transcription.status, speech.status) == (200, 200)
+        assert (heard, reply) == ("hello.", "Hello.")
+        await speech.read()
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
 """POST /v1/audio/transcriptions."""
 
 import asyncio
+import threading
 from io import BytesIO
+from itertools import takewhile
 from typing import Annotated, Literal
 
 from aiohttp import web
@@ -46,18 +48,19 @@ async def transcribe(sessions: RemoteSessions, request: web.Request) -> web.Resp
         raise RequestError(
             "voiced times segments, not words; ask for `segment`.", param="timestamp_granularities"
         )
-    duration = await _duration(recordings[0], settings.max_upload_s)
-    blocks = files.blocks_in(BytesIO(recordings[0]), _NAME)
-    parts = await transcribe_timed(await sessions.stt(), blocks, options.language)
+    duration = await _duration(sessions, recordings[0])
+    parts = await _transcript(sessions, recordings[0], options.language)
     return _response(parts, duration, options)
 
 
-async def _duration(recording: bytes, longest_s: float) -> float:
+async def _duration(sessions: RemoteSessions, recording: bytes) -> float:
     """Decodes it, so that a damaged or overlong one is refused before the STT has any work."""
+    longest_s = sessions.settings.server.max_upload_s
     blocks = files.blocks_in(BytesIO(recording), _NAME)
     samples = 0
     try:
         while samples <= longest_s * RATE:
+            await sessions.priority.wait()
             if (block := await asyncio.to_thread(next, blocks, None)) is None:
                 return samples / RATE
             samples += len(block)
@@ -69,6 +72,16 @@ async def _duration(recording: bytes, longest_s: float) -> float:
         "audio_too_long",
         "file",
     )
+
+
+async def _transcript(sessions: RemoteSessions, recording: bytes, language: str) -> list[TimedText]:
+    # A thread looks for the next speech. Through a long silence, it would outlast its client.
+    is_over = threading.Event()
+    blocks = takewhile(lambda _: not is_over.is_set(), files.blocks_in(BytesIO(recording), _NAME))
+    try:
+        return await transcribe_timed(await sessions.stt(), blocks, language)
+    finally:
+        is_over.set()
 
 
 def _response(parts: list[TimedText], duration: float, options: _Options) -> web.Response:
