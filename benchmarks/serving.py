@@ -9,8 +9,9 @@ Realtime socket, and the next when the reply is over. It plays what it is sent w
   manual  audio goes from 300 ms before the speech to 150 ms after; latency counts from the commit
 
 Latency ends at the first sample above -40 dBFS. A turn with such a sample before its end is a
-cut-in, and has no latency. Each line of JSON comes from a new server. `session_mb` is how much it
-grew for each client, from after a warm-up to after the last turn.
+cut-in, and has no latency. Unlike the referee's, it includes no sound card's buffers. Each line of
+JSON comes from a new server. `session_mb` is how much it grew for each client, from after a
+warm-up to after the last turn.
 """
 
 import argparse
@@ -200,10 +201,10 @@ def _length(clip):
     return len(clip.samples)
 
 
-def referees_config(stack):
+def referees_config(stack, count):
     """The daemon's settings in benchmarks.referee, so that the two figures can be compared."""
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    ollama = stack.enter_context(RealOllama(folder, CHAT_MODEL))
+    ollama = stack.enter_context(RealOllama(folder, CHAT_MODEL, OLLAMA_NUM_PARALLEL=f"{count}"))
     prompt = Path(assistants.__file__).with_name("system-prompt.txt").read_text(encoding="utf-8")
     bench = assistants.Bench(False, ollama.url, ollama.model, prompt.strip())
     return assistants.voiced(bench, "voiced", folder).command[-1]
@@ -220,6 +221,7 @@ def main():
     parser.add_argument("--limit", type=int, help="use only the first N clips")
     args = parser.parse_args()
     clips = [as_sent(clip) for clip in load(args.clips)[: args.limit]]
+    random.Random(0).shuffle(clips)  # as in the referee's first run: a reply depends on its history
     for mode in args.mode:
         for count in args.clients:
             env = {
@@ -228,7 +230,7 @@ def main():
                 "VOICED_SERVER__CACHE_SLOTS": f"{count}",
             }
             with ExitStack() as stack:
-                config = referees_config(stack) if args.as_referee else args.config
+                config = referees_config(stack, count) if args.as_referee else args.config
                 options = ["--host", "127.0.0.1", *(["--config", config] if config else [])]
                 served = stack.enter_context(Served(env, *options))
                 print(json.dumps(asyncio.run(measure(served, clips, mode, count))), flush=True)

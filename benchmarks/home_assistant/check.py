@@ -105,6 +105,7 @@ async def home_assistant(folder):
         hass.auth = await auth.auth_manager_from_config(hass, [], [])
         for domain in ("homeassistant", "http", "wyoming"):
             assert await async_setup_component(hass, domain, config), domain
+        assert not {"analytics", "cloud", "dhcp", "ssdp", "zeroconf"} & hass.config.components
         await hass.async_start()
         yield hass
     finally:
