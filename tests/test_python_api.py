@@ -71,6 +71,7 @@ async def test_the_documented_program_holds_a_spoken_conversation():
                 await until(lambda: server.warmups)
                 while not (server.questions or printed.done()):  # until Whisper has loaded
                     await asyncio.to_thread(room.say, np.pad(clip("order"), (0, 48_000)))
+                    await asyncio.wait([printed], timeout=10)  # speaking again would interrupt it
                 _, reply = (await printed).decode().split(" -> ")
             finally:
                 with suppress(ProcessLookupError):

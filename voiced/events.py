@@ -13,10 +13,8 @@ from voiced.request import Source
 
 log = logging.getLogger(__name__)
 
-State = Literal[
-    "starting", "idle", "listening", "thinking", "speaking", "confirming", "muted", "closed"
-]
-AT_REST: tuple[State, ...] = ("starting", "idle", "muted", "closed")
+State = Literal["starting", "idle", "listening", "thinking", "speaking", "confirming", "muted"]
+AT_REST: tuple[State, ...] = ("starting", "idle", "muted")
 CacheOutcome = Literal["hit", "miss", "cold", "unknown"]
 
 

@@ -68,7 +68,8 @@ class Daemon(Controls):
     @property
     def _state(self) -> State:
         """A session that has closed is about to be replaced."""
-        return "starting" if self._session.state == "closed" else self._session.state
+        state = self._session.state
+        return "starting" if state == "closed" else state
 
     def status(self) -> dict[str, object]:
         card = self._card

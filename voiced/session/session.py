@@ -143,14 +143,14 @@ class Session:
         await self._stack.aclose()
 
     @property
-    def state(self) -> State:
+    def state(self) -> State | Literal["closed"]:
         if not self._machine:
             return "starting"
         return self._machine.state if self._inbox.is_open else "closed"
 
     @property
     def is_busy(self) -> bool:
-        return self.state not in AT_REST
+        return self.state not in (*AT_REST, "closed")
 
     @property
     def muted(self) -> bool:
