@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.support.settings_reference import reference
 from voiced import paths
 from voiced.config import Settings, load
 from voiced.config.writing import record, template
@@ -14,6 +15,11 @@ def test_the_template_with_every_line_switched_on_gives_the_defaults(tmp_path):
     assert count > 20
     assert load(file).model_dump() == Settings().model_dump()
     assert f"## {Settings.model_fields['llm'].annotation.model_fields['url'].description}" in text
+
+
+def test_the_reference_of_settings_is_current():
+    page = paths.bundled("docs") / "settings.md"
+    assert page.read_text(encoding="utf-8") == reference() + "\n", "its top says how to renew it"
 
 
 def test_record_keeps_comments_links_and_permissions(tmp_path):

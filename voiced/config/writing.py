@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 import tomlkit
+from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from voiced import atomic, paths
@@ -52,16 +53,20 @@ def _template_lines(section: Section, table: tuple[str, ...]) -> Iterator[str]:
             continue
         yield ""
         yield from (f"## {line}" for line in (field.description or "").splitlines())
-        kinds = keys.kinds_at(field.annotation, ())
-        if choices := [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]:
-            yield f"## One of: {', '.join(map(_as_toml, choices))}"
-        yield f"# {name} = {'...' if values[name] is None else _as_toml(values[name])}"
+        if allowed := choices(field):
+            yield f"## One of: {', '.join(map(as_toml, allowed))}"
+        yield f"# {name} = {'...' if values[name] is None else as_toml(values[name])}"
     for name, value in inner.items():
         yield f"\n[{keys.dotted((*table, name))}]"
         yield from _template_lines(value, (*table, name))
 
 
-def _as_toml(value: object) -> str:
+def choices(field: FieldInfo) -> list[object]:
+    kinds = keys.kinds_at(field.annotation, ())
+    return [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
+
+
+def as_toml(value: object) -> str:
     # Inside an array, a table is written on one line.
     array = tomlkit.array()
     array.append(to_jsonable_python(value, exclude_none=True))
