@@ -19,7 +19,7 @@ from tests.support.llm_servers import (
 )
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
-from voiced.llm.cache import keep_alive
+from voiced.llm.cache import keep_alive, scheduler
 from voiced.llm.context.prompt import check_context_files
 
 
@@ -58,6 +58,26 @@ async def test_chats_that_share_a_slot_do_not_fight_over_it(server, pool_on):
                 await until(lambda: "Ann" in server.cached)
             await take_turn(bob, "Bye.")
         await until(lambda: "Ann" in server.cached)
+
+
+async def test_a_reply_that_is_being_spoken_keeps_its_slot_and_holds_no_other_chat_up(
+    server, pool_on, monkeypatch
+):
+    def prefilled(text):
+        return any(contents(body)[-1] == text for body in server.warmups)
+
+    monkeypatch.setattr(scheduler, "POLL_SECONDS", 3600)  # so each step must be woken for
+    async with pool_on(server, keep_alive=True) as pool, pool.chat(persistent=False) as ann:
+        route_of(ann).window.client.tracker.clear(slots=2)
+        async with pool.chat(persistent=False) as bob:
+            with ann.complete("Who was") as completion:
+                assert [token async for token in completion.stream()]
+                ann.prefill("Who was Plato")
+                bob.prefill("Bob says")
+                await until(lambda: prefilled("Bob says"))
+                await asyncio.sleep(0.02)
+                assert not prefilled("Who was Plato")
+            await until(lambda: prefilled("Who was Plato"))  # as when speculation was wrong
 
 
 async def test_a_chat_closed_during_its_summary_leaves_nothing_behind(server, pool_on):

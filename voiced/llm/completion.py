@@ -80,7 +80,7 @@ class Completion:
 
     def __enter__(self) -> Self:
         self._resets = self._window.resets
-        self._stack.enter_context(self._chat.completions.hold())
+        self._stack.enter_context(self._scheduler.keeping_slot(self._chat))
         self._stack.enter_context(self._generating)
         self._generating.enter_context(self._scheduler.generating(self._chat, self._window))
         return self

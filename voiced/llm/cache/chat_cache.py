@@ -43,7 +43,7 @@ class ChatCache:
         self.current = windows[0]
         self.prefillers = {window: Prefiller(window) for window in windows}
         self.turns = HoldCounter()
-        self.completions = HoldCounter()  # the slot holds their reply, which is not recorded yet
+        self.completions = HoldCounter()
         self._compactors = {
             window: Compactor(window, self.prefillers[window]) for window in windows
         }

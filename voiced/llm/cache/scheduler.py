@@ -116,6 +116,15 @@ class BackgroundScheduler:
         finally:
             self._note_use(chat)
 
+    @contextmanager
+    def keeping_slot(self, chat: ChatCache) -> Iterator[None]:
+        """Nothing is prefilled over the chat's reply, which its history does not have yet."""
+        try:
+            with chat.completions.hold():
+                yield
+        finally:
+            self._wake.set()
+
     def prefill(self, chat: ChatCache, window: ContextWindow, interim: Exchange) -> None:
         if self._speed.prefill:
             chat.set_interim(window, interim)
@@ -253,7 +262,7 @@ class BackgroundScheduler:
         return True
 
     def _slot_owners(self) -> list[tuple[ChatCache, ContextWindow]]:
-        """The window that each slot is kept warm for, the most urgent first."""
+        """The window that each slot can be warmed for now, the most urgent first."""
         chats = sorted(self._chats, key=lambda chat: not chat.turns)
         current = [(chat, chat.current) for chat in chats]
         slots = self.client.tracker.slots
@@ -261,14 +270,12 @@ class BackgroundScheduler:
         owners: dict[int, tuple[ChatCache, ContextWindow]] = {}
         for chat, window in current + others:
             owners.setdefault(min(window.slot, slots - 1), (chat, window))
-        return list(owners.values())
+        return [(chat, window) for chat, window in owners.values() if not chat.completions]
 
     async def _prefill_current_windows(self) -> bool:
         for chat, window in self._slot_owners():
-            if (
-                window is chat.current
-                and not chat.completions
-                and (await self._prefill_slice(chat.prefiller) or await chat.prefill_interim())
+            if window is chat.current and (
+                await self._prefill_slice(chat.prefiller) or await chat.prefill_interim()
             ):
                 return True
         return False
