@@ -8,6 +8,7 @@ import random
 import threading
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 
 import aiohttp
 import pytest
@@ -16,6 +17,7 @@ from tests.support.llm_servers import until
 from tests.support.realtime import MANUAL, WRITTEN, Client, connected, scripted_server, spoken
 from voiced.llm.base import ToolCall
 from voiced.server.realtime import connection
+from voiced.session.session import Session
 
 TEXT = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Why?"}]}
 TOOL = {"type": "function", "name": "look", "parameters": {"type": "object"}}
@@ -78,6 +80,11 @@ async def act(client, rng):
 
 
 def census():
+    """Memo tables of a fixed size are emptied first: they fill up, but cannot grow."""
+    table = type(lru_cache(int))
+    for each in gc.get_objects():
+        if type(each) is table and each.cache_info().maxsize:
+            each.cache_clear()
     gc.collect()
     kinds = (type(each) for each in gc.get_objects())
     own = Counter(kind for kind in kinds if str(kind.__module__).startswith("voiced."))
@@ -85,6 +92,7 @@ def census():
     return own, len(asyncio.all_tasks()), len(threads)
 
 
+@pytest.mark.slow
 async def test_200_connections_that_drop_at_random_moments_leave_nothing_behind(caplog):
     async def visit(seed):
         rng = random.Random(seed)
@@ -122,6 +130,23 @@ async def test_200_connections_that_drop_at_random_moments_leave_nothing_behind(
     assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
 
 
+async def test_a_turn_that_ends_while_its_session_closes_is_no_failure(served, monkeypatch, caplog):
+    async def close_late(session, *error):
+        await until(lambda: session.state != "listening")
+        states.append(session.state)
+        await close(session, *error)
+
+    close, states = Session.__aexit__, []
+    monkeypatch.setattr(Session, "__aexit__", close_late)
+    async with connected(served) as client:
+        await client.append(spoken("Why?"))
+        await client.until("input_audio_buffer.speech_started")
+    await served.server.sessions.wait_until_closed()
+    assert states in (["thinking"], ["speaking"])
+    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 async def test_malformed_events_get_errors_and_the_session_goes_on(served, client, seed, caplog):
     rng = random.Random(seed)
@@ -137,21 +162,21 @@ async def test_malformed_events_get_errors_and_the_session_goes_on(served, clien
 
 
 async def closing(client):
-    """The code of the last error, and the socket's."""
+    """The code of the last error, the setting that it names, and the socket's code."""
     error = (await client.until("error"))["error"]
     await client.socket.receive()
-    return error["code"], client.socket.close_code
+    return error["code"], error["message"].split(".")[-2], client.socket.close_code
 
 
 async def test_each_limit_ends_a_connection_with_its_reason():
     limits = {"max_sessions": 1, "max_events_per_s": 1, "max_message_mb": 0.1}
     async with scripted_server(server=limits) as served:
         async with connected(served) as client, served.http.ws_connect("/v1/realtime") as second:
-            assert await closing(Client(second)) == ("rate_limit_exceeded", 1013)
+            assert await closing(Client(second)) == ("rate_limit_exceeded", "max_sessions", 1013)
             with suppress(ConnectionError):
                 for _ in range(10 * connection.BURST_S):
                     await client.append(b"\0\0")
-            assert await closing(client) == ("rate_limit_exceeded", 1008)
+            assert await closing(client) == ("rate_limit_exceeded", "max_events_per_s", 1008)
         await until(lambda: not served.server.sessions.count)
         async with connected(served) as client:
             await client.append(bytes(80_000))
@@ -160,7 +185,7 @@ async def test_each_limit_ends_a_connection_with_its_reason():
         scripted_server(server={"idle_timeout_s": 0.1}) as served,
         connected(served) as client,
     ):
-        assert await closing(client) == ("session_expired", 1000)
+        assert await closing(client) == ("session_expired", "idle_timeout_s", 1000)
 
 
 async def test_a_client_that_reads_nothing_is_dropped_and_holds_no_other_up(served, client):

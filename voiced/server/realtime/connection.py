@@ -46,7 +46,8 @@ async def serve(sessions: RemoteSessions, request: web.Request) -> web.WebSocket
     try:
         await asyncio.wait([task])
     finally:
-        if not connection.is_closing:
+        connection.end(WSCloseCode.GOING_AWAY)
+        if connection.is_opening:
             task.cancel()
         await asyncio.wait([task])
     return socket
@@ -56,57 +57,56 @@ class _Connection:
     def __init__(
         self, sessions: RemoteSessions, request: web.Request, socket: web.WebSocketResponse
     ) -> None:
-        self.is_closing = False
+        self.is_opening = True
         self._sessions = sessions
         self._limits = sessions.settings.server
         self._request = request
         self._socket = socket
         self._outbox: asyncio.Queue[str] = asyncio.Queue()
         self._unsent = 0
-        self._is_overrun = asyncio.Event()
+        self._is_over = asyncio.Event()
+        self._close_code = WSCloseCode.OK
+
+    def end(self, code: WSCloseCode) -> None:
+        self._close_code = code
+        self._is_over.set()
 
     async def run(self) -> None:
         ending = _ClosingError(WSCloseCode.GOING_AWAY)
         try:
             await self._converse()
-        except* _ClosingError as group:
-            assert isinstance(group.exceptions[0], _ClosingError)
-            ending = group.exceptions[0]
-        except* BusyError as group:
-            ending = _ClosingError(WSCloseCode.TRY_AGAIN_LATER, explained(group.exceptions[0]))
-        except* Exception as group:
-            ending = _ClosingError(WSCloseCode.INTERNAL_ERROR, explained(group.exceptions[0]))
+        except Exception as error:
+            ending = _ending_for(error)
         finally:
-            self.is_closing = True
+            self.is_opening = False
             await self._close(ending)
 
     async def _converse(self) -> None:
         microphone, speaker, steering = SocketInput(), SocketOutput(), Steering()
-        async with self._sessions.open(
+        opening = self._sessions.open(
             audio_in=microphone,
             audio_out=speaker,
             settings=session_settings(self._sessions.settings),
             steering=steering,
-        ) as session:
-            has_extensions = "voiced" in self._request.query.get("extensions", "").split(",")
-            try:
-                async with asyncio.TaskGroup() as tasks:
-                    protocol = RealtimeProtocol(
-                        self._send,
-                        session,
-                        microphone,
-                        speaker,
-                        steering,
-                        tasks,
-                        has_extensions=has_extensions,
-                    )
-                    tasks.create_task(self._write())
-                    tasks.create_task(self._end_if_overrun())
-                    tasks.create_task(protocol.follow_rings())
-                    with session.bus.subscribed(protocol.on_session_event):
-                        await self._read(protocol)
-            finally:
-                self.is_closing = True
+        )
+        # The session can start a response until it has closed, so their group outlasts it.
+        async with asyncio.TaskGroup() as responses, opening as session:
+            self.is_opening = False
+            protocol = RealtimeProtocol(
+                self._send,
+                session,
+                microphone,
+                speaker,
+                steering,
+                responses,
+                has_extensions="voiced" in self._request.query.get("extensions", "").split(","),
+            )
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._write())
+                tasks.create_task(self._until_over())
+                tasks.create_task(protocol.follow_rings())
+                with session.bus.subscribed(protocol.on_session_event):
+                    await self._read(protocol)
 
     async def _read(self, protocol: RealtimeProtocol) -> NoReturn:
         """One event at a time, so a client that sends too fast is held up by TCP."""
@@ -115,7 +115,10 @@ class _Connection:
         while True:
             message = await self._receive()
             if not rate.allows():
-                reason = f"That was over {per_s} messages a second; send audio in larger pieces."
+                reason = (
+                    f"That was over {per_s} messages a second; "
+                    "send audio in larger pieces, or raise server.max_events_per_s."
+                )
                 raise _ClosingError(WSCloseCode.POLICY_VIOLATION, BusyError(reason))
             event_id = None
             try:
@@ -132,7 +135,10 @@ class _Connection:
             async with asyncio.timeout(idle_s):  # the socket's own starts again at every ping
                 message = await self._socket.receive()
         except TimeoutError:
-            reason = f"Nothing was sent for {idle_s:g} seconds; connect again."
+            reason = (
+                f"Nothing was sent for {idle_s:g} seconds; "
+                "connect again, or raise server.idle_timeout_s."
+            )
             raise _ClosingError(reason=EventError(reason, "session_expired")) from None
         if message.type is WSMsgType.TEXT or message.type is WSMsgType.BINARY:
             data: str | bytes = message.data
@@ -140,13 +146,13 @@ class _Connection:
         raise _ClosingError
 
     def _send(self, kind: str, /, **fields: object) -> None:
-        if self.is_closing or self._is_overrun.is_set():
+        if self._is_over.is_set():
             return
         text = _encoded(kind, fields)
         self._unsent += len(text)
         self._outbox.put_nowait(text)
         if self._unsent > MAX_UNSENT:
-            self._is_overrun.set()
+            self.end(WSCloseCode.POLICY_VIOLATION)
 
     async def _write(self) -> NoReturn:
         while True:
@@ -161,9 +167,9 @@ class _Connection:
                 raise _ClosingError(WSCloseCode.POLICY_VIOLATION) from None
             self._unsent -= len(text)
 
-    async def _end_if_overrun(self) -> NoReturn:
-        await self._is_overrun.wait()
-        raise _ClosingError(WSCloseCode.POLICY_VIOLATION)
+    async def _until_over(self) -> NoReturn:
+        await self._is_over.wait()
+        raise _ClosingError(self._close_code)
 
     async def _close(self, ending: _ClosingError) -> None:
         with suppress(TimeoutError, ConnectionError):
@@ -175,6 +181,17 @@ class _Connection:
         transport = self._request.transport
         if transport and transport.get_write_buffer_size():  # closing would wait for the client
             transport.abort()
+
+
+def _ending_for(error: Exception) -> _ClosingError:
+    match error:
+        case ExceptionGroup():
+            return _ending_for(error.exceptions[0])
+        case _ClosingError():
+            return error
+        case BusyError():
+            return _ClosingError(WSCloseCode.TRY_AGAIN_LATER, error)
+    return _ClosingError(WSCloseCode.INTERNAL_ERROR, explained(error))
 
 
 def _encoded(kind: str, fields: Mapping[str, object]) -> str:
