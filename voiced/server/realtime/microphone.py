@@ -14,12 +14,16 @@ from voiced.server.realtime.formats import Format
 GAP_S = 0.25  # audio that is this late has stopped, and silence stands in for it
 _LONGEST_PIECE_S = 0.5  # no client that sends in real time holds audio back for longer
 _FASTEST = 50  # times real time, so that a flood of audio leaves the cores to others
+_CATCHING_UP = 1.2  # times real time, for a client whose packets stay late
 _BLOCK_BYTES = 4800
 _INSTANT_S = 1e-6
 
 
 class SocketInput(AudioInput):
-    """Frames are dated by their arrival, so a pause is as long as the session has waited."""
+    """Frames are dated by their arrival, so a pause is as long as the session has waited.
+
+    A packet that is merely late makes no pause: its frames follow on from the last ones.
+    """
 
     def __init__(self) -> None:
         self.position_s = 0.0  # in all the audio that was appended
@@ -90,6 +94,8 @@ class SocketInput(AudioInput):
             for frame in self._framer(pcm[start : start + _BLOCK_BYTES], arrived_at):
                 fed_s = min(fed_s + FRAME_S, length_s)
                 at = arrived_at - min(length_s - fed_s, _LONGEST_PIECE_S)
+                if at - self._at < GAP_S:
+                    at = min(at, self._at + _CATCHING_UP * FRAME_S)
                 self._at = max(at, self._at + _INSTANT_S)
                 self._positions.append((self._at, self.position_s + fed_s))
                 await self._queue.put(Frame(frame.samples, self._at))
