@@ -65,7 +65,8 @@ async def test_a_session_gets_only_what_is_granted(tmp_path):
             await session.ask("Who was Plato?", TurnOptions(profile="home"))
             system, _ = llm.requests[-1]
             assert ("diary" in system.content, bool(system.tools)) == (is_granted, is_granted)
-            assert ("mat" in (await session.ask("what do you remember")).reply) == is_granted
+            remembered = (await session.ask("what do you remember")).reply
+            assert ("mat" in remembered, "not been granted" not in remembered) == (is_granted,) * 2
             assert ("lamp" in (await session.ask("what can you do")).reply) == is_granted
 
 

@@ -172,12 +172,14 @@ class Assembly:
             return Dispatcher([], None)
         from voiced.skills.assembly import built_in_skills
         from voiced.skills.help import HelpSkill
+        from voiced.skills.lists.withheld import WithheldListSkill
 
         skills = built_in_skills(
             settings, session, self.alerts, answering.desktop, relayed=answering.relayed
         )
         for skill in skills:
             stack.push_async_callback(skill.aclose)
-        skills = [each for each in skills if each.name != "lists" or "lists" in answering.grants]
+        if "lists" not in answering.grants:
+            skills = [WithheldListSkill() if each.name == "lists" else each for each in skills]
         skills.append(HelpSkill(list(skills), settings.tools))
         return Dispatcher(skills, await self._engine.classifier())
