@@ -1,6 +1,6 @@
 # /// script
 # requires-python = "==3.14.*"
-# dependencies = ["pipecat-ai[openai]==1.14.0"]
+# dependencies = ["pipecat-ai[openai]==1.15.0"]
 # ///
 """Pipecat's Realtime service, with standard input for a microphone.
 
