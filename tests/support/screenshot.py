@@ -6,13 +6,17 @@ import io
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from tests.support.browser import chromium, hold_space, open_page, record, until
 from tests.support.server import SMALL_LLM, real_server
+from voiced.service.memory import collect_after_loading
 
-DESKTOP = {"width": 1000, "height": 630}
-PHONE = {"width": 390, "height": 780}
+MODEL = "smollm2-360m"
+DESKTOP_WIDTH = 960
+PHONE = {"width": 390, "height": 760}
+GAP = 48  # in the picture's pixels, as is the next
+CORNER = 36
 ALL_HEARD = "document.querySelector('#stop').hidden"
 PICTURE = Path(__file__).parents[2] / "docs/page.png"
 
@@ -41,20 +45,46 @@ async def photograph(page, size, scheme):
     return Image.open(io.BytesIO(await page.screenshot(animations="disabled")))
 
 
+async def fitting_window(page):
+    """The size of a desktop's window that shows the whole conversation."""
+    await page.set_viewport_size({"width": DESKTOP_WIDTH, "height": 500})
+    height = await page.locator("main").evaluate(
+        "main => innerHeight + main.scrollHeight - main.clientHeight"
+    )
+    return {"width": DESKTOP_WIDTH, "height": height}
+
+
+def side_by_side(desktop, phone):
+    phone = ImageOps.contain(phone, desktop.size, Image.Resampling.LANCZOS)
+    picture = Image.new("RGBA", (desktop.width + GAP + phone.width, desktop.height))
+    for screen, left in ((desktop, 0), (phone, desktop.width + GAP)):
+        box = (0, 0, screen.width - 1, screen.height - 1)
+        ImageDraw.Draw(screen).rounded_rectangle(box, CORNER, outline="#859490", width=2)
+        ImageDraw.Draw(mask := Image.new("1", screen.size)).rounded_rectangle(box, CORNER, 1)
+        picture.paste(screen, (left, 0), mask)
+    return picture
+
+
 async def main(others):
     with tempfile.NamedTemporaryFile(suffix=".wav") as microphone:
         async with (
-            real_server(llm=SMALL_LLM | {"max_tokens": 60}) as server,
+            real_server(llm=SMALL_LLM | {"model": MODEL, "max_tokens": 60}) as server,
             chromium(microphone.name) as browser,
-            open_page(browser, server.server.page_url, device_scale_factor=2) as page,
+            open_page(browser, "about:blank", device_scale_factor=2) as page,
         ):
+            await server.server.load_models()
+            collect_after_loading()
+            await page.goto(server.server.page_url)
             await converse(page, microphone.name)
-            picture = await photograph(page, DESKTOP, "light")
-            ImageOps.expand(picture, 2, "#dde4e2").save(PICTURE, optimize=True)
-            for name, size in {"desktop": DESKTOP, "phone": PHONE}.items() if others else ():
-                for scheme in ("light", "dark"):
-                    picture = await photograph(page, size, scheme)
-                    picture.save(others / f"{name}-{scheme}.png")
+            sizes = {"desktop": await fitting_window(page), "phone": PHONE}
+            pictures = {
+                f"{name}-{scheme}": await photograph(page, size, scheme)
+                for name, size in sizes.items()
+                for scheme in ("light", "dark")
+            }
+    for name, picture in pictures.items() if others else ():
+        picture.save(others / f"{name}.png")
+    side_by_side(pictures["desktop-light"], pictures["phone-dark"]).save(PICTURE, optimize=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from tests.support.scene import REPLY, WORD_S
 from tests.support.server import stand_in_server
 from voiced.errors import VoicedError
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b> &amp;"
 
 

@@ -6,6 +6,8 @@ from playwright.async_api import expect
 
 from tests.support.browser import chromium, open_page, type_message
 
+pytestmark = pytest.mark.slow
+
 # A fake device cannot be unplugged, so a test ends its track.
 KEEP_TRACK = """() => {
     const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);

@@ -1,11 +1,10 @@
 // Turns what the user does into Realtime events, and the server's events into turns and sound.
 
-import { RATE, decode, encode } from "./audio.js";
+import { decode, encode } from "./audio.js";
 import { Reply } from "./reply.js";
 import { Speaker } from "./speaker.js";
 import { Turn } from "./turn.js";
 
-const FORMAT = { type: "audio/pcm", rate: RATE };
 const KEEP_ALIVE_MS = 30_000;
 const UNANSWERED_MS = 1500;
 const RESTORED_TURNS = 10;
@@ -168,13 +167,8 @@ export class Conversation {
   }
 
   #configure() {
-    const input = {
-      format: FORMAT,
-      transcription: { model: "whisper-1" },
-      turn_detection: this.#free ? { type: "server_vad" } : null,
-    };
-    const session = { type: "realtime", audio: { input, output: { format: FORMAT } } };
-    this.#connection.send({ type: "session.update", session });
+    const input = { turn_detection: this.#free ? { type: "server_vad" } : null };
+    this.#connection.send({ type: "session.update", session: { type: "realtime", audio: { input } } });
   }
 
   #sendText(turn) {

@@ -1,7 +1,7 @@
 const TAP_MS = 250;
 // In frames of 20 ms.
 const PRE_ROLL = 15;
-const MAX_TAIL = 15;
+const MAX_TAIL = 10; // as long as the daemon waits after its key
 const MAX_SPEECH = 3000;
 const QUIET_FRAMES = 3;
 const QUIET = 0.06; // of the loudest frame

@@ -74,7 +74,8 @@ export class Turn {
     this.#find(".stages b").textContent = `${milliseconds.format(total)} ms`;
     for (const [stage, ms] of Object.entries(stages).filter(([, ms]) => ms >= 0.5)) {
       const segment = element("i", "");
-      const label = element("li", `${strings.stage[stage] ?? stage} ${milliseconds.format(ms)}`);
+      const label = element("li", `${strings.stage[stage] ?? stage} `);
+      label.append(element("span", milliseconds.format(ms)));
       segment.title = `${label.textContent} ms`;
       segment.style.setProperty("--ms", ms);
       for (const part of [segment, label]) part.style.setProperty("--colour", `var(--${stage}, var(--edge))`);
