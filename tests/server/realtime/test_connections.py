@@ -119,6 +119,7 @@ async def test_200_connections_that_drop_at_random_moments_leave_nothing_behind(
         served.model.prompts.clear()
         served.model.prefills.clear()
 
+    caplog.set_level(logging.WARNING, "voiced")  # a kept record would keep its session
     async with scripted_server(server={"max_sessions": 100}) as served:
         await visits(range(-25, 0))
         await until(lambda: len(asyncio.all_tasks()) <= 2)  # this one, and the LLM's
@@ -126,8 +127,8 @@ async def test_200_connections_that_drop_at_random_moments_leave_nothing_behind(
         await visits(range(200))
         await until(lambda: len(asyncio.all_tasks()) <= tasks)
         objects_after, _, threads_after = census()
-    assert (objects_after - objects, threads_after) == (Counter(), threads)
     assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+    assert (objects_after - objects, threads_after) == (Counter(), threads)
 
 
 async def test_a_turn_that_ends_while_its_session_closes_is_no_failure(served, monkeypatch, caplog):
