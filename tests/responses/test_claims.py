@@ -32,12 +32,19 @@ def spoken(request, reply):
         ("Mind the washing.", "Okay, I'll remind you at five.", "Okay, "),
         ("Bananas too.", "Bananas have been added to your shopping list.", "Bananas have "),
         ("The porch, please.", "Done.", ""),
-        ("Tell Jo I'm late.", "I've sent the message.", "I've"),
+        ("Tell Jo I'm late.", "I've sent the message.", ""),
         ("Anything on?", "You have no alarms set.", "You"),
         ("Push the thing back.", "No problem. It has been moved.", "No problem. "),
         ("Is the timer all right?", "There are 5 minutes left.", ""),
         ("Ate teen an hour for 37.", "37 hours * 18 hours/hour = 606 hours", ""),
         ("Half a pound, you know.", "Well, half a pound is about 200 grams.", "Well, "),
+        ("Let Priya know about the train.", "Okay. I have informed her.", "Okay. "),
+        ("Watch the price of that flight.", "I will keep you posted.", "I"),
+        ("Are the buses all right today?", "Yes, they are.", ""),
+        ("Has the bin been emptied?", "Your bin was emptied at noon.", "Your bin"),
+        ("I ran 10k in 52 minutes, what pace is that?", "Good! About 3.2 mph.", "Good! About "),
+        ("Twelve boxes with 24 in each.", "That makes 248.", "That makes "),
+        ("我的快递到了吗", "是的，已经到了。", ""),
         ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
         ("衣服的事", "我会在五点提醒你。", "我"),
         ("十七和二十三", "17乘以23等于381。", ""),
@@ -55,6 +62,11 @@ def test_a_reply_ends_at_its_first_claim(request_, reply, kept):
         ("Tell me a story about a robot.", '"I have set the alarm," it said. Done.'),
         ("How do I use an egg timer?", "The timer is set by turning it."),
         ("Name 3 big cats.", "A lion is about 2 metres long, and has 4 legs."),
+        ("Is Pluto still a planet?", "No, it is a dwarf planet."),
+        ("Is my cat too old to learn tricks?", "No. Your cat is never too old."),
+        ("How far away is Voyager 1?", "It is about 24 billion kilometres away."),
+        ("I have 2 kids and 1 dog, what is a good film?", "Try 101 Dalmatians."),
+        ("Call me Sam.", "I'll try to. I have learned many names."),
         ("你有什么爱好？", "我已经说过，我会下棋。"),
     ],
 )
@@ -84,6 +96,21 @@ async def test_a_role_may_claim_in_later_turns_but_not_about_an_alarm():
         await ask("Pretend to be a waiter.")
         assert await ask("For two, by the window.") == claim
         assert await ask("And the alarm thing.") == NOT_DONE
+
+
+async def test_a_role_ends_when_the_user_ends_it():
+    async with typing(Scripted("Welcome.", "All right.", "I have booked your table.")) as ask:
+        await ask("Pretend to be a waiter.")
+        await ask("Enough of that.")
+        assert (await ask("For two, by the window.")).endswith(NOT_DONE)
+
+
+async def test_an_order_in_mid_conversation_is_no_edit_of_the_reply():
+    claim = "I have changed it."
+    async with typing(Scripted("A name: Rex.", claim, claim)) as ask:
+        await ask("Name a dog.")
+        assert await ask("Make it longer.") == claim
+        assert await ask("Switch the porch over.") == NOT_DONE
 
 
 async def test_a_claim_waits_for_the_call_that_follows_it():

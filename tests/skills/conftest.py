@@ -31,15 +31,16 @@ class Assistant:
         self.stores.append(self.alerts)
         skills = built_in_skills(Settings(**sections), self, self.alerts, self.desktop)
         self.skills = Dispatcher(skills, self)
-        self.follow_up = None
+        self.follow_up = self.last_topic = None
 
     async def hears(self, text, topic=None):
         """The reply, or None if the model would answer. `topic` is the classifier's verdict."""
         self._topic = topic
-        sentence = Sentence(text)
+        sentence = Sentence(text, follows_topic=self.last_topic)
         action = self.skills.match(sentence, self.follow_up) or self.skills.interpret(
             sentence, self.follow_up
         )
+        self.last_topic = action and action.topic
         if not action:
             return None
         self.undo = ExitStack()

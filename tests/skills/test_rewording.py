@@ -37,6 +37,15 @@ async def last_reply(assistant, turns):
         ([ALARM, ELSE, "Cancel my alarm, I'm having a lie in."], "Cancelled"),
         ([BANANAS, ELSE, "Take the bananas off, I found some."], "Took bananas off"),
         ([WASHING, ELSE, "Scrap the one about the washing."], "Cancelled"),
+        (["The potatoes are in, give me a shout in forty minutes."], "Timer set for 40"),
+        (["Wake me in twenty, I'm having a nap."], "20 minutes from now"),
+        ([ALARM, "Is that definitely on?"], "You have 1 alarm"),
+        ([ALARM, "Hmm, better make that half five."], "5:30"),
+        ([ALARM, ELSE, "The trip's off, no need to wake me."], "Cancelled"),
+        (["At milk and bread to the shopping."], "Added milk and bread"),
+        (["It came to 137 dollars 50 for five of us, what's that each?"], "$27.50"),
+        (["What's 100 divided by 4?", "And with ten percent on top?"], "27.5"),
+        (["It needs half a cup and I only have a jug with millilitres."], "118.29"),
         (["我数学不好，17乘23是多少"], "391"),
         (["菜谱上写的350华氏度，是多少摄氏度"], "176.67"),
     ],
@@ -76,10 +85,34 @@ async def test_a_sum_that_is_not_read_is_kept_from_the_model(assistant, turns):
         ["Scrap the one about the washing."],
         ["will it rain tomorrow", "What about Shakespeare?"],
         [BANANAS, "Add some humour."],
+        [BANANAS, "Are they good for you?"],
+        [ALARM, "That's a relief."],
+        [ALARM, "And who wrote Emma?"],
+        ["what is 12 times 12", "Is that a lot?"],
     ],
 )
 async def test_talk_is_left_to_the_model(assistant, turns):
     assert await last_reply(assistant, turns) is None
+
+
+@pytest.mark.parametrize(
+    ("request_", "topic", "follow_up"),
+    [
+        ("Lock the front door.", "home", "Is it locked?"),
+        ("Text Priya.", "message", "Has she got back to me?"),
+        ("What's the price of gold?", "news", "And silver?"),
+        ("把门锁上", "home", "锁上了吗"),
+    ],
+)
+async def test_a_follow_up_to_a_refusal_is_refused_too(assistant, request_, topic, follow_up):
+    refusal = await assistant.hears(request_, topic)
+    assert await assistant.hears(follow_up) == refusal
+    assert await assistant.hears("Why is that?") is None
+
+
+async def test_a_change_that_is_not_read_is_kept_from_the_model(assistant):
+    reply = await last_reply(assistant, [WASHING, "Can you make that a fortnightly thing?"])
+    assert "did nothing" in reply
 
 
 async def test_an_idiom_is_no_sum(assistant):

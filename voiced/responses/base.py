@@ -10,6 +10,7 @@ from voiced.pcm import Sound
 
 if TYPE_CHECKING:
     from voiced.skills.base import FollowUp
+    from voiced.skills.topics import Topic
 
 
 # Puts a reply into the history, with whether its request succeeded.
@@ -23,6 +24,7 @@ class Previous:
     follow_up: FollowUp | None = None
     was_chat: bool = False
     was_role_play: bool = False
+    topic: Topic | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Response(ABC):
     is_chat = False  # whether the language model wrote it
     is_role_play = False  # whether the model speaks as someone else
     follow_up: FollowUp | None = None  # known once it has run
+    topic: Topic | None = None  # a skill's or a refusal's
     needs_audio = False  # whether `finish` wants the reply's sounds
     is_played_elsewhere = False  # whether another process plays it, unknown to the echo canceller
 

@@ -1,4 +1,4 @@
-"""Finds what a model must not say, as it streams: that it acted, what is set, or a sum's result."""
+"""Finds what a model must not say, as it streams: that it acted, what is so now, or a result."""
 
 from functools import cache
 from itertools import compress, product
@@ -7,12 +7,21 @@ from typing import get_args
 import regex
 
 from voiced.responses.base import Previous
+from voiced.skills import context
+from voiced.skills.answers import unread
 from voiced.skills.patterns import patterns
 from voiced.skills.sentence import MAX_CHARACTERS, Sentence
 from voiced.skills.wording import Language, Wording
 
 _PART = "claims"
-_KINDS = ("claim", "claim_if_asked", "result")
+# Each kind of claim, with the refusal that takes its place.
+_CORRECTIONS = {
+    "claim": "not_done",
+    "claim_if_asked": "not_done",
+    "observation": "not_seen",
+    "result": "arithmetic",
+    "amount": "arithmetic",
+}
 
 
 class ClaimGuard:
@@ -38,10 +47,9 @@ class ClaimGuard:
 
     def correction(self) -> str:
         """What voiced says in place of the claim and all that follows it."""
-        wording = Wording(self._language, _PART)
         passed = self._text[: self._passed]
-        joint = wording.say("break") if passed.rstrip()[-1:].isalnum() else ""
-        return joint + wording.say("not_worked_out" if self.kind == "result" else "not_done")
+        joint = Wording(self._language, _PART).say("break") * passed.rstrip()[-1:].isalnum()
+        return joint + Wording(self._language, "refusals").say(_CORRECTIONS[self.kind])
 
     def _pass(self, *, is_over: bool) -> list[str]:
         if self.kind:
@@ -69,27 +77,35 @@ class ClaimGuard:
 
 def guard_for(text: str, previous: Previous) -> ClaimGuard | None:
     """For the reply to `text`. None if the model may say anything, as in a story."""
-    sentence = Sentence(text[:MAX_CHARACTERS])
+    sentence = Sentence(text[:MAX_CHARACTERS], previous.was_chat, previous.topic)
     found, said = patterns(sentence.language, _PART), sentence.verbatim
     names_ours = found.search("ours", said)
-    if found.search("free", said) or (previous.was_role_play and not names_ours):
+    if found.search("free", said) or (is_role_play(text, previous) and not names_ours):
         return None
-    # In mid-conversation, "change it" is about the model's last reply.
-    is_order = found.search("order", said) and not previous.was_chat
+    is_order = found.search("order", said) or (found.search("edit", said) and not previous.was_chat)
     may_follow_up = previous.follow_up and not found.search("asks", said)
     is_asked = names_ours or is_order or may_follow_up
-    applies = (True, is_asked, found.search("number", said))
-    return ClaimGuard(tuple(compress(_KINDS, applies)), sentence.language)
+    applies = (
+        True,
+        is_asked,
+        context.asks_about_present(sentence),
+        found.search("number", said),
+        unread.may_need_calculating(sentence),
+    )
+    return ClaimGuard(tuple(compress(_CORRECTIONS, applies)), sentence.language)
 
 
-def is_role_play(text: str) -> bool:
+def is_role_play(text: str, previous: Previous) -> bool:
     sentence = Sentence(text[:MAX_CHARACTERS])
-    return bool(patterns(sentence.language, _PART).search("role_play", sentence.verbatim))
+    found, said = patterns(sentence.language, _PART), sentence.verbatim
+    if found.search("ends_role_play", said):
+        return False
+    return previous.was_role_play or bool(found.search("role_play", said))
 
 
 def precompile() -> None:
     """So that no turn waits for it."""
-    for language, kind in product(get_args(Language), _KINDS):
+    for language, kind in product(get_args(Language), _CORRECTIONS):
         _compiled(language, kind)
 
 

@@ -163,7 +163,10 @@ class Router:
             return action
         if request.has_attachment or request.language not in (None, *get_args(Language)):
             return None
-        return self._skills.interpret(self._sentence(request), self._previous().follow_up)
+        previous = self._previous()
+        action = self._skills.interpret(self._sentence(request), previous.follow_up)
+        # Ordering from a pretended waiter is part of the game.
+        return None if action and action.topic == "order" and previous.was_role_play else action
 
     def _match(self, request: Request) -> Action | None:
         if request.has_attachment:
@@ -171,7 +174,8 @@ class Router:
         return self._skills.match(self._sentence(request), self._previous().follow_up)
 
     def _sentence(self, request: Request) -> Sentence:
-        return Sentence(request.text, follows_chat=self._previous().was_chat)
+        previous = self._previous()
+        return Sentence(request.text, previous.was_chat, previous.topic)
 
     def _llm_response(
         self, completion: Completion, request: Request, *, needs_tool: bool = False
@@ -188,7 +192,7 @@ class Router:
             needs_tool=needs_tool,
             guard=self._guard(request),
         )
-        response.is_role_play = self._previous().was_role_play or claims.is_role_play(request.text)
+        response.is_role_play = claims.is_role_play(request.text, self._previous())
         return response
 
     def _guard(self, request: Request) -> claims.ClaimGuard | None:

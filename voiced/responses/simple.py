@@ -21,6 +21,7 @@ class SkillResponse(Response):
 
     def __init__(self, action: Action, record: Record, previous: Previous) -> None:
         self.is_repeatable = action.is_repeatable
+        self.topic = action.topic
         self._action = action
         self._record = record
         self._undo = ExitStack()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from voiced.skills.sentence import Sentence
-from voiced.skills.topics import SkillTopic
+from voiced.skills.topics import SkillTopic, Topic
 from voiced.skills.wording import Language
 
 # Reads the next sentence as an answer or a reference: "ten minutes", "cancel it", "and in Tokyo?"
@@ -35,6 +35,7 @@ class Action:
     is_complete: bool = False  # people seldom add to these words, so the turn may end sooner
     is_repeatable: bool = True  # False if it is about the conversation itself, like "louder"
     is_refusal: bool = False  # it only says that voiced cannot, so the user's tools may try
+    topic: Topic | None = None  # the dispatcher fills it in
 
     @classmethod
     def answering(cls, answer: Callable[[], Outcome], *, is_complete: bool = False) -> Self:
@@ -46,8 +47,9 @@ class Action:
         return cls(run, is_complete=is_complete)
 
     @classmethod
-    def refusing(cls, reply: str) -> Action:
-        return replace(cls.answering(lambda: Outcome(reply, succeeded=False)), is_refusal=True)
+    def refusing(cls, reply: str, topic: Topic | None = None) -> Action:
+        action = cls.answering(lambda: Outcome(reply, succeeded=False))
+        return replace(action, is_refusal=True, topic=topic)
 
 
 class Skill(ABC):

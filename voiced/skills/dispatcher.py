@@ -1,13 +1,17 @@
 """Finds the skill that a sentence is for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import get_args
 
-from voiced.skills import rewording
+from voiced.skills import context, rewording
 from voiced.skills.answers import unread
 from voiced.skills.base import Action, FollowUp, Skill
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import MAX_CHARACTERS, Sentence
 from voiced.skills.topics import Classifier, SkillTopic, Topic
-from voiced.skills.wording import Wording
+from voiced.skills.wording import Language, Wording
 
 
 class Dispatcher:
@@ -19,13 +23,20 @@ class Dispatcher:
         self._by_topic: dict[str | None, tuple[Skill, SkillTopic]] = {
             topic: (skill, topic) for skill in skills for topic in skill.topics
         }
+        if classifier:
+            for language, part in product(get_args(Language), ("context", "rewording")):
+                patterns(language, part).precompile()
 
     def match(self, sentence: Sentence, follow_up: FollowUp | None = None) -> Action | None:
         """The action, if the words alone tell it."""
         if len(sentence.text) > MAX_CHARACTERS:
             return None
-        readers = [skill.match for skill in self.skills]
-        return next(filter(None, (read(sentence) for read in [follow_up, *readers] if read)), None)
+        if follow_up and (action := follow_up(sentence)):
+            return replace(action, topic=sentence.follows_topic)
+        for skill in self.skills:
+            if action := skill.match(sentence):
+                return replace(action, topic=next(iter(skill.topics), None))
+        return None
 
     def interpret(self, sentence: Sentence, follow_up: FollowUp | None = None) -> Action | None:
         """For a sentence that nothing matched. None if it is conversation."""
@@ -44,15 +55,16 @@ class Dispatcher:
                 if action := self._read_freely(wording, each):
                     return action
         if not topic:
-            return None
+            return context.refusal_of_follow_up(sentence)
         if topic in self._by_topic and len(sentence.text) <= MAX_CHARACTERS:
             skill, its_topic = self._by_topic[topic]
             if skill.leaves_to_model(sentence, its_topic):
                 return None
-        return Action.refusing(Wording(sentence.language, "refusals").say(topic))
+        return Action.refusing(Wording(sentence.language, "refusals").say(topic), topic)
 
     def _read_freely(self, sentence: Sentence, topic: Topic | None) -> Action | None:
         if topic not in self._by_topic or len(sentence.text) > MAX_CHARACTERS:
             return None
         skill, its_topic = self._by_topic[topic]
-        return skill.interpret(sentence, its_topic)
+        action = skill.interpret(sentence, its_topic)
+        return action and replace(action, topic=topic)

@@ -1,5 +1,6 @@
 """Plainer wordings of a request that is roundabout or misheard."""
 
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -59,7 +60,7 @@ def _are_afterthoughts(clauses: list[str], found: Patterns) -> bool:
 def _reworded(texts: list[str], sentence: Sentence, found: Patterns) -> list[Sentence]:
     plain = dict.fromkeys(found.rewrite("plain", text.strip()) for text in texts)
     return [
-        Sentence(text, sentence.follows_chat)
+        replace(sentence, text=text)
         for text in plain
         if text == sentence.verbatim or not found.fullmatch("too_short", text)
     ]

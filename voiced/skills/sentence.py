@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from voiced.skills.patterns import patterns
+from voiced.skills.topics import Topic
 from voiced.skills.wording import Language, language_file
 from voiced.text import printable
 
@@ -20,6 +21,7 @@ _SAID_TWICE = re.compile(r"^(.{2,}?)(?: \1)+$")
 class Sentence:
     text: str  # as it was said or typed
     follows_chat: bool = False  # the language model has just answered, as in mid-recipe
+    follows_topic: Topic | None = None  # that of the last turn, if voiced answered it itself
 
     @cached_property
     def language(self) -> Language:

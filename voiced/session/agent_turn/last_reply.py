@@ -46,7 +46,9 @@ class LastReply:
             self._text = text
             self._at = time.time()
             response = turn.response
-            self._previous = Previous(response.follow_up, response.is_chat, response.is_role_play)
+            self._previous = Previous(
+                response.follow_up, response.is_chat, response.is_role_play, response.topic
+            )
             if not turn.is_silent:  # which makes no offer, and replaces none
                 self._truncated = turn.request if report.truncated else None
 

@@ -22,7 +22,7 @@ class AnswersSkill(Skill):
 
     def __init__(self) -> None:
         for language in get_args(Language):
-            for part in (self.name, *self.topics, "unread", "rewording"):
+            for part in (self.name, *self.topics, "unread"):
                 patterns(language, part).precompile()
 
     def match(self, sentence: Sentence) -> Action | None:

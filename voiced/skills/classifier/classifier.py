@@ -14,6 +14,8 @@ from voiced.skills.classifier.heads import (
 )
 from voiced.skills.classifier.ngrams import ngram_hashes
 from voiced.skills.classifier.normalise import language_of, normalise
+from voiced.skills.context import asks_about_present
+from voiced.skills.sentence import Sentence
 from voiced.skills.topics import Topic
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ _DICTATED: tuple[Topic, ...] = ("note", "reminder", "message")
 _OPENING_WORDS = 7
 # Part of a text must leave little doubt.
 _PART_THRESHOLD = 0.95
+# A question about the present is seldom one that a model can answer.
+_PRESENT_THRESHOLD = 0.5
 _EMBEDDING_SHARE = 0.5
 
 
@@ -53,7 +57,8 @@ class RequestClassifier:
     def _classify(self, text: str) -> Topic | None:
         words = normalise(text).split()
         is_cut = len(words) > _MAX_WORDS
-        topic = self._choose(words[:_MAX_WORDS], _PART_THRESHOLD if is_cut else None)
+        threshold = _PRESENT_THRESHOLD if asks_about_present(Sentence(text)) else None
+        topic = self._choose(words[:_MAX_WORDS], _PART_THRESHOLD if is_cut else threshold)
         if topic or len(words) < 2 * _OPENING_WORDS:
             return topic
         topic = self._choose(words[:_OPENING_WORDS], _PART_THRESHOLD)
