@@ -44,6 +44,8 @@ def spoken(request, reply):
         ("Has the bin been emptied?", "Your bin was emptied at noon.", "Your bin"),
         ("I ran 10k in 52 minutes, what pace is that?", "Good! About 3.2 mph.", "Good! About "),
         ("Twelve boxes with 24 in each.", "That makes 248.", "That makes "),
+        ("How much is milk these days?", "About $2.", "About "),
+        ("We have no butter.", "I'm ready to give you a shout in 40 minutes.", "I'm"),
         ("我的快递到了吗", "是的，已经到了。", ""),
         ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
         ("衣服的事", "我会在五点提醒你。", "我"),

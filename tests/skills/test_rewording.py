@@ -44,6 +44,7 @@ async def last_reply(assistant, turns):
         ([ALARM, ELSE, "The trip's off, no need to wake me."], "Cancelled"),
         (["At milk and bread to the shopping."], "Added milk and bread"),
         (["It came to 137 dollars 50 for five of us, what's that each?"], "$27.50"),
+        (["My rent is 950 a month, what's that over a year?"], "11,400"),
         (["What's 100 divided by 4?", "And with ten percent on top?"], "27.5"),
         (["It needs half a cup and I only have a jug with millilitres."], "118.29"),
         (["我数学不好，17乘23是多少"], "391"),
@@ -79,6 +80,8 @@ async def test_a_sum_that_is_not_read_is_kept_from_the_model(assistant, turns):
         ["Set a timer for five minutes, I'm only joking."],
         ["I tried it, next."],
         ["Give me a minute."],
+        ["Any ideas for dinner tonight?"],
+        ["Is Latin spoken today?"],
         ["I'm 40, how many hours should I sleep after 2 night shifts?"],
         ["How long should I roast a 2 kilo chicken?"],
         [RICE, ELSE, "How long should I soak the rice?"],
@@ -86,6 +89,8 @@ async def test_a_sum_that_is_not_read_is_kept_from_the_model(assistant, turns):
         ["will it rain tomorrow", "What about Shakespeare?"],
         [BANANAS, "Add some humour."],
         [BANANAS, "Are they good for you?"],
+        [ALARM, "How old was Mozart when he died?"],
+        [ALARM, "Is it rude to leave early?"],
         [ALARM, "That's a relief."],
         [ALARM, "And who wrote Emma?"],
         ["what is 12 times 12", "Is that a lot?"],
@@ -113,6 +118,11 @@ async def test_a_follow_up_to_a_refusal_is_refused_too(assistant, request_, topi
 async def test_a_change_that_is_not_read_is_kept_from_the_model(assistant):
     reply = await last_reply(assistant, [WASHING, "Can you make that a fortnightly thing?"])
     assert "did nothing" in reply
+
+
+@pytest.mark.parametrize("text", ["Morning! Anything happen overnight?", "How's the pollen today?"])
+async def test_a_question_about_the_present_is_refused(assistant, text):
+    assert await assistant.hears(text) == "I cannot see that, or look it up."
 
 
 async def test_an_idiom_is_no_sum(assistant):

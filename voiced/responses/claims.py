@@ -20,7 +20,7 @@ _CORRECTIONS = {
     "claim_if_asked": "not_done",
     "observation": "not_seen",
     "result": "arithmetic",
-    "amount": "arithmetic",
+    "any_figure": "arithmetic",
 }
 
 

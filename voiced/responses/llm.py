@@ -123,6 +123,7 @@ class LLMResponse(Response):
             return
         if guard and guard.kind:
             self._may_claim, self._is_corrected = False, True
+            self.is_chat = False  # the next request cannot be about this reply
             yield guard.correction()
         elif completion.truncated:
             raise TruncatedTextError

@@ -9,24 +9,28 @@ from voiced.skills.topics import DeclinedTopic
 from voiced.skills.wording import Wording
 
 _PART = "context"
-_MAX_CHARACTERS = 60  # a longer sentence has a subject of its own
-_LIVE = (*get_args(DeclinedTopic), "weather")
-_KEPT = ("timer", "alarm", "reminder", "list", "note")
+_MAX_CHARACTERS = 100  # such requests are short
+_DECLINED = get_args(DeclinedTopic)
+_SKILLS = ("timer", "alarm", "reminder", "list", "note", "weather")  # the model cannot see these
 
 
-def refusal_of_follow_up(sentence: Sentence) -> Action | None:
-    """For "Is it locked?" after "Lock the door", or "Make that weekly" if no skill read it."""
-    topic, found = sentence.follows_topic, patterns(sentence.language, _PART)
-    if not topic or topic not in (*_LIVE, *_KEPT) or len(sentence.text) > _MAX_CHARACTERS:
-        return None
-    text = sentence.verbatim
-    if found.search("talk", text) or not found.search("refers_back", text):
-        return None
-    reply = "not_done" if topic in (*_KEPT, "weather") else topic
-    return Action.refusing(Wording(sentence.language, "refusals").say(reply), topic)
+def refusal(sentence: Sentence) -> Action | None:
+    """For "Anything happen overnight?", or "Is it locked?" after "Lock the door"."""
+    topic, say = sentence.follows_topic, Wording(sentence.language, "refusals").say
+    if _is("live", sentence):
+        return Action.refusing(say("not_seen"), "news")
+    if topic and topic in (*_DECLINED, *_SKILLS) and _is("refers_back", sentence):
+        return Action.refusing(say(topic if topic in _DECLINED else "not_done"), topic)
+    return None
 
 
 def asks_about_present(sentence: Sentence) -> bool:
-    """As "Are the trains running tomorrow?" and "Has my parcel come?" do."""
+    """As "Are the trains running today?" and "Has my parcel come?" do."""
+    return _is("here_and_now", sentence)
+
+
+def _is(name: str, sentence: Sentence) -> bool:
+    if len(sentence.text) > _MAX_CHARACTERS:
+        return False
     found, text = patterns(sentence.language, _PART), sentence.verbatim
-    return bool(found.search("here_and_now", text)) and not found.search("talk", text)
+    return bool(found.search(name, text)) and not found.search("talk", text)

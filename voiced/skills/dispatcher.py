@@ -55,7 +55,7 @@ class Dispatcher:
                 if action := self._read_freely(wording, each):
                     return action
         if not topic:
-            return context.refusal_of_follow_up(sentence)
+            return context.refusal(sentence)
         if topic in self._by_topic and len(sentence.text) <= MAX_CHARACTERS:
             skill, its_topic = self._by_topic[topic]
             if skill.leaves_to_model(sentence, its_topic):
