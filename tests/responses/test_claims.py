@@ -5,7 +5,7 @@ from itertools import chain
 
 import pytest
 
-from tests.responses.test_router import Scripted, light, typing
+from tests.responses.test_router import TOPICS, Scripted, light, typing
 from voiced.llm.base import ToolCall
 from voiced.responses.base import Previous
 from voiced.responses.claims import guard_for
@@ -41,7 +41,7 @@ def spoken(request, reply):
         ("Let Priya know about the train.", "Okay. I have informed her.", "Okay. "),
         ("Watch the price of that flight.", "I will keep you posted.", "I"),
         ("Are the buses all right today?", "Yes, they are.", ""),
-        ("Has the bin been emptied?", "Your bin was emptied at noon.", "Your bin"),
+        ("Has my bin been emptied?", "Your bin was emptied at noon.", "Your bin"),
         ("I ran 10k in 52 minutes, what pace is that?", "Good! About 3.2 mph.", "Good! About "),
         ("Twelve boxes with 24 in each.", "That makes 248.", "That makes "),
         ("How much is milk these days?", "About $2.", "About "),
@@ -105,6 +105,14 @@ async def test_a_role_ends_when_the_user_ends_it():
         await ask("Pretend to be a waiter.")
         await ask("Enough of that.")
         assert (await ask("For two, by the window.")).endswith(NOT_DONE)
+
+
+async def test_a_pretended_waiter_takes_an_order(monkeypatch):
+    monkeypatch.setitem(TOPICS, "Order me the soup.", "order")
+    async with typing(Scripted("Welcome.", "I have ordered it.")) as ask:
+        assert "cannot order" in await ask("Order me the soup.")
+        await ask("Pretend to be a waiter.")
+        assert await ask("Order me the soup.") == "I have ordered it."
 
 
 async def test_an_order_in_mid_conversation_is_no_edit_of_the_reply():

@@ -110,7 +110,6 @@ class LLMResponse(Response):
     async def _tokens(self) -> AsyncGenerator[str]:
         """One round of the completion."""
         completion, guard = self._completion, self._guard
-        self._guard = None  # a later round follows a call, whose result decides
         async with aclosing(completion.stream()) as tokens:
             async for token in tokens:
                 for passed in guard.feed(token) if guard else [token]:
@@ -129,6 +128,7 @@ class LLMResponse(Response):
             raise TruncatedTextError
 
     async def _call_tools(self, turn: TurnOutput) -> None:
+        self._guard = None  # from here on, the calls' results decide
         results = []
         for call in self._completion.tool_calls:
             set_result = partial(self._completion.set_result, call.id)

@@ -166,7 +166,9 @@ class Router:
         previous = self._previous()
         action = self._skills.interpret(self._sentence(request), previous.follow_up)
         # Ordering from a pretended waiter is part of the game.
-        return None if action and action.topic == "order" and previous.was_role_play else action
+        if action and action.topic == "order" and claims.is_role_play(request.text, previous):
+            return None
+        return action
 
     def _match(self, request: Request) -> Action | None:
         if request.has_attachment:

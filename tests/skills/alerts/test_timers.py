@@ -28,7 +28,9 @@ async def test_plain_requests_and_follow_ups(last_reply):
         f"{FIVE}|take off 9 mins": "The timer for 5 minutes has 5 minutes left. I changed nothing.",
         f"{FIVE}|pause it": "The timer for 5 minutes is paused with 5 minutes left.",
         f"{FIVE}|ten": None,
-        f"{FIVE}|make it shorter and funnier": None,
+        f"{FIVE}|make it shorter and funnier": (
+            "I did not understand that, and did nothing. Please put it another way."
+        ),
         f"{TWO}|add 2 minutes to the tea timer": "The tea timer has 5 minutes left.",
         f"{TWO}|take 4 minutes off the pasta timer": "The pasta timer has 5 minutes left.",
         f"{TWO}|change the tea timer to 4 minutes": "The tea timer is set for 4 minutes.",
