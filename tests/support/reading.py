@@ -16,3 +16,10 @@ def words(tokens, languages=("en",), pronounce=None, close=True):
 
 def said(text, *args, **kwargs):
     return " ".join(word.text for word in words([text], *args, **kwargs) if word.text)
+
+
+def assert_readings(readings, language="en", between=" "):
+    """Each text has its reading, whether it comes whole or a character at a time."""
+    assert {text: said(text, [language]).replace(" ", between) for text in readings} == readings
+    for text in readings:
+        assert words(text, [language]) == words([text], [language]), text

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.reading import said, words
+from tests.support.reading import assert_readings, said, words
 from voiced.tts.normalize.scanner import Scanner
 
 ENGLISH = {
@@ -66,16 +66,12 @@ MANDARIN = {
 }
 
 
-@pytest.mark.parametrize(("text", "reading"), ENGLISH.items())
-def test_english(text, reading):
-    assert said(text) == reading
-    assert words(text) == words([text])
+def test_english():
+    assert_readings(ENGLISH)
 
 
-@pytest.mark.parametrize(("text", "reading"), MANDARIN.items())
-def test_mandarin(text, reading):
-    assert said(text).replace(" ", "") == reading
-    assert words(text) == words([text])
+def test_mandarin_where_english_is_the_first_language():
+    assert_readings(MANDARIN, between="")
 
 
 def test_a_long_table_is_cut_short():
@@ -89,14 +85,14 @@ def test_pronunciations_match_whole_words_and_capitals_exactly():
     assert said(text, pronounce=pronounce) == "engine x nginxes you ess us the city 银 航掌"
 
 
-@pytest.mark.parametrize("text", ["$5", "$5 ", "$5 mil", "Dr.", "3.", "14:", "don", "5 k", "<thi"])
-def test_a_word_is_held_while_its_reading_may_change(text):
-    assert words([text], close=False) == []
+def test_a_word_is_held_while_its_reading_may_change():
+    for text in ["$5", "$5 ", "$5 mil", "Dr.", "3.", "14:", "don", "5 k", "<thi"]:
+        assert words([text], close=False) == [], text
 
 
-@pytest.mark.parametrize("text", ["The c", "I a", "A c", "May I", "No,", "Sure!", "**Yes** i"])
-def test_a_plain_first_word_is_not_held(text):
-    assert words([text], close=False)[0].text == text.split()[0].strip("*,!")
+def test_a_plain_first_word_is_not_held():
+    for text in ["The c", "I a", "A c", "May I", "No,", "Sure!", "**Yes** i"]:
+        assert words([text], close=False)[0].text == text.split()[0].strip("*,!")
 
 
 @pytest.mark.parametrize("mark", ",!?")
@@ -131,6 +127,7 @@ PIECES += [
 ]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=120, deadline=None)
 @given(
     st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map("".join),
@@ -145,25 +142,10 @@ def test_any_text_reads_the_same_however_it_is_cut(text, step, language):
     assert ends == sorted(ends)
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "a",
-        "9",
-        "1,",
-        "1.",
-        "1-",
-        "<a ",
-        "[",
-        " ",
-        "http://",
-        "<think>",
-        "|",
-        "$1+",
-        "\\frac{",
-        "^{",
-    ],
-)
+RUNS = [*"a9[ |", "1,", "1.", "1-", "<a ", "http://", "<think>", "$1+", "\\frac{", "^{"]
+
+
+@pytest.mark.parametrize("unit", RUNS)
 def test_endless_runs_are_never_held_whole(unit, monkeypatch):
     """Every token rescans what is held, so holding more and more would take quadratic time."""
     held, read = [], Scanner._read

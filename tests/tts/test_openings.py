@@ -60,9 +60,8 @@ OPENINGS = {
 
 
 @pytest.mark.parametrize("token_s", [0.02, 0.045])
-@pytest.mark.parametrize(("tokens", "expected"), OPENINGS.items(), ids=list(OPENINGS))
-def test_tokens_before_the_first_sound(tokens, expected, token_s):
-    assert opening(tokens, token_s) == expected
+def test_tokens_before_the_first_sound(token_s):
+    assert {tokens: opening(tokens, token_s) for tokens in OPENINGS} == OPENINGS
 
 
 def test_a_short_word_waits_for_the_next_on_a_model_too_slow_to_follow_it():

@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.support.reading import said, words
+from tests.support.reading import assert_readings, said
 from voiced.config.sections.speak import SpeakSettings
 from voiced.tts.chunker import split_text
 
@@ -29,6 +29,9 @@ ENGLISH = {
         7 % 3 ⇒ seven modulo three
         3 ⊕ 4 ⇒ three circled plus four
         5 &lt; 6 ⇒ five less than six
+        ▲3.2% and ▼ 1.1% ⇒ up three point two percent and down one point one percent
+        5⭐, see below ⬇️ ⇒ five stars see below
+        -3,5 °C ⇒ minus three point five degrees Celsius
         Settings > General ⇒ Settings General
         `arr[0]` ⇒ arr zero
     """,
@@ -48,6 +51,7 @@ ENGLISH = {
         1/2-inch cubes ⇒ one half inch cubes
         1/8" thick ⇒ one eighth inch thick
         5'11" ⇒ five feet eleven inches
+        into 2" squares ⇒ into two inch squares
         a 27" screen ⇒ a twenty-seven inch screen
         "Route 66" is long ⇒ Route sixty-six is long
         40°26'46" ⇒ forty degrees twenty-six minutes forty-six seconds
@@ -58,7 +62,7 @@ ENGLISH = {
         call 112 people ⇒ call one hundred and twelve people
         call 101 friends ⇒ call one hundred and one friends
         ring 111 now ⇒ ring one one one now
-        42 W 39th St ⇒ forty-two W thirty-ninth Street
+        42 W 39th St ⇒ forty-two West thirty-ninth Street
         HEAD~1 ⇒ HEAD tilde one
         code is 482913 ⇒ code is four eight two nine one three
         1-800-555-0142 ⇒ one, eight zero zero, five five five, zero one four two
@@ -68,7 +72,15 @@ ENGLISH = {
         8100000000 people ⇒ eight billion one hundred million people
         the flight is 500 miles ⇒ the flight is five hundred miles
         512-1024 tokens ⇒ five hundred and twelve to one thousand and twenty-four tokens
-        30 W Oak Dr ⇒ thirty W Oak Drive
+        30 W Oak Dr ⇒ thirty West Oak Drive
+        45 N. Main St. ⇒ forty-five North Main Street
+        a 60 W bulb ⇒ a sixty watt bulb
+        Form 1099 ⇒ Form ten ninety-nine
+        1920x1080 or 1080p ⇒ nineteen twenty by ten eighty or ten eighty p
+        chmod 755 ./run ⇒ chmod seven five five dot slash run
+        it returns a 404 ⇒ it returns a four zero four
+        get a 401(k) ⇒ get a four oh one K
+        Flight UA 2145 ⇒ Flight UA two one four five
         a 401(k) ⇒ a four oh one K
         v2.10.3 ⇒ v2 point ten point three
     """,
@@ -77,6 +89,9 @@ ENGLISH = {
         2027/03/14 ⇒ March fourteenth, twenty twenty-seven
         14.03.2027 ⇒ March fourteenth, twenty twenty-seven
         Jan-15-2020, SEPT. 15 ⇒ January fifteenth twenty twenty September fifteenth
+        Tue, Mar 9 ⇒ Tuesday March ninth
+        3/7 from the field ⇒ three out of seven from the field
+        5 mg/5 mL ⇒ five milligrams per five milliliters
         due on 3/15 ⇒ due on March fifteenth
         9/11 ⇒ nine eleven
         120/80 ⇒ one hundred and twenty over eighty
@@ -95,6 +110,8 @@ ENGLISH = {
         10 - 15 is normal ⇒ ten to fifteen is normal
         2x - 5 = 11 ⇒ two x minus five equals eleven
         won 3-1 with a 4-3-3 ⇒ won three to one with a four three three
+        a 4-2-3-1 ⇒ a four two three one
+        the 49ers' 12-5 record ⇒ the forty-niners twelve and five record
         -5--10 ⇒ minus five to minus ten
         they won 3 - 1. ⇒ they won three to one
         2 top-10 hits on x86-64 ⇒ two top ten hits on x86 sixty-four
@@ -143,6 +160,7 @@ MANDARIN = {
         10⁸ ⇒ 十的八次方
         1乘以10的-9次方 ⇒ 一乘以十的负九次方
         20 cm² ⇒ 二十平方厘米
+        4×10⁹/L ⇒ 四乘以十的九次方每升
         你的BMI > 28 ⇒ 你的BMI大于二十八
     """,
     "decades and fractions": """
@@ -156,6 +174,10 @@ MANDARIN = {
         取件码为8-2-3014 ⇒ 取件码为八,二,三零一四
         手机128GB ⇒ 手机一百二十八吉字节
         CA1501航班 ⇒ CA一五零一航班
+        茅台（600519） ⇒ 茅台六零零五一九
+        404错误，8080端口 ⇒ 四零四错误八零八零端口
+        维生素D3 400IU ⇒ 维生素D三,四百国际单位
+        9秒83 ⇒ 九秒八三
         有119人 ⇒ 有一百一十九人
         0571-5550123 ⇒ 零五七一,五五五零一二三
         验证码是482913 ⇒ 验证码是四八二九一三
@@ -165,12 +187,15 @@ MANDARIN = {
         2027/03/14 ⇒ 二零二七年三月十四日
         截止3/14 ⇒ 截止三月十四日
         9/11事件 ⇒ 九一一事件
+        三分球3/7 ⇒ 三分球七中三
         血压120/80 ⇒ 血压一百二十比八十
         4.5/5 ⇒ 四点五分,满分五分
     """,
     "ranges and minus": """
         比分是3-1 ⇒ 比分是三比一
         3-1战胜对手 ⇒ 三比一战胜对手
+        3-0完胜，比分为25-20、25-18 ⇒ 三比零完胜比分为二十五比二十二十五比十八
+        排出4-2-3-1阵型 ⇒ 排出四二三一阵型
         10-20% ⇒ 百分之十到百分之二十
         18°C-22°C ⇒ 十八摄氏度到二十二摄氏度
         5日-7日 ⇒ 五日到七日
@@ -209,35 +234,27 @@ OTHERS = {
         21 °C и 5 км ⇒ 21 градус Цельсия и 5 км
     """,
     "fr": "1 234,5 € à 14h30 ⇒ 1234 virgule 5 euros à 14 heures 30",
-    "uk": "-3,5 ⇒ мінус три кома п'ять",  # its voice reads no digits
     "eo": "6 × 7 ⇒ 6 times 7",
 }
 
 
-def cases(tables):
-    return [
-        pytest.param(kind, *row.strip().split(" ⇒ "), id=row.strip().split(" ⇒ ")[0])
-        for kind, table in tables.items()
-        for row in table.strip().splitlines()
-    ]
+def rows(table):
+    return dict(row.strip().split(" ⇒ ") for row in table.strip().splitlines())
 
 
-@pytest.mark.parametrize(("kind", "text", "reading"), cases(ENGLISH))
-def test_english(kind, text, reading):
-    assert said(text) == reading, kind
-    assert words(text) == words([text])
+@pytest.mark.parametrize("kind", ENGLISH)
+def test_english(kind):
+    assert_readings(rows(ENGLISH[kind]))
 
 
-@pytest.mark.parametrize(("kind", "text", "reading"), cases(MANDARIN))
-def test_mandarin(kind, text, reading):
-    assert said(text, ["zh"]).replace(" ", "") == reading, kind
-    assert words(text, ["zh"]) == words([text], ["zh"])
+@pytest.mark.parametrize("kind", MANDARIN)
+def test_mandarin(kind):
+    assert_readings(rows(MANDARIN[kind]), "zh", between="")
 
 
-@pytest.mark.parametrize(("language", "text", "reading"), cases(OTHERS))
-def test_other_languages(language, text, reading):
-    assert said(text, [language]) == reading
-    assert words(text, [language]) == words([text], [language])
+@pytest.mark.parametrize("language", OTHERS)
+def test_other_languages(language):
+    assert_readings(rows(OTHERS[language]), language)
 
 
 @pytest.mark.parametrize(

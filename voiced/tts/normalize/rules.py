@@ -15,6 +15,8 @@ UNSPACED_LETTER = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 LETTER = rf"(?:(?!{UNSPACED_LETTER}|\p{{Extended_Pictographic}})[\p{{L}}\d])"
 WORD_END = r"(?![\p{Latin}\d])"
 LINE_START = r"(?<=(?:\A\ufeff?|\n)[ \t>]{0,16})"
+# As in "3,5 °C", in a language that otherwise has a decimal point.
+DECIMAL_COMMA = r",(?<=(?<![\d,.])\d{1,3},)(?=\d\d? ?[°℃€])"
 VULGAR_FRACTION = "[¼-¾⅐-⅞]"
 
 Reading = str | Callable[[Match], str]

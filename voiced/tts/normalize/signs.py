@@ -82,6 +82,7 @@ _RIGHT = r"[*`]{0,2}(?:[-−]?(?:\p{Sc}?\.?\p{N}|[(√π\\])|[a-zα-ω](?![\p{La
 _AMOUNT = r"[*`]{0,2}\p{Sc}?\.?\p{N}"
 # A number with what may cling to it, as in "18°C", "10 a.m." or "5 kg".
 _QUANTITY = r"\p{N}(?:[%°℃℉\p{Sc}'\x22]|\p{L}{1,4}| ?°[CF]| [%€]| ?[apAP]\.?[mM]\.?)?[*`]{0,2}"
+_BY_AN_AMOUNT = rf"(?:(?<=\d%? ?.)|(?=\ufe0f? ?{_AMOUNT}))"
 _MEASURE = r"\d (?:[a-z]{1,2}|[KMGT]B|[kMG]?Hz|min|mph|[a-z]{2,8}s)"
 _SUPERSCRIPTS = "[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣ]"
 
@@ -154,8 +155,14 @@ def operators(vocabulary: Vocabulary) -> list[Rule]:
         ),
         Rule(r"(?<=!)==?", say("≠")),
         Rule(
-            r"-(?:(?<=\b\d-)(?=\d-\d\b(?! ?[-+=]))|(?<=\b\d-\d-)(?=\d\b(?! ?[-+=])))", ","
+            r"-(?<=(?<![\d\p{Latin}.])\d-)(?:(?=\d-\d)|(?<=\d-\d-))"
+            r"(?=\d(?:-\d){0,3}+(?![\d\p{Latin}]| ?[-+=]))",
+            ",",
         ),  # 4-3-3
+        Rule(rf"[▲△⬆↗🔺🔼📈]{_BY_AN_AMOUNT}", say("↑")),
+        Rule(rf"[▼▽⬇↘🔻🔽📉]{_BY_AN_AMOUNT}", say("↓")),
+        Rule(rf"(?<={_QUANTITY} ?)[➡↔]{_BY_AN_AMOUNT}", say("→")),
+        Rule(r"(?<=\d ?)⭐", say("★")),
         Rule(
             rf"(?=[-–~])(?<!\p{{Latin}}{{2}}[\d.]{{1,6}}|\bx86)"
             rf"(?:(?<={_QUANTITY}|{_MEASURE})(?:(?<![-−][\d.°CF]{{1,8}})--|.)(?=[-−]?{_AMOUNT})"

@@ -2,7 +2,14 @@
 
 from voiced.tts.normalize.english import codes, dates, names, quantities
 from voiced.tts.normalize.english.numbers import fraction, number, power
-from voiced.tts.normalize.rules import LINE_START, LanguageRules, Rule, Vocabulary, table
+from voiced.tts.normalize.rules import (
+    DECIMAL_COMMA,
+    LINE_START,
+    LanguageRules,
+    Rule,
+    Vocabulary,
+    table,
+)
 
 _COMPARISONS = {"<": "is less than", ">": "is greater than", "≈": "is about"}
 _COMPARISONS |= dict.fromkeys(("≤", "<="), "is less than or equal to")
@@ -53,8 +60,10 @@ _SIGNS = [
     *dates.SIGNS,
     *quantities.SIGNS,
     names.NUMERAL,
+    Rule(DECIMAL_COMMA, "point"),
     table(_COMPARISONS, before=_OPERAND, after="(?![=>])"),
     Rule(r"(?<=\d):(?=\d)|(?<=\d ):(?= \d)", "to"),
+    Rule(r"(?<=\d)[-–](?=\d{1,3} record\b)", "and"),
     Rule(r"(?<=[\w)] )%(?= \d)", "modulo"),
     Rule(r"(?<=\b(?:[A-D]|AB|O))-(?=[ ,.)])(?! ?\d)", "minus"),
     Rule(

@@ -2,7 +2,7 @@
 
 import regex
 
-from voiced.tts.normalize.english.numbers import digits, number
+from voiced.tts.normalize.english.numbers import digits, number, words
 from voiced.tts.normalize.rules import Rule
 from voiced.tts.normalize.scanner import Match
 
@@ -12,7 +12,8 @@ _CONTACT = rf"(?:{_CALL}|(?i:\b(?:text|phone|ring)))"
 _EMERGENCY = r"(?:9(?:11|88|99)|11[0129]|[2-8]11|101)"
 _LABEL = (
     r"(?i:\b(?:code|pin|otp|pass(?:code|word)|zip|postcode|ext\.?|extension|id|port|tel\.?|fax"
-    r"|flight|reference|ending(?: in| with)?|(?:order|ticket|invoice|case) ?#"
+    r"|flight(?-i: [A-Z]{2})?|reference|ending(?: in| with)?|(?:order|ticket|invoice|case) ?#"
+    r"|chmod|umask|p\.?o\.? box"
     r"|(?:account|order|tracking|confirmation|reference|ticket|serial|card|phone|routing|policy)"
     r" (?:number|no\.))(?: is| was)?[ :#*`\x22]{0,5})"
 )
@@ -59,7 +60,17 @@ NUMBERS = [
         _groups,
     ),
     Rule(r"40([13])\(?([kb])\b\)?", lambda found: f"four oh {digits(found[1])} {found[2].upper()}"),
-    Rule(r"[45][012]\d(?:(?= (?:error|status))|(?<=(?i:HTTP|error|status) ...)\b)", _groups),
+    Rule(
+        r"[45][012]\d(?:(?= (?:error|status))"
+        r"|(?<=(?i:HTTP|error|status) ...|(?:return|get|throw)s? an? ..[1-9])\b(?![-.,%]\w))",
+        _groups,
+    ),
+    # These are read in pairs, as years are: "Form 1099", "1920x1080", "1080p".
+    Rule(
+        r"[1-9]\d{3}(?:(?<=(?:Form |\d{4}x)\d{4})(?!\d)|(?=x\d{3}|p\b))",
+        lambda found: words(found[0], "year"),
+    ),
+    Rule(r"(49|76)ers\b", lambda found: f"{words(found[1]).removesuffix('e')}ers"),
     Rule(r"(?<=(?:localhost|\.\p{Ll}{2,5}|\.\d{1,3}\.\d{1,3}):)\d{2,5}(?!\d)", _groups),
     Rule(
         r"\d{1,4}(?:\.\d{1,6}+){2,5}",
@@ -70,4 +81,5 @@ NUMBERS = [
 SIGNS = [
     Rule(r"(?<=localhost|\.\p{Ll}{2,5}|\.\d{1,3}\.\d{1,3}):(?=\d)", "port"),
     Rule(r"(?<=\d)\.(?=\p{Ll})|(?<=[ `(/*])\.(?=\p{Ll}{2})", "dot"),
+    Rule(r"(?<=[ `])(\.\.?)/", lambda found: f"{'dot ' * len(found[1])}slash"),
 ]

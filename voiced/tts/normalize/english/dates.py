@@ -2,7 +2,7 @@
 
 from voiced.text import any_of
 from voiced.tts.normalize.english.numbers import count, words
-from voiced.tts.normalize.rules import WORD_END, Rule, follows
+from voiced.tts.normalize.rules import WORD_END, Rule, follows, table
 from voiced.tts.normalize.scanner import Match
 
 _NAMES = "January February March April May June July August September October November December"
@@ -124,6 +124,7 @@ NUMBERS = [
 SIGNS = [Rule(rf"-(?<=\b{_MONTH}-\d\d?-)(?=\d{{4}})", ",")]
 
 WORDS = [
+    table(_WEEKDAYS, after=rf"\.?(?=,? (?:\d\d? )?{_MONTH}\b)"),
     Rule(
         rf"(?=[A-Z])(?P<first>{any_of(_IN_FULL)})[-–](?P<last>{any_of(_IN_FULL)})\b",
         lambda found: f"{_IN_FULL[found['first']]} to {_IN_FULL[found['last']]}",

@@ -4,6 +4,7 @@ import unicodedata
 
 import regex
 
+from voiced.text import any_of
 from voiced.tts.normalize.english.numbers import words
 from voiced.tts.normalize.rules import Rule, follows, roman_value, table
 from voiced.tts.normalize.scanner import Match
@@ -49,6 +50,8 @@ _ENDINGS = {
 }
 _STREETS = {"St": "Street", "Ave": "Avenue", "Rd": "Road", "Blvd": "Boulevard", "Dr": "Drive"}
 _STREETS |= {"Ln": "Lane", "Ct": "Court", "Pkwy": "Parkway", "Hwy": "Highway"}
+_STREET = any_of([*_STREETS, *_STREETS.values()])
+_COMPASS = {"N": "North", "S": "South", "E": "East", "W": "West"}
 _WHOLE_WORDS = {"WWI": "World War one", "WWII": "World War two", "w/o": "without", "w/": "with"}
 _WHOLE_WORDS |= {"vs": "versus", "and/or": "and or", "Apt": "apartment"}
 
@@ -94,6 +97,11 @@ NUMERAL = Rule(
 )
 
 WORDS = [
+    table(
+        _COMPASS,
+        before=r"(?<=\d )",
+        after=rf"\.?(?=(?: [\p{{Lu}}\d]\w{{1,15}}){{1,2}} {_STREET}\b)",
+    ),
     table(
         _STREETS,
         before=r"(?<=\d\w{0,2} (?:\p{Lu}[\w.]{0,15} ){0,3})(?<![ap]m |[AP]M |\d )"

@@ -67,7 +67,7 @@ def _slash(found: Match, top: str, bottom: str) -> str:
         return _SET_PHRASES[found["fraction"]]
     if len(top) == 4 and top.isdigit() and int(bottom) in (int(top) + 1, (int(top) + 1) % 100):
         return f"{words(top, 'year')} to {words(bottom, 'year')}"
-    is_score = _is_rating(found) or found["stars"] or bottom in ("10", "100")
+    is_score = _is_rating(found) or found["score"] or bottom in ("10", "100")
     is_score = is_score or ((top == bottom or "." in top) and bottom in ("5", "20"))
     if is_score and float(top) <= float(bottom) and not found["of"]:
         return f"{number(top)} out of {number(bottom)}"
@@ -123,13 +123,13 @@ def _closes_quotation(found: Match) -> bool:
 
 def _prime(found: Match) -> str:
     """Feet and inches, or minutes and seconds of arc."""
-    amount, mark = found.groups()
+    amount, mark = found[1], found[2]
     is_double = mark in '"″”'
     if _closes_quotation(found):
         return number(amount)
     if _is_angle(found):
         return count(amount, "second(s)" if is_double else "minute(s)")
-    plural = amount != "1" and not _is_adjective(found)
+    plural = amount != "1" and not (_is_adjective(found) or found["things"])
     return f"{number(amount)} {noun('inch|inches' if is_double else 'foot|feet', plural=plural)}"
 
 
@@ -147,7 +147,8 @@ QUANTITY = Rule(
     rf"(?P<fraction>{VULGAR_FRACTION}"
     r"|(?<![\d.]/)\d{1,4}(?:\.\d{1,2})?[/⁄][1-9]\d{0,3}(?![\d/]|[.,]\d))(?:(?:rd|th)s?\b)?"
     rf"(?:(?P<gap>[ -])(?P<measure>{_MEASURES})\b"
-    r"|(?=(?P<of> of\b|(?: ?[=+×*≈-] ?| is (?:about )?| equals )\d)|(?P<stars> stars)|))"
+    r"|(?=(?P<of> of\b|(?: ?[=+×*≈-] ?| is (?:about )?| equals )\d)"
+    r"|(?P<score> stars| from| correct)|))"
     rf"|(?P<number>{NUMBER})|(?P<alone>)(?<=(?:[⁰-⁹¹²³]|\^\{{?-?\d{{1,3}}\}}?) ))"
     rf"(?:(?P<scale> [mb]illion)?(?P<gap>[ -]?)(?P<unit>{any_of(AFTER_NUMBER)})"
     rf"(?P<power>{_POWER})?(?!{_NOT_A_UNIT})"
@@ -170,7 +171,11 @@ NUMBERS = [
             f"{count(found[1], 'foot|feet')} " + count(found[2] + (found[3] or ""), "inch|inches")
         ),
     ),
-    Rule(r"(\d{1,3}(?:\.\d{1,4})?)([′″\x22”]|['’](?!\p{Ll}))", _prime),
+    Rule(
+        r"(\d{1,3}(?:\.\d{1,4})?)([′″\x22”]|['’](?!\p{Ll}))"
+        r"(?=(?P<things> [a-z]{3,12}(?<![su])s\b)?)",
+        _prime,
+    ),
     Rule(
         rf"({NUMBER}) ?in(?:\.(?= \p{{Ll}})|(?= [x×] )|(?<=\din)\b|(?=\)))",
         lambda found: count(found[1], "inch|inches"),
@@ -183,6 +188,7 @@ NUMBERS = [
 ]
 
 SIGNS = [
+    Rule(r"/(?<=\d ?(?:[mµ]?g|mcg|m?L|kcal|kWh)/)(?=\d{1,3} ?(?:h|hours|m[lL]|km|g)\b)", "per"),
     Rule(
         rf"(?<=\d/\d\d?|{VULGAR_FRACTION})[\x22″”]",
         lambda found: "" if _closes_quotation(found) else "inch",

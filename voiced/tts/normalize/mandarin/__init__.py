@@ -1,7 +1,7 @@
 """How Mandarin reads numbers and signs."""
 
 from voiced.tts.normalize.mandarin.numbers import QUANTITY, RULES, fraction, number
-from voiced.tts.normalize.rules import LanguageRules, Rule, Vocabulary, roman_value
+from voiced.tts.normalize.rules import DECIMAL_COMMA, LanguageRules, Rule, Vocabulary, roman_value
 from voiced.tts.normalize.scanner import Match
 from voiced.tts.normalize.units import CURRENCIES, PER
 
@@ -82,8 +82,9 @@ _VOCABULARY = Vocabulary(
 
 _WORDS = [
     QUANTITY,
+    Rule(r"Dr\.(?= )", "Doctor"),
     Rule(r"(?<=\d ?)[xX](?= ?\d)", "乘以"),
-    Rule(r"(?<=\d)[kKw](?![a-zA-Z])(?<![248]K)", lambda found: "万" if found[0] == "w" else "千"),
+    Rule(r"(?<=\d)w(?![a-zA-Z])", "万"),
     Rule(r"[a-zA-Z]{1,12}+(?=\d)", lambda found: found[0]),  # its digits are read in Mandarin
     Rule(
         r"(?<![a-zA-Z] )(?:I{2,3}|IV|VI{1,3}|IX|XI{1,3}|XIV|XVI?|[IVX](?=[世期型级类章]))"
@@ -92,10 +93,12 @@ _WORDS = [
     ),
 ]
 
-_RESULT = "战胜|击败|获胜|取胜|[大险小战]胜|领先|落后|不敌|[战打逼]平|[输负惜]|[赢夺]"
+_RESULT = "战胜|击败|获胜|取胜|[大险小战完]胜|领先|落后|不敌|[战打逼]平|[输负惜]|[赢夺]"
 _SIGNS = [
+    Rule(DECIMAL_COMMA, "点"),
     Rule(
-        rf"(?<=\d)[-–](?:(?<=(?:比分|战绩|总分|{_RESULT})[^\d。\n]{{0,8}}\d{{1,3}}.)(?=\d)"
+        rf"(?<=\d)[-–](?:(?<=(?:比分|战绩|总分|{_RESULT})[^\d。\n]{{0,8}}"
+        r"(?:\d{1,3}[-–]\d{1,3}[、，和]){0,6}\d{1,3}.)(?=\d)"
         rf"(?!\d{{1,3}} ?[个分名场秒%米])|(?=\d{{1,3}} ?(?:{_RESULT}|的比分)))|(?<=\d)[:：](?=\d)"
         r"(?<!\.\d{1,3}\.\d{1,3}:)",
         "比",
@@ -111,7 +114,7 @@ _SIGNS = [
     Rule(r"(?<=满\d{1,5})-(?=\d)", "减"),
     Rule(r"(?<=周[一二三四五六])[-–~](?=周)", "到"),
     Rule(
-        r"(?=[-−–])(?<![a-zA-Z\d%℃°)²³] ?)(?:.(?P<cold>(?=[\d.]{1,6}(?:[~到至]-?[\d.]{1,6})? ?"
+        r"(?=[-−–])(?<![a-zA-Z\d%℃°)²³] ?)(?:.(?P<cold>(?=[\d.,]{1,6}(?:[~到至]-?[\d.]{1,6})? ?"
         r"(?:℃|°[CF]|摄氏度|度)))|.(?=\p{Sc}?\.?\d|[a-z√\\](?![a-z])))",
         lambda found: "负" if found["cold"] is None else "零下",
     ),
@@ -120,7 +123,7 @@ _SIGNS = [
     Rule(r"(?<=\d[^\W\d]{0,2})\+(?=[，。、；）])", "以上"),
     Rule(r"(?<!\d\p{Han}{0,2})(?<=\p{Han})\+(?=[\d.]{1,6}[%℃°])", "正"),
     Rule(
-        r"/(?<=\d ?(?:/?[\p{L}²³]){0,10}/)"
+        r"/(?<=\p{N} ?(?:/?[\p{L}²³]){0,10}/)"
         r"(?:(?P<unit>[a-zA-Z]{1,5}+|㎡)(?P<power>[²³])?|(?=\p{Han}))",
         _rate,
     ),

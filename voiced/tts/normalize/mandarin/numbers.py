@@ -16,7 +16,8 @@ _COUNTED = (
 _MONTH = "(?P<month>1[0-2]|0?[1-9])"
 _DAY = "(?P<day>3[01]|[12][0-9]|0?[1-9])"
 _LABEL = (
-    r"(?:拨打?|致电|电话|热线|手机号?|号码|[证密代编验件误态]码|邮编|[编尾单账卡工学房]号|分机|\d转|端口|QQ)"
+    r"(?:拨打?|致电|电话|热线|手机号?|号码|[证密代编验件误态]码|邮编|[编尾单账卡工学房]号|分机|\d转|端口"
+    r"|QQ|chmod)"
     r"(?:号码?)?[是为]?[ :：*`“]{0,4}"
 )
 _DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
@@ -24,6 +25,8 @@ _POWERS = {"²": "平方", "^2": "平方", "³": "立方", "^3": "立方"}
 
 _is_rating = follows(r"(?:评分|得分|打分|评价|成绩|评级)[^。\n]{0,8}")
 _is_ordinal = follows("第 ?")
+_is_shooting = follows("(?:投篮|三分球?|罚球)[为是：: ]?")
+_follows_number = follows(r"\d ")
 
 
 def digits(text: str) -> str:
@@ -82,6 +85,8 @@ def _slash(found: Match) -> str:
         return f"{number(found['whole'])}又{fraction(top, bottom)}"
     if found["event"] and found[0] == "9/11":
         return "九一一"
+    if _is_shooting(found):
+        return f"{number(bottom)}中{number(top)}"
     if float(top) <= int(bottom) and (_is_rating(found) or "." in top or found["points"]):
         return f"{number(top)}分,满分{number(bottom)}分"
     if float(top) > int(bottom) >= 40:  # blood pressure
@@ -110,6 +115,11 @@ def _quantity(found: Match) -> str:
     return _count(text, (found["scale"] or "") + name)
 
 
+def _apart(found: Match) -> str:
+    """Without a pause, the numbers of "D3 400IU" would be heard as one."""
+    return f"{',' if found['number'] and _follows_number(found) else ''}{_quantity(found)}"
+
+
 def _money(found: Match) -> str:
     start = f"{number(found['low'])}到" if found["low"] else ""
     amount = regex.sub(r"\.00$", "", found["amount"])
@@ -135,7 +145,8 @@ RULES = [
         r"|(?<=公元前?)\d{3,4}(?=年)"
         r"|(?<=[（(])[12]\d{3}(?=[-–—][12]\d{3}[）)])|(?<=[（(][12]\d{3}[-–—])[12]\d{3}(?=[）)])"
         r"|[05-9]0(?=后)|985(?=[高大院工、/和])|211(?=[高大院工])"
-        r"|(?<=\d{4}[-–/])\d\d(?=赛季|[学财]年)|(?<=[GDKZTC])\d{2,4}(?=次)",
+        r"|(?<=\d{4}[-–/])\d\d(?=赛季|[学财]年)|(?<=[GDKZTC])\d{2,4}(?=次)"
+        r"|(?<=\d秒)\d\d(?![\d\p{Latin}]|\.\d|[米次个毫])|(?<=\p{Han}[（(])\d{6}(?=[）)]|\.[A-Z])",
         _groups,
     ),
     Rule(r"0([1-9])(?=[月日号])", lambda found: number(found[1])),
@@ -155,7 +166,8 @@ RULES = [
         r"|(?=[\d-]{9})\d{1,6}(?:-\d{1,8}+){2,5}|(?<=(?<!\d ?)\+)\d{1,3}(?=[ -]\d{3})"
         rf"|(?<={_LABEL})(?=[\d-]{{3}})\d{{1,20}}+(?:-\d{{1,8}}+){{0,3}}+"
         rf"(?! ?(?:{_COUNTED}|[a-zA-Z]))|(?<=[A-Z]{{2}})\d{{3,4}}(?=航班)"
-        r"|(?<=(?:localhost|\.\d{1,3}\.\d{1,3}):)\d{2,5}|\d{3,4}(?=室|房间|号房)"
+        r"|(?<=(?:localhost|\.\d{1,3}\.\d{1,3}):)\d{2,5}"
+        r"|\d{3,4}(?=室|房间|号房|办公室|会议室|教室)|\d{3,5}(?= ?(?:错误|状态码|端口))"
         rf"|(?:11[0249]|12[02]|12\d{{3}})(?:(?<=(?:打|报警|急救|火警)[^。\n]{{0,16}})"
         rf"(?! ?(?:{_COUNTED}|[a-z分度]))"
         r"|(?=急救|报警|热线|网站)))(?![\d%]|\.\d)",
@@ -189,5 +201,5 @@ QUANTITY = Rule(
     rf"(?:(?:[-–~](?P<high>{_NUMBER})|(?P<scale>[万亿])(?!%))? ?(?P<unit>{any_of(AFTER_NUMBER)})"
     r"(?P<power>[²³]|\^[23])?(?!(?<=\p{L})[a-zA-Z]|(?<=\p{Sc})\d)"
     rf"|(?<=\d)(?=(?P<counted> ?(?!年级|层|次方)(?:{_COUNTED}))?)(?(number)|(?!)))",
-    _quantity,
+    _apart,
 )

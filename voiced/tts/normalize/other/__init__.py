@@ -34,7 +34,6 @@ _FALLBACK |= {"code": "Code left out", "emoji": "Only emoji"}
 
 _ORDINAL_DOT = {"cs", "da", "de", "fi", "hu", "is", "lb", "lv", "no", "pl", "sk", "sl", "tr"}
 _ORDINALS = {"da", "de", "fi", "hu", "no", "pl", "tr"}  # as far as num2words has them
-_NO_DIGITS = {"uk"}  # its Piper voice reads letters, without espeak-ng
 
 _UNITS = {sign: unit for sign, unit in AFTER_NUMBER.items() if unit.cldr}
 _GERMAN_ARTICLE = r"\b(?i:de[rmns]|die|das|am|im|vom|zu[mr]|beim|[ms]eine?[mnr]?|ihre?[mnr]?) "
@@ -77,12 +76,11 @@ class _Reader:
         )
 
     def whole(self, digits: str) -> str:
-        if len(digits) > 1 and (digits[0] == "0" or len(digits) > 12):
-            return self.digits(digits)
-        return str(num2words(digits, lang=self.language)) if self.language in _NO_DIGITS else digits
+        is_code = len(digits) > 1 and (digits[0] == "0" or len(digits) > 12)
+        return self.digits(digits) if is_code else digits
 
     def digits(self, text: str) -> str:
-        return " ".join(map(self.whole, text))
+        return " ".join(text)
 
     def decimal(self, text: str, mark: str = "") -> str:
         whole, _, decimals = text.partition(".")
@@ -95,7 +93,7 @@ class _Reader:
             return str(self.words["half"])
         return f"{self.whole(top)} {self.words['÷']} {self.whole(bottom)}"
 
-    def numbers_in(self, text: str, between: str = " ") -> str:
+    def numbers_in(self, text: str, between: str) -> str:
         return between.join(map(self.whole, regex.findall(r"\d+", text)))
 
     def quantity(self, found: Match) -> str:
@@ -166,11 +164,10 @@ def _numbers(reader: _Reader) -> list[Rule]:
         if reader.language in ("de", "lb")
         else ""
     )
-    ordinal = Rule(
-        rf"(\d{{1,3}})\.(?= )(?:(?= (?:\p{{Ll}}|{months}\b)){after_article})", reader.dotted
-    )
+    ordinal = Rule(rf"(\d{{1,3}})\.(?= )(?:(?= \p{{Ll}}){after_article})", reader.dotted)
     day = Rule(r"(?P<day>[0-3]?\d)\.(?P<month>[01]?\d)\.(?= \p{Ll}|,)", reader.date)
     return [
+        Rule(rf"(\d\d?)\.(?= {months}\b)", reader.dotted),
         *([ordinal, day] if reader.language in _ORDINAL_DOT else []),
         Rule(rf"{LINE_START}(\d{{1,3}})[.)] ", lambda found: f"{reader.whole(found[1])},"),
         Rule(
@@ -182,12 +179,7 @@ def _numbers(reader: _Reader) -> list[Rule]:
             r"([0-2]?\d)[.:]([0-5]\d) Uhr\b",
             lambda found: f"{int(found[1])} Uhr {int(found[2]) or ''}".strip(),
         ),
-        Rule(
-            r"[0-2]?\d:[0-5]\d(?!\d)",
-            lambda found: (
-                reader.numbers_in(found[0]) if reader.language in _NO_DIGITS else found[0]
-            ),
-        ),
+        Rule(r"[0-2]?\d:[0-5]\d(?!\d)", lambda found: found[0]),
         Rule(
             r"(?:0\d{1,4}(?:[ /-]\d{2,8}+){1,5}|(?=[\d-]{9})\d{1,6}(?:-\d{1,8}+){2,5})(?!\d)",
             lambda found: ", ".join(map(reader.digits, regex.findall(r"\d+", found[0]))),
@@ -214,11 +206,11 @@ def _numbers(reader: _Reader) -> list[Rule]:
 
 def rules(language: str) -> LanguageRules:
     reader = _Reader(language)
-    titles = _DATA["abbreviations"].get(language, {})
-    if doctor := reader.words["doctor"]:
-        titles = {"Dr": doctor, "dr": doctor, "Prof": "Prof", "prof": "prof"} | titles
+    doctor = reader.words["doctor"] or "Doctor"  # Latin letters then go to the English voice
+    titles = {"Dr": doctor, "dr": doctor, "Prof": "Prof", "prof": "prof"}
+    titles |= _DATA["abbreviations"].get(language, {})
     words = [
-        *([table(titles, after=r"\.(?= )")] if titles else []),
+        table(titles, after=r"\.(?= )"),
         Rule(r"(?<=\d ?)x(?= ?\d)", reader.words["×"]),
         Rule(r"(\p{Ll})\.(?= ?\p{L}\.)", lambda found: found[1]),
     ]
