@@ -7,6 +7,7 @@ import pytest
 import soundfile
 
 from tests.support.controls import VOICED
+from tests.support.kokoro import VOICE, kokoro_files
 from tests.support.sound_server import SoundServer
 from voiced.cli.commands import say as command
 from voiced.errors import UsageError
@@ -75,6 +76,30 @@ def test_out_writes_what_was_said(tmp_path, capsys):
         "file": str(out),
         "audio_ms": pytest.approx(1000 * len(samples) / rate, abs=2),
     }
+
+
+@pytest.mark.slow
+def test_voice_chooses_kokoro(tmp_path):
+    kokoro_files()
+    for name in ("a.wav", "b.wav"):
+        say("Good morning.", "--voice", VOICE, "--out", str(tmp_path / name))
+    first, second = (soundfile.read(tmp_path / name)[0] for name in ("a.wav", "b.wav"))
+    assert abs(first).max() > 0.1
+    assert first == pytest.approx(second, abs=1e-3)  # Piper never says it the same way twice
+
+
+def test_a_voice_brings_its_language(capsys):
+    say("--dry-run", "--voice", "ff_siwis", "6 × 7")
+    assert capsys.readouterr().out == "6 fois 7.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("af_hart", "did you mean 'af_heart'"), ("kokoro", "many voices"), ("zf_xiaoni", "Mandarin")],
+)
+def test_a_name_that_is_no_voice_is_refused(name, cause):
+    with pytest.raises(UsageError, match=cause):
+        say("Hello", "--voice", name)
 
 
 def test_sound_and_json_cannot_share_standard_output():

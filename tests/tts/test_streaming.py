@@ -14,6 +14,7 @@ import pytest
 import pytest_asyncio
 import soxr
 
+from tests.support.kokoro import VOICE, kokoro_files
 from voiced import models
 from voiced.config.sections.speak import DEFAULT_VOICE, SpeakSettings
 from voiced.config.sections.speed import SpeedSettings
@@ -35,6 +36,18 @@ TEXT = "The capital of France is Paris, a city on the river. Many people visit i
 async def tts():
     async with StreamingTTS(SpeakSettings(), SpeedSettings(), ["en"]) as tts:
         yield tts
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def kokoro():
+    kokoro_files()
+    async with StreamingTTS(SpeakSettings(voice=VOICE), SpeedSettings(), ["en"]) as tts:
+        yield tts
+
+
+@pytest.fixture(params=["piper", "kokoro"])
+def each_tts(request, tts, kokoro):
+    return kokoro if request.param == "kokoro" else tts
 
 
 async def at_once(*tokens):
@@ -61,14 +74,14 @@ def joined(sounds):
     return np.concatenate([sound.samples for sound in sounds])
 
 
-async def test_a_reply_spoken_as_it_is_written_is_understood(tts):
+async def test_a_reply_spoken_as_it_is_written_is_understood(each_tts):
     from faster_whisper import WhisperModel
 
     def played_s():
         return max(sum(len(sound.samples) / sound.rate for sound in sounds) - 1, 0)
 
     sounds = []
-    async for sound in speak(tts, trickle(TEXT), played_s):
+    async for sound in speak(each_tts, trickle(TEXT), played_s):
         sounds.append(sound)
     samples = soxr.resample(np.pad(joined(sounds), 8000), sounds[0].rate, RATE)
     whisper = WhisperModel(str(models.whisper_folder("base")), compute_type="int8", cpu_threads=2)
@@ -78,13 +91,13 @@ async def test_a_reply_spoken_as_it_is_written_is_understood(tts):
 
 
 @pytest.mark.parametrize("word", ["The", "I", "It", "He", "In", "You", "I'm"])
-async def test_a_short_first_word_is_heard_alone(tts, word, monkeypatch):
+async def test_a_short_first_word_is_heard_alone(each_tts, word, monkeypatch):
     async def tokens():
         yield f"{word} do"
         await asyncio.Future()
 
     monkeypatch.setattr(ChunkScheduler, "min_size", lambda self, lead_s: 1)  # a quick machine
-    async with aclosing(speak(tts, tokens(), lambda: 0)) as sounds, asyncio.timeout(10):
+    async with aclosing(speak(each_tts, tokens(), lambda: 0)) as sounds, asyncio.timeout(10):
         assert level_db((await anext(sounds)).samples) > -35
 
 
@@ -96,26 +109,23 @@ async def test_a_word_too_short_to_start_with_waits_for_the_next(tts, rest):
 
 
 @pytest.mark.parametrize("tokens", [("Un", "believ", "able"), ("Yes", ",", " no"), ("I", "'m")])
-async def test_a_wrong_prediction_of_the_first_word_is_not_heard(tts, tokens):
+async def test_a_wrong_prediction_of_the_first_word_is_not_heard(each_tts, tokens):
     async def slowly():
         for token in tokens:
             yield token
             await asyncio.sleep(0.05)
 
-    ends = {sound.text_end for sound in await hear(tts, slowly())}
+    ends = {sound.text_end for sound in await hear(each_tts, slowly())}
     assert len("".join(tokens)) in ends
     assert len(tokens[0]) not in ends
 
 
-async def test_sound_starts_at_once_and_pauses_are_bounded(tts):
-    sounds = await hear(tts, at_once(TEXT))
+async def test_sound_starts_at_once_with_bounded_pauses_and_marks_each_word(each_tts):
+    sounds = await hear(each_tts, at_once(TEXT))
     loud = np.flatnonzero(np.abs(joined(sounds)) > 0.005) / sounds[0].rate
     assert loud[0] < 0.005
     assert 0.2 < np.diff(loud).max() < 0.32
-
-
-async def test_text_end_moves_word_by_word(tts):
-    ends = [sound.text_end for sound in await hear(tts, at_once(TEXT))]
+    ends = [sound.text_end for sound in sounds]
     assert ends == sorted(ends)
     assert set(ends) - {0} == {word.end() for word in re.finditer(r"\S+", TEXT)}
 
@@ -172,9 +182,10 @@ async def test_nothing_speakable_yields_nothing(tts, text):
     assert await hear(tts, trickle(text)) == []
 
 
-async def test_rate_and_volume(tts):
-    usual = joined(await hear(tts, at_once(TEXT)))
-    changed = joined(await hear(tts, at_once(TEXT), rate=2.0, volume=0.25))
+async def test_rate_and_volume(each_tts):
+    text = "Many people visit it every year."
+    usual = joined(await hear(each_tts, at_once(text)))
+    changed = joined(await hear(each_tts, at_once(text), rate=2.0, volume=0.25))
     assert len(changed) < 0.85 * len(usual)
     assert level_db(changed) < level_db(usual) - 8
 
@@ -218,6 +229,7 @@ async def test_the_voice_follows_the_language():
     ("settings", "languages", "expected"),
     [
         ({}, ["zh"], {"zh": "zh_CN-huayan-medium", "en": DEFAULT_VOICE}),
+        ({"voice": "ff_siwis"}, ["en", "fr"], {"en": DEFAULT_VOICE, "fr": "ff_siwis"}),
         ({"voice": "mine.onnx"}, ["de"], {"de": "mine.onnx"}),
         ({"voice": "en_GB-x"}, ["zh", "en"], {"zh": "zh_CN-huayan-medium", "en": "en_GB-x"}),
     ],

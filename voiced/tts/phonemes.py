@@ -29,11 +29,11 @@ def espeak_phonemizer(espeak_voice: str) -> Callable[[str], list[str]]:
     """By way of Piper, which bundles espeak-ng and holds the lock on its global state."""
     config = PiperConfig(0, 1, 0, espeak_voice, {}, PhonemeType.ESPEAK)
     voice = PiperVoice(None, config)
-    start_espeak(voice)
+    start_phonemizer(voice)
     return partial(symbols_of, voice)
 
 
-def start_espeak(voice: PiperVoice) -> None:
+def start_phonemizer(voice: PiperVoice) -> None:
     """espeak-ng sets the whole process's locale when it starts, so this sets it back."""
     before = locale.setlocale(locale.LC_CTYPE)
     voice.phonemize("1")

@@ -17,7 +17,6 @@ MIN_FRAMES_INPUT = "least_frames"
 MAX_FRAMES_INPUT = "most_frames"
 
 _FORMAT_VERSION = 4  # raise it when the split changes, so that the files on disk are not used
-_VOCODER_START = "/dec/conv_pre/Conv"
 _FILES = ("front.onnx", "vocoder.onnx")
 
 
@@ -31,12 +30,13 @@ def load_split(file: Path) -> tuple[InferenceSession, InferenceSession]:
 
 def _split(file: Path, folder: Path) -> None:
     import onnx.utils
+    from piper_tts.split_voice_for_streaming import find_latent_tensor
 
     model = onnx.load(file)
     graph = model.graph
-    latent = [node.input[0] for node in graph.node if node.name == _VOCODER_START]
+    latent = [find_latent_tensor(model)]
     ceil_nodes = [node for node in graph.node if node.op_type == "Ceil"]
-    if len(latent) != 1 or len(ceil_nodes) != 1:
+    if len(ceil_nodes) != 1:
         raise ValueError("its graph has another layout")
     durations = list(ceil_nodes[0].output)
     _limit_durations(graph, ceil_nodes[0])

@@ -1,4 +1,4 @@
-"""Spells a text for a voice that reads letters, not phonemes, and knows only its own alphabet."""
+"""Spells a text for a voice that does without espeak-ng, and knows only its own alphabet."""
 
 import unicodedata
 from collections.abc import Container
@@ -13,8 +13,8 @@ _PLAIN = str.maketrans("’ʼ‘`–—", "''''--")
 
 def letters(text: str, alphabet: Container[str], language: str) -> list[str]:
     """Each character in a form that the voice knows. It is left out if there is none."""
-    if "1" not in alphabet and language in CONVERTER_CLASSES:
-        text = _NUMBER.sub(lambda number: f" {_in_words(number[0], language)} ", text)
+    if "1" not in alphabet:
+        text = without_digits(text, language)
     spelt: list[str] = []
     for character in unicodedata.normalize("NFC", " ".join(text.split())):
         # Piper's voices are trained on decomposed text, so that form comes first.
@@ -26,6 +26,12 @@ def letters(text: str, alphabet: Container[str], language: str) -> list[str]:
         whole = (form for form in forms if all(each in alphabet for each in form))
         spelt += next(whole, [each for each in forms[2] if each in alphabet])
     return spelt
+
+
+def without_digits(text: str, language: str) -> str:
+    """Numbers are in English where num2words lacks the language, which is better than lost."""
+    language = language if language in CONVERTER_CLASSES else "en"
+    return _NUMBER.sub(lambda number: f" {_in_words(number[0], language)} ", text)
 
 
 def _in_words(digits: str, language: str) -> str:

@@ -20,7 +20,7 @@ from voiced.tts import phonemes
 from voiced.tts.alignment import split_at_words, split_by_word_size
 from voiced.tts.base import IncrementalTTS, SynthesisStream
 from voiced.tts.piper.graph import MAX_FRAMES_INPUT, MIN_FRAMES_INPUT, load_split
-from voiced.tts.piper.letters import letters
+from voiced.tts.piper.letters import letters, without_digits
 from voiced.tts.runtime import OnnxStream, cross_fade, load_session, pieces
 from voiced.tts.words import FULL_STOPS, Chunk, Word, is_short_start
 
@@ -108,16 +108,18 @@ class PiperTTS(IncrementalTTS):
         self._piper = PiperVoice(model, config, download_dir=cache_dir())
         speaker = {"sid": np.array([config.default_speaker_id])}
         self._speaker = speaker if config.num_speakers > 1 else {}
-        if config.phoneme_type == PhonemeType.ESPEAK:
-            phonemes.start_espeak(self._piper)
+        phonemes.start_phonemizer(self._piper)
 
     def stream(self) -> SynthesisStream:
         return _WholeModelStream(self)
 
     def phonemize(self, text: str) -> list[str]:
         config = self.config
+        language = config.espeak_voice.partition("-")[0]
         if config.phoneme_type == PhonemeType.TEXT:
-            return letters(text, config.phoneme_id_map, config.espeak_voice.partition("-")[0])
+            return letters(text, config.phoneme_id_map, language)
+        if config.phoneme_type in (PhonemeType.RULES, PhonemeType.HEBREW):  # they drop digits
+            text = without_digits(text, language)
         symbols = phonemes.symbols_of(self._piper, text)
         if config.phoneme_type != PhonemeType.ESPEAK:
             return symbols
