@@ -46,6 +46,7 @@ REPLIES = (
     "An octopus can squeeze through any gap that is larger than its beak.",
     "We usually measure pressure with a gauge, which you can borrow at the garage.",
 )
+IN_A_WINDOW = 4  # replies; Whisper takes as long for one as for 30 seconds of them
 
 
 class Speaker:
@@ -97,16 +98,20 @@ def words(text):
     return " ".join(re.findall(r"[\w']+", text.lower()))
 
 
+def transcribe(whisper, clips):
+    samples = np.concatenate([np.pad(clip, RATE // 4) for clip in clips])
+    parts, _ = whisper.transcribe(samples, "en", beam_size=1, without_timestamps=True)
+    return words("".join(part.text for part in parts))
+
+
 def measure(voice, whisper, args):
     spoken, cpu_s = asyncio.run(speak_all(voice, args))
     speakers, clips = zip(*spoken, strict=True)
-    heard = []
-    for number, clip in enumerate(clips):
-        if args.save:
-            soundfile.write(args.save / f"{Path(voice).stem}-{number}.wav", clip, RATE)
-        parts, _ = whisper.transcribe(np.pad(clip, RATE // 2), "en", beam_size=1)
-        heard.append(words("".join(part.text for part in parts)))
-    said = [words(text) for text in REPLIES[: args.limit]]
+    for number, clip in enumerate(clips if args.save else []):
+        soundfile.write(args.save / f"{Path(voice).stem}-{number}.wav", clip, RATE)
+    windows = [slice(start, start + IN_A_WINDOW) for start in range(0, len(clips), IN_A_WINDOW)]
+    heard = [transcribe(whisper, clips[window]) for window in windows]
+    said = [words(" ".join(REPLIES[: args.limit][window])) for window in windows]
     speech = np.concatenate(clips)
     return {
         "voice": voice,

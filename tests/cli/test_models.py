@@ -158,3 +158,15 @@ def test_remove_spares_a_users_own_file(models, tmp_path):
 def test_wrong_usage(models, words, remedy):
     models(*words, status=2)
     assert remedy in models.errors
+
+
+def test_kokoro_comes_with_its_first_voice_and_goes_with_its_last(models, hub):
+    files = ("onnx/model.onnx", "tokenizer.json", "voices/af_heart.bin", "voices/bf_emma.bin")
+    hub.repositories["onnx-community/Kokoro-82M-v1.0-ONNX"] = dict.fromkeys(files, b"k")
+    *_, model = models("pull", "af_heart")
+    assert Path(model["path"]).with_name("tokenizer.json").exists()
+    models("pull", "bf_emma")
+    models("remove", "af_heart")
+    assert stored(models) == ["bf_emma", "kokoro"]
+    models("remove", "bf_emma")
+    assert stored(models) == []

@@ -50,7 +50,7 @@ def _list(args: argparse.Namespace, chosen: list[Model]) -> None:
         }
         size = "" if megabytes is None else f"{megabytes} MB"
         text = f"{role:10}{name:31} {'stored' if stored else '':7}{size:>8}  "
-        emit(args, row, f"{text}{','.join(source.languages):14}{source.licence or ''}".rstrip())
+        emit(args, row, f"{text}{','.join(source.languages):15}{source.licence or ''}".rstrip())
 
 
 def _pull(args: argparse.Namespace, chosen: list[Model]) -> None:
