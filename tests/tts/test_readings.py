@@ -79,7 +79,6 @@ ENGLISH = {
         1920x1080 or 1080p ⇒ nineteen twenty by ten eighty or ten eighty p
         chmod 755 ./run ⇒ chmod seven five five dot slash run
         it returns a 404 ⇒ it returns a four zero four
-        get a 401(k) ⇒ get a four oh one K
         Flight UA 2145 ⇒ Flight UA two one four five
         a 401(k) ⇒ a four oh one K
         v2.10.3 ⇒ v2 point ten point three
@@ -91,6 +90,7 @@ ENGLISH = {
         Jan-15-2020, SEPT. 15 ⇒ January fifteenth twenty twenty September fifteenth
         Tue, Mar 9 ⇒ Tuesday March ninth
         3/7 from the field ⇒ three out of seven from the field
+        take 1/2 from each side ⇒ take one half from each side
         5 mg/5 mL ⇒ five milligrams per five milliliters
         due on 3/15 ⇒ due on March fifteenth
         9/11 ⇒ nine eleven
@@ -174,7 +174,7 @@ MANDARIN = {
         取件码为8-2-3014 ⇒ 取件码为八,二,三零一四
         手机128GB ⇒ 手机一百二十八吉字节
         CA1501航班 ⇒ CA一五零一航班
-        茅台（600519） ⇒ 茅台六零零五一九
+        茅台（600519）涨了 ⇒ 茅台六零零五一九涨了
         404错误，8080端口 ⇒ 四零四错误八零八零端口
         维生素D3 400IU ⇒ 维生素D三,四百国际单位
         9秒83 ⇒ 九秒八三

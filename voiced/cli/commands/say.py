@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         settings = _with_voice(settings, args.voice)
     text = _TERMINAL_CODE.sub("", read_text(args.text))
     if next(split_text(text, settings.speak, settings.listen.languages), None) is None:
-        raise UsageError("There is nothing to say; give words, not only code, links or symbols.")
+        raise UsageError("There is nothing to say; give words, not only punctuation or markup.")
     if args.dry_run:
         for chunk in split_text(text, settings.speak, settings.listen.languages):
             emit(args, {"text": chunk.text, "language": chunk.language}, chunk.text)

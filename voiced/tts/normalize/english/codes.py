@@ -62,7 +62,7 @@ NUMBERS = [
     Rule(r"40([13])\(?([kb])\b\)?", lambda found: f"four oh {digits(found[1])} {found[2].upper()}"),
     Rule(
         r"[45][012]\d(?:(?= (?:error|status))"
-        r"|(?<=(?i:HTTP|error|status) ...|(?:return|get|throw)s? an? ..[1-9])\b(?![-.,%]\w))",
+        r"|(?<=(?i:HTTP|error|status) ...|(?:return|throw)s? an? ..[1-9])\b(?![-.,%]\w))",
         _groups,
     ),
     # These are read in pairs, as years are: "Form 1099", "1920x1080", "1080p".

@@ -148,7 +148,7 @@ QUANTITY = Rule(
     r"|(?<![\d.]/)\d{1,4}(?:\.\d{1,2})?[/⁄][1-9]\d{0,3}(?![\d/]|[.,]\d))(?:(?:rd|th)s?\b)?"
     rf"(?:(?P<gap>[ -])(?P<measure>{_MEASURES})\b"
     r"|(?=(?P<of> of\b|(?: ?[=+×*≈-] ?| is (?:about )?| equals )\d)"
-    r"|(?P<score> stars| from| correct)|))"
+    r"|(?P<score> stars| correct| from (?:three|deep|the (?:field|floor|line)))|))"
     rf"|(?P<number>{NUMBER})|(?P<alone>)(?<=(?:[⁰-⁹¹²³]|\^\{{?-?\d{{1,3}}\}}?) ))"
     rf"(?:(?P<scale> [mb]illion)?(?P<gap>[ -]?)(?P<unit>{any_of(AFTER_NUMBER)})"
     rf"(?P<power>{_POWER})?(?!{_NOT_A_UNIT})"
