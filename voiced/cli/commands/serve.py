@@ -4,6 +4,7 @@ import argparse
 
 from voiced.cli.running import run_to_end
 from voiced.config import Settings, load
+from voiced.server import credentials
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def run(args: argparse.Namespace) -> None:
     given = {key: value for key, value in options.items() if value is not None}
     checked = Settings.model_validate({"server": given}, context={"origin": "the options"}).server
     settings = settings.changed(server=checked.model_dump(exclude_unset=True))
+    credentials.check_settings(settings.server)
     run_to_end(_serve(settings), verbose=args.verbose)
 
 
