@@ -11,7 +11,7 @@ Realtime socket, and the next when the reply is over. It plays what it is sent w
 Latency ends at the first sample above -40 dBFS. A turn with such a sample before its end is a
 cut-in, and has no latency. Unlike the referee's, it includes no sound card's buffers. Each line of
 JSON comes from a new server. `session_mb` is how much it grew for each client, from after a
-warm-up to after the last turn.
+warm-up to after the last turn, with all still connected.
 """
 
 import argparse
@@ -177,6 +177,9 @@ async def measure(served, clips, mode, count):
             for number, (client, first) in enumerate(zip(clients, firsts, strict=True))
         ]
         turns = [turn for talk in await asyncio.gather(*talks) for turn in talk]
+        async with AsyncExitStack() as passing:  # it gives memory back when a session has ended
+            await connect(passing, served, mode, 0)
+        await asyncio.sleep(SETTLE_S)
         grown_mb = megabytes(served.process) - idle_mb
     latencies = [turn["latency_ms"] for turn in turns if turn["latency_ms"] is not None]
     cut_ins = sum(turn["cut_in"] for turn in turns)
@@ -226,7 +229,7 @@ def main():
         for count in args.clients:
             env = {
                 "VOICED_SERVER__GRANTS": '["system_prompt", "context_files"]',  # as in the daemon
-                "VOICED_SERVER__MAX_SESSIONS": f"{count}",
+                "VOICED_SERVER__MAX_SESSIONS": f"{count + 1}",
                 "VOICED_SERVER__CACHE_SLOTS": f"{count}",
             }
             with ExitStack() as stack:
