@@ -46,6 +46,7 @@ def spoken(request, reply):
         ("Twelve boxes with 24 in each.", "That makes 248.", "That makes "),
         ("How much is milk these days?", "About $2.", "About "),
         ("We have no butter.", "I'm ready to give you a shout in 40 minutes.", "I'm"),
+        ("Are you still counting?", "No, I'm not counting anymore.", ""),
         ("我的快递到了吗", "是的，已经到了。", ""),
         ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
         ("衣服的事", "我会在五点提醒你。", "我"),
