@@ -21,6 +21,11 @@ from voiced.config.sections.llm import LlmSettings
 from voiced.errors import UsageError
 from voiced.llm.cache import keep_alive, scheduler
 from voiced.llm.context.prompt import check_context_files
+from voiced.session.priority import Priority
+
+
+def prefilled(server, text):
+    return any(contents(body)[-1] == text for body in server.warmups)
 
 
 async def test_chats_see_nothing_of_each_other(any_server, pool_on):
@@ -63,9 +68,6 @@ async def test_chats_that_share_a_slot_do_not_fight_over_it(server, pool_on):
 async def test_a_reply_that_is_being_spoken_keeps_its_slot_and_holds_no_other_chat_up(
     server, pool_on, monkeypatch
 ):
-    def prefilled(text):
-        return any(contents(body)[-1] == text for body in server.warmups)
-
     monkeypatch.setattr(scheduler, "POLL_SECONDS", 3600)  # so each step must be woken for
     async with pool_on(server, keep_alive=True) as pool, pool.chat(persistent=False) as ann:
         route_of(ann).window.client.tracker.clear(slots=2)
@@ -74,10 +76,25 @@ async def test_a_reply_that_is_being_spoken_keeps_its_slot_and_holds_no_other_ch
                 assert [token async for token in completion.stream()]
                 ann.prefill("Who was Plato")
                 bob.prefill("Bob says")
-                await until(lambda: prefilled("Bob says"))
+                await until(lambda: prefilled(server, "Bob says"))
                 await asyncio.sleep(0.02)
-                assert not prefilled("Who was Plato")
-            await until(lambda: prefilled("Who was Plato"))  # as when speculation was wrong
+                assert not prefilled(server, "Who was Plato")
+            await until(lambda: prefilled(server, "Who was Plato"))  # as when speculation was wrong
+
+
+async def test_a_chat_that_gives_way_is_not_prefilled_during_anothers_turn(server, pool_on):
+    async with pool_on(server, keep_alive=True) as pool, pool.chat(persistent=False) as desktop:
+        route_of(desktop).window.client.tracker.clear(slots=2)
+        async with pool.chat(persistent=False, give_way=Priority().wait) as remote:
+            await warmed(desktop)
+            await warmed(remote)
+            with desktop.in_turn():
+                remote.prefill("Later")
+                desktop.prefill("First")
+                await until(lambda: prefilled(server, "First"))
+                await asyncio.sleep(0.02)
+                assert not prefilled(server, "Later")
+            await until(lambda: prefilled(server, "Later"))
 
 
 async def test_a_chat_closed_during_its_summary_leaves_nothing_behind(server, pool_on):

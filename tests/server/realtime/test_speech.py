@@ -3,14 +3,14 @@
 import asyncio
 from itertools import groupby
 
-import numpy as np
 import pytest
 
 from tests.support.llm_servers import until
 from tests.support.realtime import MANUAL, RATE, WRITTEN, connected, said, spoken
 from tests.support.scene import REPLY, WORD_S
 from voiced.errors import VoicedError
-from voiced.server.realtime.formats import Format
+
+pytestmark = pytest.mark.slow  # speech and its pauses take their real time
 
 QUESTION = "Who was Plato?"
 TRANSCRIBED = "conversation.item.input_audio_transcription.completed"
@@ -222,14 +222,3 @@ async def test_a_timer_rings_as_a_response_until_that_is_cancelled(served, clien
     await client.send("response.cancel")
     assert (await client.response())["status"] == "cancelled"
     assert "no timer" in said(await client.ask("how long is left on the timer")).lower()
-
-
-@pytest.mark.parametrize(
-    ("kind", "silence", "loudest"), [("audio/pcmu", 0xFF, 0x80), ("audio/pcma", 0xD5, 0xAA)]
-)
-def test_g711_has_the_codes_of_the_standard(kind, silence, loudest):
-    audio_format = Format(type=kind)
-    assert audio_format.encode(np.array([0, 1], "f4")) == bytes([silence, loudest])
-    wave = np.sin(np.arange(800, dtype="f4")) / 2
-    decoded = np.frombuffer(audio_format.decode(audio_format.encode(wave)), np.int16) / 32767
-    assert decoded == pytest.approx(wave, abs=0.02)

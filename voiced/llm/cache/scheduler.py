@@ -270,7 +270,11 @@ class BackgroundScheduler:
         owners: dict[int, tuple[ChatCache, ContextWindow]] = {}
         for chat, window in current + others:
             owners.setdefault(min(window.slot, slots - 1), (chat, window))
-        return [(chat, window) for chat, window in owners.values() if not chat.completions]
+        return [(chat, window) for chat, window in owners.values() if self._may_prefill(chat)]
+
+    def _may_prefill(self, chat: ChatCache) -> bool:
+        is_outranked = chat.give_way and any(c.turns and not c.give_way for c in self._chats)
+        return not (chat.completions or is_outranked)
 
     async def _prefill_current_windows(self) -> bool:
         for chat, window in self._slot_owners():
