@@ -14,7 +14,7 @@ from voiced.service.memory import collect_after_loading
 
 MODEL = "smollm2-360m"
 DESKTOP_WIDTH = 960
-PHONE = {"width": 390, "height": 760}
+PHONE = {"width": 390, "height": 706}
 GAP = 48  # in the picture's pixels, as is the next
 CORNER = 36
 ALL_HEARD = "document.querySelector('#stop').hidden"
