@@ -18,6 +18,7 @@ from tests.support.realtime import MANUAL, WRITTEN, Client, connected, scripted_
 from voiced.llm.base import ToolCall
 from voiced.server.realtime import connection
 from voiced.session.session import Session
+from voiced.skills.patterns import Patterns
 
 TEXT = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Why?"}]}
 TOOL = {"type": "function", "name": "look", "parameters": {"type": "object"}}
@@ -88,6 +89,7 @@ def census():
     gc.collect()
     kinds = (type(each) for each in gc.get_objects())
     own = Counter(kind for kind in kinds if str(kind.__module__).startswith("voiced."))
+    del own[Patterns]  # one for each language file, read when it is first needed
     threads = [each for each in threading.enumerate() if not each.name.startswith("asyncio_")]
     return own, len(asyncio.all_tasks()), len(threads)
 
