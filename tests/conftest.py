@@ -3,6 +3,7 @@ import logging
 import math
 import os
 import signal
+import tempfile
 
 import pytest
 
@@ -16,18 +17,24 @@ from voiced.control.server import ControlServer
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session")
+def folders(tmp_path_factory):
+    return tmp_path_factory.mktemp("xdg")
+
+
 @pytest.fixture(autouse=True)
-def private_folders(tmp_path_factory, monkeypatch):
+def private_folders(folders, monkeypatch):
     """Keep tests away from the user's settings, history and daemon. Models stay shared."""
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"):
-        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("xdg")))
+        # Not the factory's mktemp, which reads every folder that it has made so far.
+        monkeypatch.setenv(name, tempfile.mkdtemp(dir=folders))
     for name in [name for name in os.environ if name.startswith("VOICED_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")  # the default language follows the locale
     for name in (*SESSION_VARIABLES, "LANGUAGE", "LC_ALL", "LC_MESSAGES"):
         monkeypatch.delenv(name, raising=False)
     # Nor may a test lock the user's screen, or change their volume.
-    nowhere = tmp_path_factory.getbasetemp() / "none"
+    nowhere = folders / "none"
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={nowhere}")
     monkeypatch.setenv("PULSE_SERVER", f"unix:{nowhere}")
 
