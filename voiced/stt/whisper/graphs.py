@@ -4,6 +4,7 @@ They do two things that CTranslate2 cannot. The encoder attends to cached silenc
 computing it, and the decoder takes many tokens in one pass, which is what checking a draft needs.
 """
 
+from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,11 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from voiced.memfd import memory_file
+from voiced.pcm import Samples
 from voiced.stt.whisper.weights import Weights
 
 HEAD_SIZE = 64  # in every size of Whisper
+SMALL_HEADS = 12
 _CONTRIB_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention")
 
 
@@ -74,6 +77,27 @@ def layers(weights: Weights, half: str) -> list[str]:
     return list(takewhile(lambda name: f"{name}/ffn/layer_norm/gamma" in weights, names))
 
 
+def without_saturation(rows: NDArray[np.int8], scales: Samples) -> tuple[NDArray[np.int8], Samples]:
+    """Shrinks each row until two neighbours, times an input of up to 255, fit in 16 bits.
+
+    ONNX Runtime's own remedy, `session.x64quantprecision`, takes a third longer to multiply.
+    """
+    sums = np.abs(np.add(rows[:, 0::2], rows[:, 1::2], dtype=np.int16)).max(axis=1)
+    factors = np.float32(127) / np.maximum(sums, 127)  # rounding adds at most 1 to a sum
+    shrunk = np.empty(rows.shape, np.int8)
+    for start in range(0, len(rows), 256):  # in slices, or the vocabulary takes 300 MB
+        part = slice(start, start + 256)
+        shrunk[part] = np.rint(rows[part] * factors[part, None])
+    return shrunk, scales / factors
+
+
+@cache
+def _products_saturate() -> bool:
+    """Without VNNI, an x86 CPU adds each two neighbouring 8-bit products in 16 bits."""
+    flags = Path("/proc/cpuinfo").read_text()
+    return "sse2" in flags and "vnni" not in flags
+
+
 class _Graph:
     """Builds an ONNX graph. A value is the name of a tensor in it."""
 
@@ -126,6 +150,8 @@ class _Graph:
 
     def linear(self, x: str, name: str) -> str:
         rows, scales = self._weights.quantised(f"{name}/weight")
+        if _products_saturate():
+            rows, scales = without_saturation(rows, scales)
         matrix = self.constant(rows.T), self.constant(scales)
         bias = f"{name}/bias"
         if self._one_scale and not name.endswith("ffn/linear_1"):
@@ -164,8 +190,6 @@ class _Graph:
         # A longer spin starves our other thread when the two share a core. A shorter one sleeps
         # between operators, which makes a pass on idle cores slower.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
-        if "vnni" not in Path("/proc/cpuinfo").read_text():  # 8-bit sums would overflow
-            options.add_session_config_entry("session.x64quantprecision", "1")
         # Given bytes, a session would keep them for good. A file in memory needs no disk space.
         with memory_file() as file:
             file.write(self._model.SerializeToString())

@@ -18,7 +18,7 @@ _POOL = 10  # cached positions are averaged in groups of this many
 
 
 @dataclass(frozen=True)
-class Tuning:
+class _Tuning:
     """How much work a model can be spared before its accuracy suffers."""
 
     pad_positions: int = 60  # of silence are computed after the speech
@@ -26,18 +26,18 @@ class Tuning:
     one_scale: bool = False  # see `graphs.encoder_session`
 
 
-SMALL_TUNING = Tuning(pad_positions=30, fewest_positions=120, one_scale=True)
+_SMALL_TUNING = _Tuning(pad_positions=30, fewest_positions=120, one_scale=True)
 
 
 class ShortWindowModel:
     """Whisper's encoder and decoder on ONNX Runtime."""
 
-    def __init__(
-        self, folder: Path, mel: Callable[[Samples], Samples], threads: int, tuning: Tuning
-    ) -> None:
+    def __init__(self, folder: Path, mel: Callable[[Samples], Samples], threads: int) -> None:
         weights = Weights(folder)
+        heads = int(weights["encoder/num_heads"])
+        self.is_small = heads == graphs.SMALL_HEADS  # a folder or a repository can have any name
         self._mel = mel
-        self._tuning = tuning
+        self._tuning = tuning = _SMALL_TUNING if self.is_small else _Tuning()
         self._encoder = graphs.encoder_session(weights, threads, one_scale=tuning.one_scale)
         self._decoder = graphs.decoder_session(weights, threads)
         self._embeddings, self._embedding_scales = weights.quantised("decoder/embeddings/weight")
@@ -45,7 +45,7 @@ class ShortWindowModel:
         self._token_positions = weights.floats("decoder/position_encodings/encodings")
 
         # What Whisper makes of the silence after a clip hardly depends on the clip.
-        shape = 1, int(weights["encoder/num_heads"]), -1, _POOL, graphs.HEAD_SIZE
+        shape = 1, heads, -1, _POOL, graphs.HEAD_SIZE
         self._encoder_tensors = 2 * len(graphs.layers(weights, "encoder"))
         no_past = [np.zeros((*shape[:2], 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_tensors
         window = self._run_encoder(_vowel(), _POSITIONS, no_past, onnxruntime.RunOptions())

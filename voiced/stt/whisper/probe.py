@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from voiced.stt.whisper import graphs
 from voiced.stt.whisper.weights import Weights
 
-_WIDTH = 768
+_WIDTH = graphs.SMALL_HEADS * graphs.HEAD_SIZE
 _MELS = 80
 _LAYERS = 12
 _TIMED_LAYERS = 2
@@ -30,7 +30,7 @@ _SHAPES = {
 def encoding_cpu_ms() -> float:
     """On one thread. It is CPU time, which other programs lengthen far less than the clock's."""
     session = graphs.encoder_session(_RandomWeights(), threads=1, one_scale=True)
-    past = 1, _WIDTH // graphs.HEAD_SIZE, _CACHED_POSITIONS, graphs.HEAD_SIZE
+    past = 1, graphs.SMALL_HEADS, _CACHED_POSITIONS, graphs.HEAD_SIZE
     shapes = {
         "mel": (1, _MELS, 2 * _POSITIONS),
         "positions": (_POSITIONS, _WIDTH),
@@ -59,7 +59,7 @@ class _RandomWeights(Weights):
     def __getitem__(self, name: str) -> NDArray[Any]:
         block, _, kind = name.rpartition("/")
         if kind == "num_heads":
-            return np.array(_WIDTH // graphs.HEAD_SIZE)
+            return np.array(graphs.SMALL_HEADS)
         shape = next(shape for ending, shape in _SHAPES.items() if block.endswith(ending))
         if kind == "weight":
             return self._random.integers(-1, 2, shape, np.int8)

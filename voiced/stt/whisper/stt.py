@@ -22,7 +22,7 @@ from voiced.stt.base import EMPTY, STT, Commands, STTHints, STTStream, Transcrip
 from voiced.stt.whisper.decoding import Decoded, GreedyDecoder, probabilities
 from voiced.stt.whisper.languages import LanguageGuess
 from voiced.stt.whisper.loading import THREADS, check_language, load_chosen, vocabulary_tokens
-from voiced.stt.whisper.onnx_model import SMALL_TUNING, DecoderState, ShortWindowModel, Tuning
+from voiced.stt.whisper.onnx_model import DecoderState, ShortWindowModel
 from voiced.stt.whisper.stream import WhisperStream, WhisperTranscription, tokens_of
 
 log = logging.getLogger(__name__)
@@ -64,8 +64,7 @@ class WhisperSTT(STT):
         self._commands = commands
         hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
         self._command_prompt: list[int] = self._tokenizer.encode(hint)
-        self._is_small = self.choice.name == "small"
-        self._examples: list[int] = self._tokenizer.encode(_EXAMPLES if self._is_small else "")
+        self._examples: list[int] = []
         # Fine-tuning can cost a model its ear for languages.
         self._tells_foreign = self.choice.name in catalogue.entries("whisper")
         if "zh" in self._tokenizers:
@@ -100,8 +99,9 @@ class WhisperSTT(STT):
     def _load_short_window(self, folder: Path) -> None:
         self._model.model.unload_model()  # the full window is rare, and loads in a moment
         try:
-            tuning = SMALL_TUNING if self._is_small else Tuning()
-            self._short_window = ShortWindowModel(folder, self._mel, THREADS, tuning)
+            self._short_window = ShortWindowModel(folder, self._mel, THREADS)
+            if self._short_window.is_small:
+                self._examples = self._tokenizer.encode(_EXAMPLES)
             self.cancellable = True
         except Exception as error:  # onnx's and onnxruntime's errors share no narrower base
             self._drop_short_window(error)
