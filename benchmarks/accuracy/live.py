@@ -41,15 +41,20 @@ class TimedSTT(STT):
         self.cancellable = stt.cancellable
         self._stt = stt
         self._cores = cores.usable()
+        self._durations = []
         self._thread = ThreadPoolExecutor(1)
 
     def stream(self):
         return type(self._stt.stream())(self)
 
     async def transcribe(self, samples, hints):
+        # Most passes are cancelled sooner than any has ended, and need not be computed.
+        waited_s = min(self._durations, default=0)
+        await asyncio.sleep(waited_s)
         began = time.process_time()
         result = self._thread.submit(asyncio.run, self._stt.transcribe(samples, hints)).result()
-        await asyncio.sleep((time.process_time() - began) / self._cores)
+        self._durations.append((time.process_time() - began) / self._cores)
+        await asyncio.sleep(self._durations[-1] - waited_s)
         return result
 
 
