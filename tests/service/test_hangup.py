@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from tests.support.daemon import PROGRAM, SMALL, Daemon, results
+from tests.support.daemon import BASE, PROGRAM, SMALL, Daemon, results
 from tests.support.llm_servers import closed_url
 from tests.support.sound_server import SoundServer, wait_until
 from voiced.control import client
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def room():
     with SoundServer() as server, closed_url() as url:
-        server.env |= {"VOICED_LLM__URL": url, "VOICED_LLM__MODEL": "any"}
+        server.env |= BASE | {"VOICED_LLM__URL": url, "VOICED_LLM__MODEL": "any"}
         yield server
 
 

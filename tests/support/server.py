@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import aiohttp
 import psutil
 
-from tests.support.daemon import PROGRAM
+from tests.support.daemon import BASE, PROGRAM
 from tests.support.llm_servers import SMALL_MODEL
 from tests.support.scene import Chat, Recogniser, SmartTurn, StandInEngine, Tools
 from voiced.config import Settings
@@ -64,8 +64,9 @@ class Served:
     def __init__(self, env, *arguments):
         command = [PROGRAM, "serve", "--port", "0", *map(str, arguments)]
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed on leaving)
+        env = os.environ | BASE | env
         self.process = psutil.Popen(
-            command, env=os.environ | env, stdin=DEVNULL, stdout=PIPE, stderr=self._log, text=True
+            command, env=env, stdin=DEVNULL, stdout=PIPE, stderr=self._log, text=True
         )
 
     def __enter__(self):
