@@ -76,3 +76,21 @@ async def test_it_gets_a_sentence_and_reaches_neither_model_nor_history(monkeypa
         [turn] = this.seen(TurnEnded)
         assert "listen.language" in turn.reply
         assert this.chat.asked == this.chat.prefilled == this.chat.history == []
+
+
+@pytest.mark.looptime(noop_cycles=1)
+async def test_a_first_word_too_short_to_tell_does_not_hide_the_rest(monkeypatch):
+    async with scene("open") as this:
+        transcribe = this.recogniser.transcribe
+
+        async def foreign_if_long(samples, hints):
+            heard = await transcribe(samples, hints)
+            return replace(heard, is_foreign=" " in heard.text)
+
+        monkeypatch.setattr(this.recogniser, "transcribe", foreign_if_long)
+        this.chat.delay_s = 2
+        await this.say("Ching.", 0.8)
+        await this.say("King tien tien chi fen mu yang.", 10)
+        assert "listen.language" in this.seen(TurnEnded)[-1].reply
+        assert set(this.chat.asked) == {"Ching."}
+        assert this.chat.history == []

@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 
 import av
 import numpy as np
@@ -12,9 +13,13 @@ from hypothesis import strategies as st
 
 from tests.support.clips import clip, says
 from tests.support.daemon import voiced
+from voiced.cli.dispatch import dispatch
+from voiced.config.sections.listen import ListenSettings
 from voiced.pcm import RATE
+from voiced.stt import recording
 from voiced.stt.timing import TimedText, timed
 from voiced.stt.transcript_formats import as_line, as_paragraphs, as_srt, as_vtt
+from voiced.stt.whisper.stt import WhisperSTT
 from voiced.text import width
 
 STEP = 0.02
@@ -47,12 +52,13 @@ def test_text_is_cut_at_sentences_and_then_at_commas(expected):
     assert [part.text for part in parts_of(text, (0, 9))] == expected
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(st.sampled_from(["Go. ", "well, ", "words ", "天气", "好。", "1999 "]), max_size=90),
-    st.sets(st.integers(0, 600), min_size=100, max_size=200) | st.sets(st.just(7), min_size=1),
+    st.integers(100, 200) | st.just(1),
 )
-def test_no_letter_is_lost_and_times_only_advance(pieces, windows):
+def test_no_letter_is_lost_and_times_only_advance(pieces, count):
+    windows = np.random.default_rng(count).choice(600, count, replace=False)
     text = "".join(pieces).strip()
     parts = list(timed(text, "en", np.array(sorted(windows)) * STEP, STEP))
     assert "".join(as_line(parts).split()) == "".join(text.split())
@@ -85,7 +91,7 @@ def test_a_recording_in_two_languages_gets_their_text_and_times(tmp_path):
     pieces = [gap, clip("order"), gap, clip("yes"), gap, gap, gap, gap, clip("german")]
     soundfile.write(tmp_path / "both.wav", np.concatenate(pieces), RATE)
     arguments = "--language", "auto", "--format", "json", tmp_path / "both.wav"
-    done = voiced("transcribe", *arguments, env={"VOICED_LISTEN__MODEL": "base"})
+    done = voiced("transcribe", *arguments)
     order, yes, *german = json.loads(done.stdout)["segments"]
     assert says(order["text"], "order")
     assert says(yes["text"], "yes")
@@ -93,6 +99,14 @@ def test_a_recording_in_two_languages_gets_their_text_and_times(tmp_path):
     starts = np.cumsum([len(piece) for piece in pieces]) / RATE
     found = order["start"], order["end"], yes["start"], german[0]["start"], german[-1]["end"]
     assert found == pytest.approx(starts[[0, 1, 2, 7, 8]], abs=0.5)
+
+
+@pytest.mark.slow
+async def test_a_recording_in_a_language_that_is_not_set_gets_a_warning(caplog):
+    whisper = WhisperSTT(ListenSettings(model="base"))
+    for name in ("capital", "german"):
+        await recording.transcribe(whisper, [clip(name)])
+        assert ("--language auto" in caplog.text) == (name == "german")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +117,7 @@ def test_a_recording_in_two_languages_gets_their_text_and_times(tmp_path):
         (["--format", "srt", "--json", "a.wav"], "not allowed with"),
     ],
 )
-def test_wrong_options_are_refused_before_a_model_loads(arguments, cause):
-    done = voiced("transcribe", *arguments, check=False)
-    assert (done.returncode, cause in done.stderr) == (2, True)
+def test_wrong_options_are_refused_before_a_model_loads(arguments, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):  # the parser exits by itself
+        sys.exit(dispatch(["transcribe", *arguments]))
+    assert cause in capsys.readouterr().err

@@ -84,8 +84,10 @@ class Router:
         if request.options.dictate and self._dictate:
             return DictationResponse(self._dictate, request.text, request.language)
         if request.is_foreign:
-            notice = phrases_in(self._language(request))["foreign"]
-            return Announcement(replace(request, text=notice))
+            listed = self._settings.listen.languages  # the voice must be one for the notice
+            language = next((code for code in listed if code in get_args(Language)), listed[0])
+            notice = phrases_in(language)["foreign"]
+            return Announcement(replace(request, text=notice, language=language))
         request = self._with_spoken_profile(request)
         record = partial(self._chat.record, request.text, profile=request.options.profile)
         action = None

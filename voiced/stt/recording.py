@@ -1,6 +1,7 @@
 """Transcribes a recording of any length, with memory that does not grow with it."""
 
 import asyncio
+import logging
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -13,6 +14,8 @@ from voiced.stt.base import STT, STTHints
 from voiced.stt.segments import LONGEST_SEGMENT_S, quietest_point
 from voiced.stt.timing import TimedText, timed
 from voiced.stt.transcript_formats import as_line
+
+log = logging.getLogger(__name__)
 
 # All in samples.
 _WINDOW = 512  # Silero's
@@ -36,6 +39,7 @@ async def transcribe_timed(
     parts: list[TimedText] = []
     phrases = _all_phrases(blocks)
     last_language = ""
+    has_foreign = False
     # Decoding and the VAD run on a thread, since the event loop may have others to serve.
     while phrase := await asyncio.to_thread(next, phrases, None):
         samples, spoken = phrase
@@ -44,6 +48,12 @@ async def transcribe_timed(
         heard = await stt.transcribe(samples, STTHints(language=hint))
         last_language = last_language if is_short else heard.language
         parts += timed(heard.text, heard.language, spoken / RATE, _WINDOW / RATE)
+        has_foreign |= heard.is_foreign
+    if has_foreign:
+        log.warning(
+            "A recording sounded like another language; set listen.language, or use "
+            "`voiced transcribe --language auto`."
+        )
     return parts
 
 

@@ -123,10 +123,11 @@ class UserTurn:
         said = self.said
         if words.is_stop(said) and not self.options.dictate:
             return None
+        heard = self._recogniser.transcription
         if earlier := self.earlier:  # its language stays: a few words are easily mistaken
             text = words.joined(earlier.text, said)
-            return replace(earlier, text=text, options=self.options)
-        heard = self._recogniser.transcription
+            is_foreign = earlier.is_foreign or heard.is_foreign
+            return replace(earlier, text=text, options=self.options, is_foreign=is_foreign)
         request = Request("speech", said, heard.language or None, self.options)
         return replace(request, is_foreign=heard.is_foreign) if said else None
 
