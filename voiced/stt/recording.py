@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 # All in samples.
 _WINDOW = 512  # Silero's
 _MARGIN = round(0.6 * RATE)
+_FAINT_REACH = RATE  # in noise, the VAD is unsure of the first and last words
+_FAINT_MARGIN = round(0.3 * RATE)
 _PAUSE = round(0.45 * RATE)
 _LONGEST_UNSPLIT = 10 * RATE
 _TELLS_LANGUAGE = 2 * RATE  # with less speech, Whisper often mistakes it
@@ -80,7 +82,8 @@ def _segments(blocks: Iterable[Samples]) -> Iterator[Samples]:
 def _phrases(samples: Samples) -> Iterator[_Phrase]:
     """The speech, with a margin. Long speech is split at pauses, or Whisper skips sentences."""
     padded = np.pad(normalised(samples), (0, _WINDOW - len(samples) % _WINDOW))
-    spoken = np.flatnonzero(get_vad_model()(padded).ravel() > 0.5) * _WINDOW
+    chances = get_vad_model()(padded).ravel()
+    spoken, faint = (np.flatnonzero(chances > least) * _WINDOW for least in (0.5, 0.2))
     if not len(spoken):
         return
     runs = [spoken]
@@ -88,4 +91,7 @@ def _phrases(samples: Samples) -> Iterator[_Phrase]:
         runs = np.split(spoken, np.flatnonzero(np.diff(spoken) > _PAUSE) + 1)
     cuts = [0, *(int(one[-1] + other[0]) // 2 for one, other in pairwise(runs)), len(samples)]
     for run, (start, end) in zip(runs, pairwise(cuts), strict=True):
-        yield samples[max(run[0] - _MARGIN, start) : min(run[-1] + _MARGIN, end)], run
+        near = faint[(faint >= run[0] - _FAINT_REACH) & (faint <= run[-1] + _FAINT_REACH)]
+        first = min(run[0] - _MARGIN, near[0] - _FAINT_MARGIN)
+        last = max(run[-1] + _MARGIN, near[-1] + _FAINT_MARGIN)
+        yield samples[max(first, start) : min(last, end)], run

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _CONTEXT_TOKENS = 24  # of the words before a segment; more slows every pass
 _COMMAND_TOKENS = 7
 _UNCLEAR = -0.45  # a mean log-probability
+_NO_SPEECH = 0.6  # a probability
 _MAX_TOKENS = 220
 
 # Whisper small gets more short requests right after examples of them.
@@ -193,11 +194,15 @@ class WhisperSTT(STT):
     def _as_request(self, state: DecoderState, decoded: Decoded) -> Decoded | None:
         """Decode a short, unsure sentence again after examples; None unless that is surer."""
         unsure = len(decoded.tokens) <= _REQUEST_TOKENS and decoded.mean_log_probability < _UNSURE
-        if not (unsure and self._examples) or _is_noise(decoded) or self._is_command(decoded):
+        is_speech = decoded.no_speech_probability <= _NO_SPEECH
+        if not (unsure and is_speech and self._examples) or self._is_command(decoded):
             return None
         prompt = self._prompt("en", self._examples)
         hinted = self._greedy.decode(state, prompt, decoded.tokens, _REQUEST_TOKENS + 2)
         if not hinted.ended or hinted.mean_log_probability <= decoded.mean_log_probability:
+            return None
+        text = self._tokenizer.decode(hinted.tokens)
+        if text in _EXAMPLES and len(text.split()) > 1:  # it copies one when it hears nothing
             return None
         if self._is_command(hinted) and hinted.mean_log_probability > _UNCLEAR:
             return hinted
@@ -284,7 +289,7 @@ class WhisperSTT(STT):
 
 
 def _is_noise(decoded: Decoded) -> bool:
-    return decoded.no_speech_probability > 0.6 and decoded.mean_log_probability < -1
+    return decoded.no_speech_probability > _NO_SPEECH and decoded.mean_log_probability < -1
 
 
 @functools.cache
