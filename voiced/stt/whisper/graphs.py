@@ -88,7 +88,7 @@ def without_saturation(rows: NDArray[np.int8], scales: Samples) -> tuple[NDArray
     for start in range(0, len(rows), 256):  # in slices, or the vocabulary takes 300 MB
         part = slice(start, start + 256)
         shrunk[part] = np.rint(rows[part] * factors[part, None])
-    return shrunk, scales / factors
+    return shrunk, np.divide(scales, factors, dtype=np.float32)
 
 
 @cache
