@@ -91,7 +91,8 @@ def test_a_recording_in_two_languages_gets_their_text_and_times(tmp_path):
     pieces = [gap, clip("order"), gap, clip("yes"), gap, gap, gap, gap, clip("german")]
     soundfile.write(tmp_path / "both.wav", np.concatenate(pieces), RATE)
     arguments = "--language", "auto", "--format", "json", tmp_path / "both.wav"
-    done = voiced("transcribe", *arguments)
+    # To base, the German fixture's synthetic voice is about as likely to be Thai.
+    done = voiced("transcribe", *arguments, env={"VOICED_LISTEN__MODEL": "small"})
     order, yes, *german = json.loads(done.stdout)["segments"]
     assert says(order["text"], "order")
     assert says(yes["text"], "yes")

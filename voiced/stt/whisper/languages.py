@@ -11,7 +11,7 @@ _ENGLISH_ODDS = 3
 
 # Speech is foreign if it lasts this long, and the set languages together have less than this
 # chance, and the mean log-probability of the text is under this. An accent lowers only the chance.
-_FOREIGN = ((1.3, 0.05, -0.3), (2.6, 0.15, -0.9))
+_FOREIGN = ((1.3, 0.05, -0.3), (3.0, 0.15, -0.9))
 _PERHAPS_FOREIGN = (0.0, 0.25, -0.6)
 _NO_SPEECH = 0.75  # Whisper takes noise for Nynorsk; small gives short speech up to 0.7
 
