@@ -71,6 +71,8 @@ def command(*phrases, run=("echo", "ran"), **further):
         ("We walked 5 miles. How many kilometres is that?", "about 8.05"),
         ("It is ninety pounds with ten percent off, so what would I pay?", "is 81 pounds"),
         ("And divide that by 6.", "could not work that out"),
+        ("Cancel the rice one.", "did nothing"),
+        ("取消米饭那个", "没有"),
     ],
 )
 async def test_an_action_that_nothing_covers_never_reaches_the_model(text, words):
@@ -90,6 +92,32 @@ async def test_a_skill_turn_is_in_the_models_history_but_a_change_of_voice_is_no
     assert "Set a timer for five minutes." in said.content
     assert confirmed in said.content
     assert "Slower" not in said.content
+
+
+async def test_the_list_of_abilities_is_kept_from_the_model():
+    llm = Scripted()
+    async with typing(llm) as ask:
+        await ask("What can you do?")
+        await ask("Who wrote Emma?")
+    assert [said.content for said in llm.prompts[0][1:]] == ["Who wrote Emma?"]
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("And another one for 25 minutes for the rice.", [300, 1500]),
+        ("Add another 20 minutes to it, would you?", [1500]),
+        ("How long is left on that?", [300]),
+    ],
+)
+async def test_a_timer_can_be_referred_to_after_other_turns(text, lengths):
+    llm = Scripted()
+    async with typing(llm) as ask:
+        await ask("Set a timer for five minutes.")
+        await ask("What is 6 times 7?")
+        assert "timer" in (await ask(text)).lower()
+        assert sorted(timer.seconds for timer in ask.session.timers) == lengths
+    assert not llm.prompts
 
 
 async def test_a_refusal_is_kept_from_the_model_and_leaves_it_meaning_the_same():

@@ -104,10 +104,10 @@ class Chat:
             standalone=standalone,
         )
 
-    def record(self, text: str, reply: str, succeeded: bool, profile: str | None = None) -> None:
+    def record(self, text: str, reply: str, is_in_prompt: bool, profile: str | None = None) -> None:
         """Add a turn that the model had no part in to the history.
 
-        The model is not shown one that came to nothing, or it would learn to refuse.
+        The model is shown only those `is_in_prompt`: from a refusal, it would learn to refuse.
         """
         route = self._route(profile)
         window = route.window
@@ -115,7 +115,7 @@ class Chat:
         exchange = Exchange(encodable(text).strip(), instructions=route.instructions)
         if not window.closed and window.fits(exchange):
             reply = encodable(reply)
-            window.add(replace(exchange, reply=reply, by_skill=True, is_in_prompt=succeeded))
+            window.add(replace(exchange, reply=reply, by_skill=True, is_in_prompt=is_in_prompt))
             route.scheduler.history_changed(route.cache, window)
 
     @property

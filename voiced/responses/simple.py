@@ -27,13 +27,13 @@ class SkillResponse(Response):
         self._undo = ExitStack()
         self._previous = previous
         self._reply = ""
-        self._succeeded = False
+        self._is_in_prompt = False
 
     async def run(self, turn: TurnOutput) -> None:
         await turn.before_acting(reversible=self._action.is_reversible)
         outcome = await self._action.run(self._undo)
         self._reply = outcome.reply
-        self._succeeded = outcome.succeeded
+        self._is_in_prompt = outcome.succeeded and outcome.informs_model
         self.follow_up = outcome.follow_up
         if self._action.is_refusal:  # nothing was done, so "it" still means what it did
             self.follow_up = self.follow_up or self._previous.follow_up
@@ -51,7 +51,7 @@ class SkillResponse(Response):
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
         if self._reply and self.is_repeatable:  # it was done, however little of that was heard
-            self._record(self._reply, self._succeeded)
+            self._record(self._reply, self._is_in_prompt)
 
     def undo(self) -> None:
         self._undo.close()

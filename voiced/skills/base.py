@@ -19,6 +19,7 @@ class Outcome:
     reply: str  # what was really done, or what is missing
     succeeded: bool = True  # False for a question back, too
     follow_up: FollowUp | None = None
+    informs_model: bool = True  # False if a small model would only repeat it
     # A last step that would silence the reply, so it follows it. It gives words if it fails.
     after_reply: Callable[[], Awaitable[str]] | None = None
 

@@ -19,6 +19,8 @@ def refusal(sentence: Sentence) -> Action | None:
     topic, say = sentence.follows_topic, Wording(sentence.language, "refusals").say
     if _is("live", sentence):
         return Action.refusing(say("not_seen"), "news")
+    if _is("calls_off", sentence):
+        return Action.refusing(say("not_done"))
     if topic and topic in (*_DECLINED, *_SKILLS) and _is("refers_back", sentence):
         return Action.refusing(say(topic if topic in _DECLINED else "not_done"), topic)
     return None

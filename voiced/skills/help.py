@@ -26,7 +26,9 @@ class HelpSkill(Skill):
         return self.interpret(sentence, "help") if parse(sentence, self.name) else None
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action:
-        return Action.answering(lambda: Outcome(self._answer(sentence.language)))
+        return Action.answering(
+            lambda: Outcome(self._answer(sentence.language), informs_model=False)
+        )
 
     def _answer(self, language: Language) -> str:
         wording = Wording(language, self.name)

@@ -33,10 +33,7 @@ def plain(sentence: Sentence, *, any_set: bool) -> TimerRequest | None:
     if not found["cue"].search(sentence.plain):
         return None
     text, lengths = without_lengths(sentence)
-    verb = found.meaning("plain", text)
-    if verb == "add_to_any":
-        return _request("add", sentence, text, lengths) if any_set else None
-    if verb:
+    if verb := found.meaning("plain", text) or (any_set and found.meaning("plain_if_set", text)):
         return _request(verb, sentence, text, lengths)
     if not (found["grammar_cue"].search(text) and (command := parse(sentence, _PART))):
         return None
