@@ -47,6 +47,8 @@ def spoken(request, reply):
         ("How much is milk these days?", "About $2.", "About "),
         ("We have no butter.", "I'm ready to give you a shout in 40 minutes.", "I'm"),
         ("Are you still counting?", "No, I'm not counting anymore.", ""),
+        ("Somebody born in June 1987 would be how old now?", "About 47.", "About "),
+        ("What was my law for combination again?", "Your law is 1.", "Your law"),
         ("我的快递到了吗", "是的，已经到了。", ""),
         ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
         ("衣服的事", "我会在五点提醒你。", "我"),
@@ -91,6 +93,22 @@ async def test_a_claim_is_replaced_and_kept_from_the_model():
         assert await ask("Sudden a lamb.") == f"I… {NOT_DONE}"
         await ask("Hello.")
     assert "lamb" not in str(llm.prompts[-1])
+
+
+async def test_the_model_says_nothing_of_the_reminder_that_was_just_set():
+    async with typing(Scripted(tokens("I'm waiting for you to set the reminder."))) as ask:
+        await ask("Remind me in two hours to move the car.")
+        assert await ask("What now?") == f"I'm waiting for you to set the … {NOT_DONE}"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("When's that going to go off?", "21:00"), ("I meant 8, not 9.", "20:00")]
+)
+async def test_a_reminder_is_asked_about_and_corrected(text, words, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    async with typing(Scripted()) as ask:
+        await ask("Remind me every night at nine to lock up.")
+        assert words in await ask(text)
 
 
 async def test_a_role_may_claim_in_later_turns_but_not_about_an_alarm():

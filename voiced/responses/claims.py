@@ -18,6 +18,7 @@ _PART = "claims"
 _CORRECTIONS = {
     "claim": "not_done",
     "claim_if_asked": "not_done",
+    "mention": "not_done",
     "observation": "not_seen",
     "result": "arithmetic",
     "any_figure": "arithmetic",
@@ -88,6 +89,7 @@ def guard_for(text: str, previous: Previous) -> ClaimGuard | None:
     applies = (
         True,
         is_asked,
+        previous.topic in ("timer", "alarm", "reminder") and not names_ours,
         context.asks_about_present(sentence),
         found.search("number", said),
         unread.may_need_calculating(sentence),
