@@ -49,6 +49,7 @@ def spoken(request, reply):
         ("Are you still counting?", "No, I'm not counting anymore.", ""),
         ("Somebody born in June 1987 would be how old now?", "About 47.", "About "),
         ("What was my law for combination again?", "Your law is 1.", "Your law"),
+        ("The news, while I make tea.", "Sorry, I'm unable to perform actions.", "Sorry, I'm "),
         ("我的快递到了吗", "是的，已经到了。", ""),
         ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
         ("衣服的事", "我会在五点提醒你。", "我"),

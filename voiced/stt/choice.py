@@ -31,7 +31,7 @@ class Choice:
         return f"{self.name} ({self.reason})" if self.reason else self.name
 
 
-FOR_GPU = Choice("small", "there is a GPU")
+FOR_GPU = Choice("small", "there is a GPU; the log says whether CUDA works")
 
 
 class _Measurement(BaseModel):
