@@ -34,7 +34,7 @@ async def test_the_daemons_chat_opens_without_its_model(chat_on, monkeypatch, tm
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     async with chat_on(backend="embedded", daemon=True) as chat:
-        chat.record("Flip a coin", "Heads.", succeeded=True)
+        chat.record("Flip a coin", "Heads.", is_in_prompt=True)
         with pytest.raises(VoicedError, match="not stored yet"):
             await take_turn(chat, "Hi")
         assert chat.last_reply == "Heads."

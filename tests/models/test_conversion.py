@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from voiced import models, paths
+from voiced.audio import files
 from voiced.errors import VoicedError
 from voiced.models.hub import HubRepository
 
@@ -69,7 +70,7 @@ def transcribe(folder, file):
     from faster_whisper import WhisperModel
 
     model = WhisperModel(str(folder), device="cpu", compute_type="int8", local_files_only=True)
-    (segment,), _ = model.transcribe(str(file), "en", beam_size=1, word_timestamps=True)
+    (segment,), _ = model.transcribe(files.read(file), "en", beam_size=1, word_timestamps=True)
     return segment
 
 

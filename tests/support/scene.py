@@ -115,7 +115,7 @@ class Chat:
     def can_call_tools(self, profile):
         return True
 
-    def record(self, text, reply, succeeded, profile=None):
+    def record(self, text, reply, is_in_prompt, profile=None):
         """`history` holds only what the model answered."""
 
     def add(self, exchange):

@@ -122,6 +122,7 @@ class HubRepository:
             ):
                 for chunk in response.iter_bytes():
                     stream.write(chunk)
+                    stream.flush()  # a killed download resumes from what is in the file
                     if stream.tell() > file.size:
                         break
                     show(stream.tell())
