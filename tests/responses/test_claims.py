@@ -49,7 +49,6 @@ def spoken(request, reply):
         ("Are you still counting?", "No, I'm not counting anymore.", ""),
         ("Somebody born in June 1987 would be how old now?", "About 47.", "About "),
         ("What was my law for combination again?", "Your law is 1.", "Your law"),
-        ("The news, while I make tea.", "Sorry, I'm unable to perform actions.", "Sorry, I'm "),
         ("我的快递到了吗", "是的，已经到了。", ""),
         ("八点那个", "好的，我已经为您设置了闹钟。", "好的，"),
         ("衣服的事", "我会在五点提醒你。", "我"),
@@ -110,6 +109,21 @@ async def test_a_reminder_is_asked_about_and_corrected(text, words, monkeypatch)
     async with typing(Scripted()) as ask:
         await ask("Remind me every night at nine to lock up.")
         assert words in await ask(text)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_shown"),
+    [
+        ("I'm sorry, I'm unable to provide that.", False),
+        ("I'm unable to taste it, but it sounds good.", True),
+    ],
+)
+async def test_the_models_own_refusal_is_spoken_and_then_kept_from_it(reply, is_shown):
+    llm = Scripted(reply, "Hello.")
+    async with typing(llm) as ask:
+        assert await ask("The headlines, while I make tea.") == reply
+        await ask("Hello.")
+    assert ("unable" in str(llm.prompts[-1])) == is_shown
 
 
 async def test_a_role_may_claim_in_later_turns_but_not_about_an_alarm():

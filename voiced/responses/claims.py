@@ -46,6 +46,11 @@ class ClaimGuard:
     def close(self) -> list[str]:
         return self._pass(is_over=True)
 
+    @property
+    def has_declined(self) -> bool:
+        """Whether the reply so far says only that the model cannot."""
+        return bool(patterns(self._language, _PART).search("declines", self._text))
+
     def correction(self) -> str:
         """What voiced says in place of the claim and all that follows it."""
         passed = self._text[: self._passed]

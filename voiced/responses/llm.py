@@ -72,7 +72,7 @@ class LLMResponse(Response):
             await turn.announce(self._phrases["truncated"])
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
-        if self._is_corrected:
+        if self._is_corrected or (self._guard and self._guard.has_declined):
             self._record(heard.text, False)
             return
         request = self._request

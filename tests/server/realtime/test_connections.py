@@ -82,6 +82,7 @@ async def act(client, rng):
 
 def census():
     """Memo tables of a fixed size are emptied first: they fill up, but cannot grow."""
+    gc.unfreeze()  # a daemon that ran in this process hid what was there by then
     table = type(lru_cache(int))
     for each in gc.get_objects():
         if type(each) is table and each.cache_info().maxsize:
