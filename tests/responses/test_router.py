@@ -71,6 +71,7 @@ def command(*phrases, run=("echo", "ran"), **further):
         ("We walked 5 miles. How many kilometres is that?", "about 8.05"),
         ("It is ninety pounds with ten percent off, so what would I pay?", "is 81 pounds"),
         ("And divide that by 6.", "could not work that out"),
+        ("Give me the headlines while I make coffee.", "cannot see that"),
         ("Cancel the rice one.", "did nothing"),
         ("取消米饭那个", "没有"),
     ],
