@@ -286,13 +286,13 @@ def test_a_model_bin_of_another_version_is_not_read(own_model, offset, cause):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("weights._FORMAT_VERSIONS", (7,)),
-        ("graphs._CONTRIB_OPS", ()),  # the library lacks an operator
-        ("onnx_model.ShortWindowModel.run_decoder", lambda *_: []),  # it fails only when run
+        ("stt.whisper.weights._FORMAT_VERSIONS", (7,)),
+        ("onnx_graph._CONTRIB_OPS", ()),  # the library lacks an operator
+        ("stt.whisper.onnx_model.ShortWindowModel.run_decoder", lambda *_: []),  # only when run
     ],
 )
 async def test_a_graph_that_does_not_fit_gives_way_to_the_library(monkeypatch, caplog, name, value):
-    monkeypatch.setattr(f"voiced.stt.whisper.{name}", value)
+    monkeypatch.setattr(f"voiced.{name}", value)
     whisper = WhisperSTT(ListenSettings(model="tiny"))
     assert says((await hear(whisper, clip("capital"))).text, "capital")
     assert not whisper.cancellable

@@ -7,20 +7,18 @@ computing it, and the decoder takes many tokens in one pass, which is what check
 from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
 from voiced.memfd import memory_file
+from voiced.onnx_graph import GraphBuilder
 from voiced.pcm import Samples
 from voiced.stt.whisper.weights import Weights
 
 HEAD_SIZE = 64  # in every size of Whisper
 SMALL_HEADS = 12
-_CONTRIB_OPS = ("DynamicQuantizeMatMul", "MultiHeadAttention")
 
 
 def encoder_session(
@@ -98,45 +96,18 @@ def _products_saturate() -> bool:
     return "sse2" in flags and "vnni" not in flags
 
 
-class _Graph:
-    """Builds an ONNX graph. A value is the name of a tensor in it."""
+class _Graph(GraphBuilder):
+    """Builds Whisper's layers from its weights."""
 
     def __init__(self, weights: Weights, half: str, one_scale: bool = False) -> None:
+        super().__init__(half)
         self.heads = int(weights[f"{half}/num_heads"])
         self._weights = weights
         self._one_scale = one_scale
-        self._names = (f"v{n}" for n in count())
-        self._model = onnx.helper.make_model(
-            onnx.helper.make_graph([], half, [], []),
-            ir_version=10,
-            opset_imports=[
-                onnx.helper.make_opsetid("", 20),
-                onnx.helper.make_opsetid("com.microsoft", 1),
-            ],
-        )
-
-    def input(self, name: str) -> str:
-        self._model.graph.input.append(_floats(name))
-        return name
 
     def pair(self, kind: str, layer: int) -> list[str]:
         """The inputs for one layer's keys and values."""
         return [self.input(f"{kind}_{2 * layer + half}") for half in (0, 1)]
-
-    def constant(self, value: NDArray[Any]) -> str:
-        name = next(self._names)
-        self._model.graph.initializer.append(onnx.numpy_helper.from_array(value, name))
-        return name
-
-    def ops(self, results: int, kind: str, *inputs: str, **attributes: Any) -> list[str]:
-        outputs = [next(self._names) for _ in range(results)]
-        domain = "com.microsoft" if kind in _CONTRIB_OPS else ""
-        node = onnx.helper.make_node(kind, inputs, outputs, domain=domain, **attributes)
-        self._model.graph.node.append(node)
-        return outputs
-
-    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        return self.ops(1, kind, *inputs, **attributes)[0]
 
     def split(self, x: str, parts: int) -> list[str]:
         return self.ops(parts, "Split", x, axis=-1, num_outputs=parts)
@@ -182,7 +153,7 @@ class _Graph:
         return self.op("Add", x, self.linear(hidden, f"{layer}/ffn/linear_1"))
 
     def session(self, outputs: list[str], threads: int) -> onnxruntime.InferenceSession:
-        self._model.graph.output.extend(map(_floats, outputs))
+        self.output(*outputs)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = False
@@ -192,14 +163,10 @@ class _Graph:
         options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
         # Given bytes, a session would keep them for good. A file in memory needs no disk space.
         with memory_file() as file:
-            file.write(self._model.SerializeToString())
+            file.write(self.model.SerializeToString())
             file.flush()
             path = f"/proc/self/fd/{file.fileno()}"
             return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
     def _parameter(self, name: str) -> str:
         return self.constant(self._weights.floats(name))
-
-
-def _floats(name: str) -> onnx.ValueInfoProto:
-    return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
