@@ -20,6 +20,8 @@ class SmartTurn:
     def __init__(self, file: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the LLM is usually at work by now
+        # Without VNNI, its 8-bit sums would overflow, and turn a sure end into a sure pause.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         self._mel = FeatureExtractor(chunk_length=_WINDOW_S)
         try:
             self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
