@@ -20,6 +20,7 @@ from voiced import pcm
 from voiced.llm.base import ToolCall
 from voiced.server.realtime.formats import Format
 from voiced.stt.base import STTHints
+from voiced.words import words
 
 pytestmark = pytest.mark.slow
 with_pipecat = pytest.mark.skipif(
@@ -57,7 +58,10 @@ async def test_the_openai_package_asks_hears_and_interrupts():
         assert "Paris" in response.output[0].content[0].transcript
         heard = soxr.resample(np.frombuffer(audio, np.int16) / np.float32(32768), RATE, pcm.RATE)
         stt = await served.engine.stt()
-        assert "Paris" in (await stt.transcribe(heard, STTHints())).text
+        said = set(words(response.output[0].content[0].transcript))
+        understood = words((await stt.transcribe(heard, STTHints())).text)
+        # Piper says it differently each time, and Whisper may miss any one word.
+        assert len(said.intersection(understood)) >= len(said) / 2, understood
 
         telephone = {"format": {"type": "audio/pcmu"}, "turn_detection": None}
         await connection.session.update(session={"type": "realtime", "audio": {"input": telephone}})
