@@ -69,3 +69,10 @@ def _response(error: RequestError) -> web.Response:
     body = {"message": str(error), "type": kind, "param": error.param, "code": error.code}
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}.get(error.status)
     return web.json_response({"error": body}, status=error.status, headers=headers)
+
+
+def without_nulls(fields: object) -> object:
+    """Some clients write null for whatever their user has not set."""
+    if not isinstance(fields, dict):
+        return fields
+    return {name: value for name, value in fields.items() if value is not None}

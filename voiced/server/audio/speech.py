@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, model_validator
 from voiced.audio.writers import StreamEncoder
 from voiced.server.audio import event_stream
 from voiced.server.audio.bodies import read_json
-from voiced.server.errors import RequestError, validated
+from voiced.server.errors import RequestError, validated, without_nulls
 from voiced.server.names import shown_name
 from voiced.server.sessions import RemoteSessions
 from voiced.server.synthesis import RATE, synthesised
@@ -47,10 +47,7 @@ class _Options(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, fields: object) -> object:
-        """Some clients write null for whatever their user has not set."""
-        if not isinstance(fields, dict):
-            return fields
-        return {name: value for name, value in fields.items() if value is not None}
+        return without_nulls(fields)
 
 
 def voice_names(sessions: RemoteSessions) -> dict[str, str | None]:

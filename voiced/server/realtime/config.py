@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from voiced.request import TurnOptions
+from voiced.server.errors import without_nulls
 from voiced.server.realtime.formats import Format
 from voiced.server.realtime.wire import Fields, Json, unsupported, validated
 from voiced.session.steering.listener import TurnRules
@@ -12,12 +13,6 @@ from voiced.session.steering.router import Agent
 
 MAX_TEXT = 100_000  # characters of instructions, of a message, or of a function's output
 _NESTED = ("audio", "input", "output")  # an update changes these key by key
-
-
-def _without_nulls(fields: object) -> object:
-    if not isinstance(fields, dict):
-        return fields
-    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _only(*supported: object, param: str, remedy: str = "leave it out") -> BeforeValidator:
@@ -38,7 +33,7 @@ def _with_unique_names(tools: list[FunctionTool]) -> list[FunctionTool]:
 def _as_function(tool: object) -> object:
     if isinstance(tool, dict) and tool.get("type") not in (None, "function"):
         raise unsupported("tools.type", "declare a function, and call the tool from there")
-    return _without_nulls(tool)
+    return without_nulls(tool)
 
 
 # Accepted, so that clients work unchanged, but of no effect. The session object leaves them out.
@@ -85,7 +80,7 @@ class TurnDetection(Fields):
 
 class Input(Fields):
     format: Format = Format()
-    turn_detection: Annotated[TurnDetection | None, BeforeValidator(_without_nulls)] = (
+    turn_detection: Annotated[TurnDetection | None, BeforeValidator(without_nulls)] = (
         TurnDetection()
     )
     transcription: Ignored = None
