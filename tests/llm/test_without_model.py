@@ -1,10 +1,13 @@
+import asyncio
 import json
 
 import pytest
 
 from tests.support.daemon import voiced
 from tests.support.llm_servers import ScriptedServer, closed_url, take_turn
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
+from voiced.llm.client import ModelClient
 
 
 @pytest.fixture(params=["no server", "no download"])
@@ -48,3 +51,15 @@ async def test_a_server_that_comes_later_is_used(chat_on, events):
         async with server:
             assert (await take_turn(chat, "Hi"))[1] == "Hello there."
     assert events == []
+
+
+async def test_a_load_that_fails_after_its_caller_gave_up_is_not_logged(caplog):
+    with closed_url() as url:
+        client = ModelClient(LlmSettings(url=url))
+        caller = asyncio.create_task(client.ready())
+        await asyncio.sleep(0)
+        caller.cancel()
+        with pytest.raises(VoicedError, match="No language model server answers"):
+            await client.ready()
+        await client.aclose()
+    assert (caller.cancelled(), caplog.messages) == (True, [])

@@ -108,7 +108,9 @@ class ModelClient:
         if self._loading is None or self._loading.done():
             self._loading = asyncio.create_task(self._load())
             self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
-        return await asyncio.shield(self._loading)
+        loading = self._loading
+        await asyncio.wait([loading])  # `shield` would log a failure that no caller awaits
+        return loading.result()
 
     def mark_unloaded(self) -> None:
         self.loaded = False
