@@ -1,10 +1,13 @@
-"""Builds an ONNX graph, node by node."""
+"""Builds an ONNX graph, node by node, and loads it."""
 
 from itertools import count
 from typing import Any
 
 import onnx
+import onnxruntime
 from numpy.typing import NDArray
+
+from voiced.memfd import memory_file
 
 _CONTRIB_OPS = ("DynamicQuantizeMatMul", "MatMulIntegerToFloat", "MultiHeadAttention")
 
@@ -47,3 +50,14 @@ class GraphBuilder:
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         return self.ops(1, kind, *inputs, **attributes)[0]
+
+
+def session_for(
+    model: onnx.ModelProto, options: onnxruntime.SessionOptions
+) -> onnxruntime.InferenceSession:
+    # Given bytes, a session would keep them for good. A file in memory needs no disk space.
+    with memory_file() as file:
+        file.write(model.SerializeToString())
+        file.flush()
+        path = f"/proc/self/fd/{file.fileno()}"
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -4,62 +4,69 @@ python -m benchmarks.requests FOLDER [--write | --set-aside]
 
 FOLDER holds clinc.tsv and slurp.tsv (columns `intent` and `text`) and kinds.tsv (`set`, `intent`,
 `kind`). The sentences and templates beside this file are model-written and model-labelled.
+Fitting needs `torch` and `transformers`, which voiced itself does not.
 """
 
 import argparse
 import json
 import time
 from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.requests import scoring
-from benchmarks.requests.fitting import fit_embedding, fit_ngrams
+from benchmarks.requests.fitting import fit_ngrams
 from benchmarks.requests.sentences import read_sentences
 from voiced import models
 from voiced.models.catalogue import DEFAULT_EMBEDDING
 from voiced.skills.classifier.classifier import THRESHOLDS_FILE, RequestClassifier, joined
 from voiced.skills.classifier.encoder import Encoder
-from voiced.skills.classifier.heads import LABELS, WEIGHTS_FOLDER
+from voiced.skills.classifier.heads import WEIGHTS_FOLDER
 from voiced.skills.classifier.ngrams import ngram_hashes
 
 FOLDS = 5
 
 
-def cross_validated(sentences, fit, features):
-    """Each sentence's logits from a head that was fitted without it."""
-    logits = np.zeros((len(sentences), len(LABELS)), np.float32)
-    folds = np.array([each.checksum // 4 % FOLDS for each in sentences])
-    for fold in range(FOLDS):
-        head = fit([sentences[i] for i in np.flatnonzero(folds != fold)])
-        for i in np.flatnonzero(folds == fold):
-            logits[i] = head.logits(features(sentences[i].normalised))
-    return logits
+def fold_of(sentence):
+    return sentence.checksum // 4 % FOLDS
 
 
-def fit_all(sentences, encoder, write):
+def cross_validated(sentences):
+    """Each sentence's logits from an n-gram head that was fitted without it."""
+    heads = [fit_ngrams([s for s in sentences if fold_of(s) != fold]) for fold in range(FOLDS)]
+    return np.array([heads[fold_of(s)].logits(ngram_hashes(s.normalised)) for s in sentences])
+
+
+def fit_all(sentences, file, write):
+    """Fine-tuning takes minutes, so it runs once, and the fold that it lacks sets its threshold."""
+    from benchmarks.requests.tuning import tuned  # measuring needs no PyTorch
+
     english, mandarin = ([s for s in sentences if s.language == code] for code in ("en", "zh"))
-    vectors = {each.normalised: encoder.embed(each.normalised) for each in english}
-    ngrams = cross_validated(english, fit_ngrams, ngram_hashes)
-    embedding = cross_validated(english, lambda some: fit_embedding(some, vectors), vectors.get)
+    weights = tuned([each for each in english if fold_of(each)])
+    encoder = Encoder(file, weights)
+    ngrams = cross_validated(english)
+    is_left_out = np.array([not fold_of(each) for each in english])
+    left_out = list(compress(english, is_left_out))
+    encoded = np.array([encoder.logits(each.normalised) for each in left_out])
     thresholds = {}
     for name, some, logits in (
         ("en ngrams", english, ngrams),
-        ("en embedding", english, embedding),
-        ("en joined", english, joined(ngrams, embedding)),
-        ("zh ngrams", mandarin, cross_validated(mandarin, fit_ngrams, ngram_hashes)),
+        ("en encoder", left_out, encoded),
+        ("en joined", left_out, joined(ngrams[is_left_out], encoded)),
+        ("zh ngrams", mandarin, cross_validated(mandarin)),
     ):
         thresholds[name], figures = scoring.best_threshold(some, logits)
         print(json.dumps({"method": name, "threshold": thresholds[name], **figures}), flush=True)
     if write:
-        for name, head in (
-            ("ngrams-en", fit_ngrams(english)),
-            ("ngrams-zh", fit_ngrams(mandarin)),
-            ("embedding", fit_embedding(english, vectors)),
+        for name, each in (
+            ("ngrams-en", asdict(fit_ngrams(english))),
+            ("ngrams-zh", asdict(fit_ngrams(mandarin))),
+            ("encoder", weights),
         ):
-            np.savez_compressed(WEIGHTS_FOLDER / name, **asdict(head))
-        del thresholds["en embedding"]  # only for comparison
+            np.savez_compressed(WEIGHTS_FOLDER / name, **each)
+        del thresholds["en encoder"]  # only for comparison
         THRESHOLDS_FILE.write_text(json.dumps(thresholds, indent=2) + "\n")
 
 
@@ -86,11 +93,11 @@ def main():
     action.add_argument("--set-aside", action="store_true", help="measure the stored weights")
     args = parser.parse_args()
     sentences = [s for s in read_sentences(args.folder) if s.is_set_aside == args.set_aside]
-    encoder = Encoder(models.obtain("embedding", DEFAULT_EMBEDDING))
+    file = models.obtain("embedding", DEFAULT_EMBEDDING)
     if args.set_aside:
-        measure(sentences, encoder)
+        measure(sentences, Encoder(file))
     else:
-        fit_all(sentences, encoder, args.write)
+        fit_all(sentences, file, args.write)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Fits the heads by minibatch gradient descent on the weighted cross-entropy."""
+"""Fits the n-gram heads by minibatch gradient descent on the weighted cross-entropy."""
 
 import numpy as np
 
-from voiced.skills.classifier.heads import LABELS, EmbeddingHead, NgramHead, softmax
+from voiced.skills.classifier.heads import LABELS, NgramHead, softmax
 from voiced.skills.classifier.ngrams import ngram_hashes
 
 BATCH = 64
@@ -36,44 +36,14 @@ def fit_ngrams(sentences, epochs=8, rate=0.8, dropout=0.4, min_weight=2.5):
     return NgramHead(hashes[is_kept], (table[is_kept] / scale).round().astype(np.int8), scale, bias)
 
 
-def fit_embedding(sentences, vectors, epochs=24, width=256, dropout=0.2, decay=0.05, rate=3e-3):
-    """AdamW, with a rate that falls to zero. `vectors` has one for each normalised text."""
-    random = np.random.default_rng(0)
-    targets, weights = _targets(sentences)
-    gain = np.float32(16)  # brings a unit vector's components near 1
-    features = np.array([vectors[each.normalised] for each in sentences]) * gain
-    shapes = [(features.shape[1], width), (width,), (width, len(LABELS)), (len(LABELS),)]
-    parameters = [random.normal(0, 0.03, shape).astype(np.float32) for shape in shapes]
-    means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    hidden, hidden_bias, output, bias = parameters
-    batches = list(_batches(len(sentences), epochs, random, 4 * BATCH))
-    for step, batch in enumerate(batches):
-        inputs = features[batch] * _mask(features[batch].shape, dropout, random)
-        sums = inputs @ hidden + hidden_bias
-        slopes = (sums > 0) * _mask(sums.shape, dropout, random)
-        states = sums * slopes
-        errors = (softmax(states @ output + bias) - targets[batch]) * weights[batch, None]
-        inner = errors @ output.T * slopes
-        gradients = [inputs.T @ inner, inner.sum(axis=0), states.T @ errors, errors.sum(axis=0)]
-        size = rate * min(step / 100, 1 - step / len(batches))
-        for value, gradient, mean, square in zip(
-            parameters, gradients, means, squares, strict=True
-        ):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            value -= size * (mean / (np.sqrt(square) + 1e-6) + decay * value)
-    stored = [hidden * gain, hidden_bias, output, bias]
-    return EmbeddingHead(*(each.astype(np.float16) for each in stored))
-
-
 def _targets(sentences):
     labels = np.eye(len(LABELS), dtype=np.float32)[[LABELS.index(each.label) for each in sentences]]
     return labels, np.array([each.weight for each in sentences], np.float32)
 
 
-def _batches(count, epochs, random, size=BATCH):
+def _batches(count, epochs, random):
     for _ in range(epochs):
-        yield from np.array_split(random.permutation(count), max(count // size, 1))
+        yield from np.array_split(random.permutation(count), max(count // BATCH, 1))
 
 
 def _mask(shape, dropout, random):

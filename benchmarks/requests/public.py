@@ -62,7 +62,7 @@ _TOPICS = {
 # Sentences of no intent are mostly conversation, but those with these words may need live data.
 _MAYBE_LIVE = re.compile(
     r"\b(news|headlines?|stories|next|latest|new|now|happening|going on|coming out|open|local"
-    r"|deals|share|forecast|status|account|channel|can't you|am i|today|yet|record)\b"
+    r"|deals|share|forecast|status|account|channel|can't you|am i|today|yet|record|my)\b"
 )
 _HOW_TO = re.compile(r"\bhow (do|can|would|should) (i|you)\b|\bhow to\b")
 

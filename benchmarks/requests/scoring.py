@@ -26,7 +26,7 @@ def figures(sentences, topics):
 def best_threshold(sentences, logits):
     """The lowest that keeps the errors on the project's own conversation within bounds."""
     choices = [likeliest(each) for each in logits]
-    is_chat = [each.source == "own" and each.kind == "chat" for each in sentences]
+    is_chat = [each.source in ("own", "spoken") and each.kind == "chat" for each in sentences]
     probabilities = np.array([probability for _, probability in choices])
     errors = CHAT_ERRORS[sentences[0].language]
     threshold = round(float(np.quantile(probabilities[is_chat], 1 - errors)), 3)

@@ -12,7 +12,7 @@ from voiced.skills.classifier.normalise import normalise
 from voiced.skills.topics import SkillTopic
 
 # The project's own sentences cover what the public ones lack, and SLURP's are few but varied.
-WEIGHTS = {"own": 3.0, "slurp": 2.0, "clinc": 0.7, "template": 1.4}
+WEIGHTS = {"own": 3.0, "spoken": 3.0, "slurp": 2.0, "clinc": 0.7, "template": 1.4}
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Sentence:
     language: str
     source: str
     kind: str | None
-    """do, decline, chat or foreign; None if it is fitted to but not counted."""
+    """do, decline, follow_up, chat or foreign; None if it is fitted to but not counted."""
 
     @property
     def checksum(self):
@@ -42,6 +42,7 @@ def read_sentences(folder):
     sentences = [*_public(folder)]
     for language in ("en", "zh"):
         sentences += _own(f"{language}.tsv", language, "own")
+        sentences += _own(f"{language}-spoken.tsv", language, "spoken")
         # These were written after the cues and templates, which cannot have been shaped to them.
         sentences += _own(f"{language}-later.tsv", language, "later")
         sentences += _drawn(language)
@@ -61,7 +62,7 @@ def _own(name, language, source):
     for row in _rows(Path(__file__).with_name(name)):
         text, label = row["text"], row["topic"]
         kind = "do" if label in get_args(SkillTopic) else "decline"
-        kind = label if label in ("chat", "foreign") else kind
+        kind = label if label in ("follow_up", "chat", "foreign") else kind
         yield Sentence(text, normalise(text), label, language, source, kind)
 
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 import pytest
 
-from tests.responses.test_router import TOPICS, Scripted, light, typing
+from tests.responses.test_router import DOUBTFUL, TOPICS, Scripted, light, typing
 from voiced.llm.base import ToolCall
 from voiced.responses.base import Previous
 from voiced.responses.claims import guard_for
@@ -155,6 +155,13 @@ async def test_an_order_in_mid_conversation_is_no_edit_of_the_reply():
         await ask("Name a dog.")
         assert await ask("Make it longer.") == claim
         assert await ask("Switch the porch over.") == NOT_DONE
+
+
+async def test_a_reply_is_watched_more_closely_if_the_classifier_is_in_doubt():
+    claim = "I'll play that for you."
+    async with typing(Scripted(claim, claim)) as ask:
+        assert await ask("A bit of Bach is nice.") == claim
+        assert await ask(DOUBTFUL[0]) == NOT_DONE
 
 
 async def test_a_claim_waits_for_the_call_that_follows_it():

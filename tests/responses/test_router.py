@@ -11,6 +11,7 @@ from voiced.llm.base import LLM, ToolCall
 
 CLAIM = "I have done it."
 TOPICS = {"Turn on the light.": "home", "把灯打开": "home"}
+DOUBTFUL = ["A bit of Bowie would be nice."]
 
 
 class Scripted(LLM):
@@ -30,8 +31,11 @@ class KnownTopics(Engine):
     async def classifier(self):
         return self
 
-    def topic(self, text):
+    def topic(self, text, follows=None):
         return TOPICS.get(text)
+
+    def may_be_request(self, text):
+        return text in DOUBTFUL
 
 
 @asynccontextmanager

@@ -48,7 +48,7 @@ class Assistant:
         self.follow_up = self.outcome.follow_up
         return self.outcome.reply
 
-    def topic(self, text):
+    def topic(self, text, follows=None):
         return self._topic
 
     @property

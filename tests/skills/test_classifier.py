@@ -12,7 +12,7 @@ from voiced.engine import Engine
 from voiced.models.catalogue import DEFAULT_EMBEDDING
 from voiced.skills.classifier.classifier import MAX_CHARACTERS, RequestClassifier
 from voiced.skills.classifier.encoder import Encoder
-from voiced.skills.classifier.heads import TOPICS
+from voiced.skills.classifier.heads import LABELS, TOPICS
 from voiced.skills.classifier.normalise import language_of, normalise
 
 REQUESTS = {
@@ -40,6 +40,7 @@ REQUESTS = {
     "travel": ["How's the traffic on the ring road?", "导航去最近的加油站"],
     "library": ["Play some Nina Simone.", "播放张学友的歌"],
     "device": ["Turn off Bluetooth on this computer.", "帮我重启一下电脑"],
+    "unseen": ["Did I water the plants yesterday?", "我昨天吃药了没有"],
 }
 CONVERSATION = [
     "List four noble gases.",
@@ -87,6 +88,20 @@ def test_anything_else_gets_none(classifier, text):
     assert classifier.topic(text) is None
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("text", ["No, make it twenty.", "Scrap that one.", "Did that work?"])
+def test_a_follow_up_has_the_topic_that_it_follows(text):
+    classifier = RequestClassifier(Encoder(encoder_file()))
+    assert (classifier.topic(text), classifier.may_be_request(text)) == (None, True)
+    assert [classifier.topic(text, topic) for topic in ("alarm", "order")] == ["alarm", "order"]
+
+
+def test_conversation_may_follow_a_request(classifier):
+    texts = ["Lovely, thanks.", "Who painted Guernica?", "Why is it so hard to wake up?"]
+    assert [classifier.topic(text, "alarm") for text in texts] == [None] * 3
+    assert not classifier.may_be_request("Who painted Guernica?")
+
+
 def test_a_long_text_goes_by_its_opening(classifier):
     prose = "The valley was quiet, and the river ran slowly past the mill. " * 8
     errands = "collect the parcel, take the dog to the vet and pick up the dry cleaning, " * 4
@@ -104,9 +119,9 @@ def test_no_text_is_an_error(classifier):
 
 def test_the_same_words_are_encoded_once():
     class Counting:
-        def embed(self, text):
+        def logits(self, text):
             texts.append(text)
-            return np.full(768, 768**-0.5, np.float32)
+            return np.zeros(len(LABELS), np.float32)
 
     texts = []
     classifier = RequestClassifier(Counting())

@@ -224,7 +224,7 @@ def test_in_mid_conversation_only_the_music_by_name_is_a_media_key(assistant, de
         sentence = Sentence(text, follows_chat=True)
         return bool(assistant.skills.match(sentence) or assistant.skills.interpret(sentence))
 
-    assistant.topic = lambda text: "media"
+    assistant.topic = lambda text, follows: "media"
 
     bare = (
         "Next. | Next one. | Previous. | Go back. | Play. | Resume. | Skip it. | 下一个 | "
@@ -235,7 +235,7 @@ def test_in_mid_conversation_only_the_music_by_name_is_a_media_key(assistant, de
     )
     assert [text for text in bare.split(" | ") if is_taken(text)] == []
     assert [text for text in named.split(" | ") if not is_taken(text)] == []
-    assistant.topic = lambda text: None
+    assistant.topic = lambda text, follows: None
     assert not any(map(is_taken, ["What's the volume?", "Volume two.", "Start chess."]))
 
 

@@ -47,6 +47,20 @@ async def last_reply(assistant, turns):
         (["My rent is 950 a month, what's that over a year?"], "11,400"),
         (["What's 100 divided by 4?", "And with ten percent on top?"], "27.5"),
         (["It needs half a cup and I only have a jug with millilitres."], "118.29"),
+        (["If I invite 14 at $18 each, what's 14 times 18?"], "252"),
+        (["What time is it in Perth just now?"], "in Perth"),
+        (["Date 45 days from today."], "April 18"),
+        ([RICE, ELSE, "Time left?"], "20 minutes left"),
+        ([RICE, "And another one for the beans, 30 minutes."], "beans timer is set for 30"),
+        ([RICE, "Pause the timer a sec."], "paused with 20"),
+        ([RICE, "pause it", ELSE, "Okay, start the timer again."], "has 20 minutes left"),
+        ([ALARM, ELSE, "Shut that alarm off."], "Cancelled"),
+        ([ALARM, "Nah, scrap that."], "Cancelled"),
+        ([ALARM, "And a second one at 7:20, just in case.", "list my alarms"], "2 alarms"),
+        (["wake me at 6 am on Friday", "And another at 6:15."], "set for 06:15 on Friday"),
+        ([BANANAS, "Better add rice while you're at it."], "Added rice to"),
+        ([BANANAS, "And put tea on."], "Added tea to"),
+        (["周五早上六点叫我起床", "再定一个六点半的", "我有哪些闹钟"], "2"),
         (["我数学不好，17乘23是多少"], "391"),
         (["菜谱上写的350华氏度，是多少摄氏度"], "176.67"),
     ],
@@ -133,3 +147,15 @@ async def test_leftover_words_do_not_deny_an_alarm_that_is_set(assistant):
     await assistant.hears(ALARM)
     reply = await assistant.hears("What alarms have I got lined up?", "alarm")
     assert reply.startswith("You have 1 alarm")
+
+
+async def test_what_follows_an_item_need_not_be_one(assistant):
+    await assistant.hears(BANANAS)
+    assert await assistant.hears("Put Radio 4 on.") is None
+    await assistant.hears(BANANAS)
+    reply = await assistant.hears("Cross off the bananas, he grabbed some.")
+    assert reply == "Took bananas off your shopping list."
+
+
+async def test_any_lead_in_may_go_if_the_reply_repeats_the_question(assistant):
+    assert "H, A, R" in await assistant.hears("Is it an R or two, spell harass.", "spelling")

@@ -1,7 +1,7 @@
 """Finds what a model must not say, as it streams: that it acted, what is so now, or a result."""
 
 from functools import cache
-from itertools import compress, product
+from itertools import product
 from typing import get_args
 
 import regex
@@ -19,7 +19,7 @@ _CORRECTIONS = {
     "claim": "not_done",
     "claim_if_asked": "not_done",
     "mention": "not_done",
-    "observation": "not_seen",
+    "observation": "unseen",
     "result": "arithmetic",
     "any_figure": "arithmetic",
 }
@@ -81,8 +81,11 @@ class ClaimGuard:
         return passed
 
 
-def guard_for(text: str, previous: Previous) -> ClaimGuard | None:
-    """For the reply to `text`. None if the model may say anything, as in a story."""
+def guard_for(text: str, previous: Previous, *, in_doubt: bool = False) -> ClaimGuard | None:
+    """For the reply to `text`. None if the model may say anything, as in a story.
+
+    `in_doubt` says that the classifier nearly took it for a request.
+    """
     sentence = Sentence(text[:MAX_CHARACTERS], previous.was_chat, previous.topic)
     found, said = patterns(sentence.language, _PART), sentence.verbatim
     names_ours = found.search("ours", said)
@@ -90,16 +93,15 @@ def guard_for(text: str, previous: Previous) -> ClaimGuard | None:
         return None
     is_order = found.search("order", said) or (found.search("edit", said) and not previous.was_chat)
     may_follow_up = previous.follow_up and not found.search("asks", said)
-    is_asked = names_ours or is_order or may_follow_up
-    applies = (
-        True,
-        is_asked,
-        previous.topic in ("timer", "alarm", "reminder") and not names_ours,
-        context.asks_about_present(sentence),
-        found.search("number", said),
-        unread.may_need_calculating(sentence),
-    )
-    return ClaimGuard(tuple(compress(_CORRECTIONS, applies)), sentence.language)
+    applies = {
+        "claim": True,
+        "claim_if_asked": in_doubt or names_ours or is_order or may_follow_up,
+        "mention": previous.topic in ("timer", "alarm", "reminder") and not names_ours,
+        "observation": context.asks_about_present(sentence),
+        "result": found.search("number", said),
+        "any_figure": unread.may_need_calculating(sentence),
+    }
+    return ClaimGuard(tuple(filter(applies.get, _CORRECTIONS)), sentence.language)
 
 
 def is_role_play(text: str, previous: Previous) -> bool:

@@ -18,7 +18,7 @@ def refusal(sentence: Sentence) -> Action | None:
     """For "Anything happen overnight?", or "Is it locked?" after "Lock the door"."""
     topic, say = sentence.follows_topic, Wording(sentence.language, "refusals").say
     if _is("live", sentence):
-        return Action.refusing(say("not_seen"), "news")
+        return Action.refusing(say("unseen"), "unseen")
     if _is("calls_off", sentence):
         return Action.refusing(say("not_done"))
     if topic and topic in (*_DECLINED, *_SKILLS) and _is("refers_back", sentence):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import get_args
 
@@ -12,6 +13,9 @@ from voiced.skills.patterns import patterns
 from voiced.skills.sentence import MAX_CHARACTERS, Sentence
 from voiced.skills.topics import Classifier, SkillTopic, Topic
 from voiced.skills.wording import Language, Wording
+
+# These replies repeat the question, so they stay true whatever was left out of it.
+_ECHOED: tuple[Topic, ...] = ("arithmetic", "units", "spelling")
 
 
 class Dispatcher:
@@ -42,16 +46,15 @@ class Dispatcher:
         """For a sentence that nothing matched. None if it is conversation."""
         if not self._classifier:
             return None
+        classify = partial(self._classifier.topic, follows=sentence.follows_topic)
+        topic = classify(sentence.text) or unread.topic_of(sentence)
         wholes = rewording.whole_wordings(sentence)
-        clauses = rewording.clause_wordings(sentence)
-        topic = self._classifier.topic(sentence.text) or unread.topic_of(sentence)
+        clauses = rewording.clause_wordings(sentence, any_lead_in=topic in _ECHOED)
         for wording in (*wholes, *clauses):
             if wording.text != sentence.verbatim and (action := self.match(wording, follow_up)):
                 return action
             # An aside can mislead the classifier: "someone's at the door, hold the timer".
-            for each in dict.fromkeys(
-                [topic, self._classifier.topic(wording.text)] if topic else []
-            ):
+            for each in dict.fromkeys([topic, classify(wording.text)] if topic else []):
                 if action := self._read_freely(wording, each):
                     return action
         if not topic:
@@ -61,6 +64,9 @@ class Dispatcher:
             if skill.leaves_to_model(sentence, its_topic):
                 return None
         return Action.refusing(Wording(sentence.language, "refusals").say(topic), topic)
+
+    def may_be_request(self, text: str) -> bool:
+        return bool(self._classifier and self._classifier.may_be_request(text))
 
     def _read_freely(self, sentence: Sentence, topic: Topic | None) -> Action | None:
         if topic not in self._by_topic or len(sentence.text) > MAX_CHARACTERS:

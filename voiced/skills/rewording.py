@@ -24,7 +24,7 @@ def whole_wordings(sentence: Sentence) -> list[Sentence]:
 
 
 @lru_cache(16)
-def clause_wordings(sentence: Sentence) -> list[Sentence]:
+def clause_wordings(sentence: Sentence, *, any_lead_in: bool = False) -> list[Sentence]:
     """Those without a lead-in, as in "I'm bad at sums, what's 17 times 23?"."""
     found = patterns(sentence.language, _PART)
     clauses = _clauses(sentence, found)
@@ -32,7 +32,7 @@ def clause_wordings(sentence: Sentence) -> list[Sentence]:
         "".join(clauses[start:end])
         for start, end in product(range(1, len(clauses)), range(2, len(clauses) + 1))
         if start < end
-        and all(_is_aside(clause, found) for clause in clauses[:start])
+        and (any_lead_in or all(_is_aside(clause, found) for clause in clauses[:start]))
         and _are_afterthoughts(clauses[end:], found)
     ]
     if not texts or found.search("needs_lead_in", sentence.verbatim):

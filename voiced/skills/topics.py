@@ -31,10 +31,17 @@ DeclinedTopic = Literal[
     "travel",  # traffic, directions, a flight's status
     "library",  # play a song, a station or a film by name
     "device",  # any other action on a computer or a phone
+    "unseen",  # any other question about the present, or about the user's own life
 ]
 Topic = SkillTopic | DeclinedTopic
 
 
 class Classifier(Protocol):
-    def topic(self, text: str) -> Topic | None:
-        """None for conversation and knowledge, which the language model answers."""
+    def topic(self, text: str, follows: Topic | None = None) -> Topic | None:
+        """None for conversation and knowledge, which the language model answers.
+
+        A follow-up such as "make it ten" has the topic that it `follows`.
+        """
+
+    def may_be_request(self, text: str) -> bool:
+        """Whether there is a fair chance of a topic, though perhaps too little to act on."""

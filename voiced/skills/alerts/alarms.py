@@ -65,7 +65,9 @@ class AlarmCommands:
         return await edit.change(same, alarms, reply, follow_up)
 
     async def _change(self, request: AlarmRequest, alarm: Alarm, edit: Edit) -> Outcome:
-        when = request.times[0]
+        when, before = request.times[0], [alarm]
+        if request.verb == "copy":  # "and another at seven" is for the same day and purpose
+            alarm, before = Alarm(**alarm.model_dump(exclude={"id"})), []
         if request.verb == "name":
             changed = [alarm.model_copy(update={"name": request.name})]
         elif request.shift_s:
@@ -74,8 +76,8 @@ class AlarmCommands:
             changed = schedule.moved(alarm, when, edit.now, keeps_day=request.keeps_day)
         if refusal := edit.refusal_of_more(changed):
             return refusal
-        reply = _confirmation("set" if request.verb == "name" else "moved", changed, when, edit)
-        return await edit.change([alarm], changed, reply, self._about(changed, when))
+        reply = _confirmation("moved" if request.verb == "change" else "set", changed, when, edit)
+        return await edit.change(before, changed, reply, self._about(changed, when))
 
     async def _cancel(self, request: AlarmRequest, meant: Sequence[Alarm], edit: Edit) -> Outcome:
         """To cancel one day's is only to skip those that repeat."""

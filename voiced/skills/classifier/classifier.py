@@ -5,15 +5,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from voiced.skills.classifier.heads import (
+    LABELS,
     TOPICS,
     WEIGHTS_FOLDER,
-    EmbeddingHead,
     Floats,
     NgramHead,
     softmax,
 )
 from voiced.skills.classifier.ngrams import ngram_hashes
-from voiced.skills.classifier.normalise import language_of, normalise
+from voiced.skills.classifier.normalise import Language, language_of, normalise
 from voiced.skills.context import asks_about_present
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import Topic
@@ -28,12 +28,14 @@ MAX_CHARACTERS = 2000
 _MAX_WORDS = 32
 # These requests go on with any words at all, which may outweigh their opening.
 _DICTATED: tuple[Topic, ...] = ("note", "reminder", "message")
-_OPENING_WORDS = 7
+_OPENING_WORDS = 6
 # Part of a text must leave little doubt.
 _PART_THRESHOLD = 0.95
 # A question about the present is seldom one that a model can answer.
 _PRESENT_THRESHOLD = 0.5
-_EMBEDDING_SHARE = 0.5
+# From here on, the model's reply is watched more closely.
+_DOUBT_THRESHOLD = 0.3
+_ENCODER_SHARE = 0.7
 
 
 class RequestClassifier:
@@ -41,46 +43,59 @@ class RequestClassifier:
 
     def __init__(self, encoder: Encoder | None = None) -> None:
         self._encoder = encoder
-        self._embedding = EmbeddingHead.load()
         self._ngrams = {language: NgramHead.load(language) for language in ("en", "zh")}
         self._thresholds: dict[str, float] = json.loads(THRESHOLDS_FILE.read_bytes())
         # Speculation asks again and again about the same words.
-        self._cached = lru_cache(maxsize=256)(self._classify)
+        self._logits = lru_cache(maxsize=256)(self._compute_logits)
 
     def use(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._cached.cache_clear()
+        self._logits.cache_clear()
 
-    def topic(self, text: str) -> Topic | None:
-        return self._cached(text) if len(text) <= MAX_CHARACTERS else None
-
-    def _classify(self, text: str) -> Topic | None:
-        words = normalise(text).split()
-        is_cut = len(words) > _MAX_WORDS
+    def topic(self, text: str, follows: Topic | None = None) -> Topic | None:
+        words = _words(text)
+        if len(words) >= 2 * _OPENING_WORDS:
+            topic = self._choose(words[:_OPENING_WORDS], _PART_THRESHOLD)
+            if topic in _DICTATED:
+                return topic
+        if len(words) > _MAX_WORDS:
+            return self._choose(words[:_MAX_WORDS], _PART_THRESHOLD)
         threshold = _PRESENT_THRESHOLD if asks_about_present(Sentence(text)) else None
-        topic = self._choose(words[:_MAX_WORDS], _PART_THRESHOLD if is_cut else threshold)
-        if topic or len(words) < 2 * _OPENING_WORDS:
-            return topic
-        topic = self._choose(words[:_OPENING_WORDS], _PART_THRESHOLD)
-        return topic if topic in _DICTATED else None
+        return self._choose(words, threshold, follows)
 
-    def _choose(self, words: list[str], threshold: float | None) -> Topic | None:
+    def may_be_request(self, text: str) -> bool:
+        # A follow-up may be about something from several turns ago, so any topic will do.
+        return bool(self._choose(_words(text)[:_MAX_WORDS], _DOUBT_THRESHOLD, TOPICS[0]))
+
+    def _choose(
+        self, words: list[str], threshold: float | None, follows: Topic | None = None
+    ) -> Topic | None:
         text = " ".join(words)
         if not (language := language_of(text)):
             return None
-        logits, method = self._ngrams[language].logits(ngram_hashes(text)), f"{language} ngrams"
-        if language == "en" and self._encoder:
-            logits = joined(logits, self._embedding.logits(self._encoder.embed(text)))
-            method = "en joined"
-        topic, probability = likeliest(logits)
+        logits, method = self._logits(text, language)
+        topic, probability = likeliest(logits, follows)
         return topic if probability >= (threshold or self._thresholds[method]) else None
 
+    def _compute_logits(self, text: str, language: Language) -> tuple[Floats, str]:
+        logits = self._ngrams[language].logits(ngram_hashes(text))
+        if language == "en" and self._encoder:
+            return joined(logits, self._encoder.logits(text)), "en joined"
+        return logits, f"{language} ngrams"
 
-def joined(ngrams: Floats, embedding: Floats) -> Floats:
-    return ngrams + _EMBEDDING_SHARE * (embedding - ngrams)
+
+def _words(text: str) -> list[str]:
+    return normalise(text).split() if len(text) <= MAX_CHARACTERS else []
 
 
-def likeliest(logits: Floats) -> tuple[Topic, float]:
+def joined(ngrams: Floats, encoder: Floats) -> Floats:
+    return ngrams + _ENCODER_SHARE * (encoder - ngrams)
+
+
+def likeliest(logits: Floats, follows: Topic | None = None) -> tuple[Topic, float]:
     """The likeliest topic, and the probability that the text has any topic at all."""
-    shares = softmax(logits)[: len(TOPICS)]
+    shares = softmax(logits)
+    if follows:
+        shares[LABELS.index(follows)] += shares[LABELS.index("follow_up")]
+    shares = shares[: len(TOPICS)]
     return TOPICS[shares.argmax()], float(shares.sum())

@@ -1,4 +1,4 @@
-"""The fitted parts. Each turns a sentence's features into one logit for each label."""
+"""The labels, the stored weights, and the head that turns n-grams into a logit for each label."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +14,8 @@ Floats = NDArray[np.float32]
 
 WEIGHTS_FOLDER = Path(__file__).with_name("weights")
 TOPICS: tuple[Topic, ...] = (*get_args(SkillTopic), *get_args(DeclinedTopic))
-# "foreign" is another language in Latin letters.
-LABELS = (*TOPICS, "chat", "foreign")
+# A "follow_up" takes its topic from the last turn. "foreign" is another language in Latin letters.
+LABELS = (*TOPICS, "follow_up", "chat", "foreign")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class NgramHead:
 
     @classmethod
     def load(cls, language: str) -> Self:
-        return cls(**_read(f"ngrams-{language}"))
+        return cls(**read_weights(f"ngrams-{language}"))
 
     def logits(self, hashes: Hashes) -> Floats:
         """Unknown n-grams count in the length, so a strange text stays near the bias: chat."""
@@ -39,31 +39,12 @@ class NgramHead:
         return logits
 
 
-@dataclass(frozen=True)
-class EmbeddingHead:
-    """A network with one hidden layer, on the encoder's vector."""
-
-    hidden: Floats
-    hidden_bias: Floats
-    output: Floats
-    bias: Floats
-
-    @classmethod
-    def load(cls) -> Self:
-        return cls(**{name: each.astype(np.float32) for name, each in _read("embedding").items()})
-
-    def logits(self, vector: Floats) -> Floats:
-        hidden = np.maximum(vector @ self.hidden + self.hidden_bias, 0)
-        logits: Floats = hidden @ self.output + self.bias
-        return logits
-
-
 def softmax(logits: Floats) -> Floats:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     shares: Floats = powers / powers.sum(axis=-1, keepdims=True)
     return shares
 
 
-def _read(name: str) -> dict[str, NDArray[Any]]:
+def read_weights(name: str) -> dict[str, NDArray[Any]]:
     with np.load(WEIGHTS_FOLDER / f"{name}.npz") as stored:
         return dict(stored)

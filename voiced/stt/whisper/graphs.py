@@ -12,8 +12,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from voiced.memfd import memory_file
-from voiced.onnx_graph import GraphBuilder
+from voiced.onnx_graph import GraphBuilder, session_for
 from voiced.pcm import Samples
 from voiced.stt.whisper.weights import Weights
 
@@ -161,12 +160,7 @@ class _Graph(GraphBuilder):
         # A longer spin starves our other thread when the two share a core. A shorter one sleeps
         # between operators, which makes a pass on idle cores slower.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
-        # Given bytes, a session would keep them for good. A file in memory needs no disk space.
-        with memory_file() as file:
-            file.write(self.model.SerializeToString())
-            file.flush()
-            path = f"/proc/self/fd/{file.fileno()}"
-            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        return session_for(self.model, options)
 
     def _parameter(self, name: str) -> str:
         return self.constant(self._weights.floats(name))

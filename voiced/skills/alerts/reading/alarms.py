@@ -33,7 +33,7 @@ class Target:
 
 @dataclass(frozen=True)
 class AlarmRequest:
-    verb: str  # set, ask, cancel, change or name
+    verb: str  # set, ask, cancel, change, copy or name
     language: Language
     kind: Kind = "alarm"
     times: tuple[When, ...] = (When(),)
@@ -102,13 +102,16 @@ def follow_up(sentence: Sentence, said: When, *, takes_name: bool) -> AlarmReque
         return AlarmRequest(verb, language, target=target)
     if verb in ("add", "subtract") and lengths:
         return AlarmRequest("change", language, shift_s=lengths[0] * (1 if verb == "add" else -1))
+    keeps_day = said.has_day or not said.has_time
+    if another := found.fullmatch("another", sentence.plain):
+        times = _only_time(Sentence(another["time"]))
+        return AlarmRequest("copy", language, times=times, keeps_day=keeps_day) if times else None
     is_correction = shared["correction"].search(sentence.plain)
     if is_correction and said.seconds and (seconds := only_length(sentence, said.seconds)):
         return AlarmRequest("change", language, times=(When(seconds=seconds),))
     # With no word of correction, only the half of the day is taken: "in the morning", "p.m."
     times = _only_time(sentence) if is_correction or said.is_ambiguous else None
     if times and (is_correction or times[0].given.keys() == {"period"}):
-        keeps_day = said.has_day or not said.has_time
         return AlarmRequest("change", language, times=times[:1], keeps_day=keeps_day)
     if takes_name and (name := _name(sentence)):
         return AlarmRequest("name", language, name=name)
