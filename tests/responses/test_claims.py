@@ -126,6 +126,15 @@ async def test_the_models_own_refusal_is_spoken_and_then_kept_from_it(reply, is_
     assert ("unable" in str(llm.prompts[-1])) == is_shown
 
 
+@pytest.mark.parametrize(("reply", "copies"), [("Good morning, I am well.", 1), ("Yes.", 2)])
+async def test_the_model_does_not_see_a_long_reply_twice(reply, copies):
+    llm = Scripted(reply, reply, "Hello.")
+    async with typing(llm) as ask:
+        assert [await ask("How are you?"), await ask("Do cats purr?")] == [reply, reply]
+        await ask("Hello.")
+    assert str(llm.prompts[-1]).count(reply) == copies
+
+
 async def test_a_role_may_claim_in_later_turns_but_not_about_an_alarm():
     claim = "I have booked your table."
     async with typing(Scripted("Welcome.", claim, "Your alarm is set.")) as ask:

@@ -60,6 +60,9 @@ async def last_reply(assistant, turns):
         (["wake me at 6 am on Friday", "And another at 6:15."], "set for 06:15 on Friday"),
         ([BANANAS, "Better add rice while you're at it."], "Added rice to"),
         ([BANANAS, "And put tea on."], "Added tea to"),
+        (["Watch the date today."], "March 4"),
+        (["Walks 350 Fahrenheit in Celsius."], "176.67"),
+        (["Speak slower.", "A little more."], "Slower."),
         (["周五早上六点叫我起床", "再定一个六点半的", "我有哪些闹钟"], "2"),
         (["我数学不好，17乘23是多少"], "391"),
         (["菜谱上写的350华氏度，是多少摄氏度"], "176.67"),
@@ -152,10 +155,16 @@ async def test_leftover_words_do_not_deny_an_alarm_that_is_set(assistant):
 async def test_what_follows_an_item_need_not_be_one(assistant):
     await assistant.hears(BANANAS)
     assert await assistant.hears("Put Radio 4 on.") is None
-    await assistant.hears(BANANAS)
+    reply = await assistant.hears("We're out of soap, can you add that too?", "list")
+    assert reply == "Added soap to your shopping list."
     reply = await assistant.hears("Cross off the bananas, he grabbed some.")
     assert reply == "Took bananas off your shopping list."
 
 
 async def test_any_lead_in_may_go_if_the_reply_repeats_the_question(assistant):
     assert "H, A, R" in await assistant.hears("Is it an R or two, spell harass.", "spelling")
+
+
+async def test_a_coin_may_be_flipped_for_a_purpose(assistant):
+    reply = await assistant.hears("Flip a coin to see who does the dishes.", "chance")
+    assert reply in ("Heads.", "Tails.")

@@ -151,6 +151,9 @@ class Completion:
     def __init__(self, chat, text, profile):
         self._chat, self._text, self._profile = chat, text, profile
 
+    def repeats_reply(self, text):
+        return False
+
     def record(self, heard, interrupted):
         self._chat.history.append((self._text, heard, interrupted))
         self._chat.profiles.append(self._profile)

@@ -147,6 +147,14 @@ class Completion:
         rounds = {call.id: round_ for round_ in self._rounds for call in round_.calls}
         rounds[call_id].set_result(call_id, result)
 
+    def repeats_reply(self, text: str) -> bool:
+        """Whether the history has this very reply already, to another message."""
+        return any(
+            each.reply.strip() == text.strip() and each.user != self._asked.user
+            for each in self._window.history.exchanges
+            if not each.by_skill
+        )
+
     def record(self, heard_text: str, interrupted: bool = False) -> None:
         """Add the turn to history. `heard_text` is the text of all rounds, as far as heard."""
         window = self._window

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # One sentence, and that a question: "Which room?"
 _ONLY_ASKS = re.compile(r"[^.!。！\n]{1,200}[?？]")
+_SHORTEST_REPEAT = 20  # in characters: "Yes, it is." can rightly answer many questions
 
 
 class LLMResponse(Response):
@@ -72,7 +73,7 @@ class LLMResponse(Response):
             await turn.announce(self._phrases["truncated"])
 
     def finish(self, heard: Recording, *, interrupted: bool) -> None:
-        if self._is_corrected or (self._guard and self._guard.has_declined):
+        if self._is_corrected or self._would_be_copied(heard.text):
             self._record(heard.text, False)
             return
         request = self._request
@@ -94,6 +95,13 @@ class LLMResponse(Response):
         if completion.sent_at is not None and completion.first_token_at is not None:
             details["first_token_ms"] = milliseconds(completion.first_token_at - completion.sent_at)
         return details
+
+    def _would_be_copied(self, reply: str) -> bool:
+        """A small model that sees its own refusal, or one reply twice, gives it to everything."""
+        if not self._guard:
+            return False
+        is_repeat = len(reply) >= _SHORTEST_REPEAT and self._completion.repeats_reply(reply)
+        return is_repeat or self._guard.has_declined
 
     async def _answer(self, turn: TurnOutput) -> None:
         if self._may_claim:

@@ -75,7 +75,12 @@ class VoiceSkill(Skill):
             return Outcome(wording.say(intent))
         undo.callback(self._restore, session.prosody)
         changed = await session.adjust_voice(**_CHANGES[intent])
-        return Outcome(wording.say(intent if changed else f"{intent}_limit"), changed)
+        reply = wording.say(intent if changed else f"{intent}_limit")
+        return Outcome(reply, changed, partial(self._again, intent))
+
+    def _again(self, intent: str, sentence: Sentence) -> Action | None:
+        is_more = patterns(sentence.language, "volume")["more"].fullmatch(sentence.plain)
+        return self.action(intent, sentence.language) if is_more else None
 
     def _restore(self, before: Prosody) -> None:
         """The inverse factor would go too far where a limit had cut the change short."""
