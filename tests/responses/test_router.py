@@ -93,10 +93,12 @@ async def test_a_skill_turn_is_in_the_models_history_but_a_change_of_voice_is_no
         confirmed = await ask("Set a timer for five minutes.")
         await ask("Slower.")
         assert await ask("What boils in that time?") == "Eggs."
-    [said] = llm.prompts[0][1:]  # and none of it as the model's own words, which it would copy
+    # None of it is the model's own words, which it would copy, nor part of the question.
+    said, answer, question = llm.prompts[0][1:]
     assert "Set a timer for five minutes." in said.content
     assert confirmed in said.content
     assert "Slower" not in said.content
+    assert (answer.content, question.content[:10]) == ("What is your next question?", "What boils")
 
 
 async def test_the_list_of_abilities_is_kept_from_the_model():

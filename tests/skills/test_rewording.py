@@ -63,6 +63,8 @@ async def last_reply(assistant, turns):
         (["Watch the date today."], "March 4"),
         (["Walks 350 Fahrenheit in Celsius."], "176.67"),
         (["Speak slower.", "A little more."], "Slower."),
+        ([ALARM, "No weight. Change it to 830."], "8:30"),
+        (["Roll to dice."], "2 dice"),
         (["周五早上六点叫我起床", "再定一个六点半的", "我有哪些闹钟"], "2"),
         (["我数学不好，17乘23是多少"], "391"),
         (["菜谱上写的350华氏度，是多少摄氏度"], "176.67"),

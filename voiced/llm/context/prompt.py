@@ -76,14 +76,17 @@ def render(
         messages.append(PromptMessage("user", _escaped(notes.strip())))
         messages.append(PromptMessage("assistant", "I will keep that in mind."))
     in_force = ""
+    by_skills: list[Exchange] = []
     for exchange in history.exchanges:
         if exchange.by_skill:
-            messages += [_skill_note(exchange)] if exchange.is_in_prompt else []
+            by_skills.append(exchange)
             continue
-        messages += _up_to_reply(exchange, in_force)
+        messages += [*_skill_notes(by_skills), *_up_to_reply(exchange, in_force)]
+        by_skills.clear()
         if exchange.reply or exchange.interrupted or exchange.rounds:  # else it was not answered
             messages.append(_reply(exchange))
         in_force = exchange.instructions
+    messages += _skill_notes(by_skills)
     return _joined([*messages, *_up_to_reply(asked or Exchange(STUB), in_force)])
 
 
@@ -140,10 +143,19 @@ def _reply(exchange: Exchange) -> PromptMessage:
     return PromptMessage("user", f"[I interrupted you{after}]")
 
 
-def _skill_note(exchange: Exchange) -> PromptMessage:
-    """As a reply of its own, a small model would copy "Reminder set" for whatever comes next."""
-    note = f'Earlier I said "{exchange.user}", and a built-in command answered "{exchange.reply}"'
-    return PromptMessage("user", _escaped(note))
+def _skill_notes(exchanges: Iterable[Exchange]) -> list[PromptMessage]:
+    """Skill turns as one message from the user, and an answer that does no harm if copied.
+
+    Given them as its own replies, a small model says "Reminder set" to whatever comes next. Given
+    them in one message with the question, it overlooks that, and repeats its last reply.
+    """
+    notes = "\n".join(
+        f'Earlier I said "{each.user}", and a built-in command answered "{each.reply}"'
+        for each in exchanges
+        if each.is_in_prompt
+    )
+    answer = PromptMessage("assistant", "What is your next question?")
+    return [PromptMessage("user", _escaped(notes)), answer] if notes else []
 
 
 def _joined(messages: list[PromptMessage]) -> Prompt:
