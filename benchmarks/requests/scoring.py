@@ -6,8 +6,8 @@ import numpy as np
 
 from voiced.skills.classifier.classifier import likeliest
 
-# The share of conversation that may get a topic. Mandarin's few sentences make its estimate rough.
-CHAT_ERRORS = {"en": 0.03, "zh": 0.02}
+# The share of conversation that may get a topic. The skills' own patterns take up to 1 % more.
+CHAT_ERRORS = 0.02
 
 
 def figures(sentences, topics):
@@ -28,7 +28,6 @@ def best_threshold(sentences, logits):
     choices = [likeliest(each) for each in logits]
     is_chat = [each.source in ("own", "spoken") and each.kind == "chat" for each in sentences]
     probabilities = np.array([probability for _, probability in choices])
-    errors = CHAT_ERRORS[sentences[0].language]
-    threshold = round(float(np.quantile(probabilities[is_chat], 1 - errors)), 3)
+    threshold = round(float(np.quantile(probabilities[is_chat], 1 - CHAT_ERRORS)), 3)
     topics = [topic if probability >= threshold else None for topic, probability in choices]
     return threshold, figures(sentences, topics)
