@@ -101,6 +101,14 @@ async def test_a_skill_turn_is_in_the_models_history_but_a_change_of_voice_is_no
     assert (answer.content, question.content[:10]) == ("What is your next question?", "What boils")
 
 
+async def test_a_change_of_voice_takes_a_follow_up_and_leaves_the_one_before():
+    async with typing(Scripted()) as ask:
+        assert [await ask("Slower."), await ask("A little more.")] == ["Slower."] * 2
+        await ask("Set a timer for five minutes.")
+        assert [await ask("Quieter."), await ask("A little more.")] == ["Quieter."] * 2
+        assert "cancelled" in await ask("Cancel it.")
+
+
 async def test_the_list_of_abilities_is_kept_from_the_model():
     llm = Scripted()
     async with typing(llm) as ask:
