@@ -174,15 +174,15 @@ async def test_an_untrusted_function_waits_for_its_call_to_be_approved(approved)
 
     tools = [function_tool(erase, trusted=False)]
     async with Engine(llm=Caller()) as engine, Session(engine, tools=tools, **TEXT_ONLY) as session:
-        turn = session.ask('erase {"name": "notes"}')
+        turn = session.ask('erase {"name": "drafts"}')
         async for event in turn.events():
             if isinstance(event, ApprovalRequested):
                 assert (event.read_back, erased) == (
-                    "Run erase, with backups: yes; name: notes.",
+                    "Run erase, with backups: yes; name: drafts.",
                     [],
                 )
                 await (turn.approve if approved else turn.decline)(event.call_id)
-    assert erased == (["notes"] if approved else [])
+    assert erased == (["drafts"] if approved else [])
 
 
 def test_a_function_that_json_cannot_call_is_refused():

@@ -170,3 +170,17 @@ async def test_any_lead_in_may_go_if_the_reply_repeats_the_question(assistant):
 async def test_a_coin_may_be_flipped_for_a_purpose(assistant):
     reply = await assistant.hears("Flip a coin to see who does the dishes.", "chance")
     assert reply in ("Heads.", "Tails.")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_knowledge"),
+    [
+        ("Tell me something about the weather in winter.", True),
+        ("Does it rain much in Lisbon in May?", True),
+        ("哈尔滨冬天天气怎么样", True),
+        ("Will it snow this winter?", False),
+        ("Will it rain on May 3rd?", False),
+    ],
+)
+async def test_the_climate_is_knowledge_and_no_forecast(assistant, text, is_knowledge):
+    assert (await assistant.hears(text, "weather") is None) == is_knowledge

@@ -7,6 +7,7 @@ from functools import partial
 
 from voiced.config.sections.weather import WeatherSettings
 from voiced.skills.base import Action, Outcome, Skill
+from voiced.skills.patterns import patterns
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import SkillTopic
 from voiced.skills.weather.open_meteo import OpenMeteo, Place, WeatherError
@@ -34,8 +35,13 @@ class WeatherSkill(Skill):
         return self._action(question, sentence.language)
 
     def interpret(self, sentence: Sentence, topic: SkillTopic) -> Action | None:
+        if self.leaves_to_model(sentence, topic):
+            return None
         question = Reader(sentence).loose() if self._settings.place else Question()
         return self._action(question, sentence.language) if question else None
+
+    def leaves_to_model(self, sentence: Sentence, topic: SkillTopic) -> bool:
+        return bool(patterns(sentence.language, self.name).search("climate", sentence.plain))
 
     def abilities(self, language: Language) -> str:
         return Wording(language, self.name).say("abilities") if self._settings.place else ""
