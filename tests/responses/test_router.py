@@ -34,7 +34,7 @@ class KnownTopics(Engine):
     def topic(self, text, follows=None):
         return TOPICS.get(text)
 
-    def may_be_request(self, text):
+    def may_be_request(self, text, follows_chat):
         return text in DOUBTFUL
 
 

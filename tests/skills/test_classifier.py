@@ -93,6 +93,7 @@ def test_anything_else_gets_none(classifier, text):
 def test_a_follow_up_has_the_topic_that_it_follows(text):
     classifier = RequestClassifier(Encoder(encoder_file()))
     assert (classifier.topic(text), classifier.may_be_request(text)) == (None, True)
+    assert not classifier.may_be_request(text, follows_chat=True)
     assert [classifier.topic(text, topic) for topic in ("alarm", "order")] == ["alarm", "order"]
 
 

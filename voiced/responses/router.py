@@ -206,7 +206,7 @@ class Router:
             return None
         if previous.was_chat and self._toolbox.has_users_tools(profile.tools):
             return None  # it may be telling of its last turn's call
-        in_doubt = self._skills.may_be_request(request.text)
+        in_doubt = self._skills.may_be_request(self._sentence(request))
         return claims.guard_for(request.text, previous, in_doubt=in_doubt)
 
     def _cached(

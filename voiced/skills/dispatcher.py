@@ -65,8 +65,10 @@ class Dispatcher:
                 return None
         return Action.refusing(Wording(sentence.language, "refusals").say(topic), topic)
 
-    def may_be_request(self, text: str) -> bool:
-        return bool(self._classifier and self._classifier.may_be_request(text))
+    def may_be_request(self, sentence: Sentence) -> bool:
+        if not self._classifier:
+            return False
+        return self._classifier.may_be_request(sentence.text, follows_chat=sentence.follows_chat)
 
     def _read_freely(self, sentence: Sentence, topic: Topic | None) -> Action | None:
         if topic not in self._by_topic or len(sentence.text) > MAX_CHARACTERS:

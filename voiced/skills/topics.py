@@ -43,5 +43,8 @@ class Classifier(Protocol):
         A follow-up such as "make it ten" has the topic that it `follows`.
         """
 
-    def may_be_request(self, text: str) -> bool:
-        """Whether there is a fair chance of a topic, though perhaps too little to act on."""
+    def may_be_request(self, text: str, *, follows_chat: bool = False) -> bool:
+        """Whether there is a fair chance of a topic, though perhaps too little to act on.
+
+        A follow-up counts unless it `follows_chat`: "make it shorter" is then about that reply.
+        """

@@ -63,9 +63,9 @@ class RequestClassifier:
         threshold = _PRESENT_THRESHOLD if asks_about_present(Sentence(text)) else None
         return self._choose(words, threshold, follows)
 
-    def may_be_request(self, text: str) -> bool:
-        # A follow-up may be about something from several turns ago, so any topic will do.
-        return bool(self._choose(_words(text)[:_MAX_WORDS], _DOUBT_THRESHOLD, TOPICS[0]))
+    def may_be_request(self, text: str, *, follows_chat: bool = False) -> bool:
+        follows = None if follows_chat else TOPICS[0]  # any topic makes a follow-up count
+        return bool(self._choose(_words(text)[:_MAX_WORDS], _DOUBT_THRESHOLD, follows))
 
     def _choose(
         self, words: list[str], threshold: float | None, follows: Topic | None = None
