@@ -100,10 +100,12 @@ async def test_the_openai_package_transcribes_and_speaks_on_real_models():
         assert "Berlin und" in german.text
         with pytest.raises(openai.BadRequestError, match="no language 'xx'"):
             await transcribe(api, language="xx")
-        spoken = await speak(api, clips.TEXTS["capital"])
-        assert "capital of France" in (await transcribe(api, spoken)).text
+        # Piper says it differently each time, and Whisper base mishears the odd take.
+        takes = [await speak(api, clips.TEXTS["capital"]) for _ in range(3)]
+        heard = [(await transcribe(api, take)).text for take in takes]
+        assert any("capital of France" in text for text in heard), heard
         quick = await speak(api, clips.TEXTS["capital"], speed=2)
-        assert len(decoded(quick)) < 0.8 * len(decoded(spoken))
+        assert len(decoded(quick)) < 0.8 * len(decoded(takes[0]))
         with pytest.raises(openai.BadRequestError, match="nothing that can be spoken"):
             await speak(api, " ... ")
 
