@@ -72,8 +72,24 @@ def test_an_unfinished_sentence_is_cut_only_on_request_and_when_long_enough():
 
 
 def test_a_right_prediction_is_the_chunk_that_comes():
-    assert fed("The").predict_first(2) == fed("The cat").cut(at_least=2) is not None
-    assert fed("The").predict_first(2) != fed("The, cat").cut(at_least=2)
+    assert fed("The").predict(2) == fed("The cat").cut(at_least=2) is not None
+    assert fed("The").predict(2) != fed("The, cat").cut(at_least=2)
+
+
+@pytest.mark.parametrize(("rest", "is_right"), [(" sat", True), ("s sat", False), (", no", False)])
+def test_the_second_word_is_predicted_too(rest, is_right):
+    chunker = fed("The cat")
+    assert chunker.cut(at_least=2).text == "The"
+    predicted = chunker.predict(0)
+    assert (as_text(predicted.before), predicted.text) == ("The", "cat")
+    chunker.feed(rest)
+    assert (chunker.cut(at_least=0) == predicted) is is_right
+
+
+def test_nothing_is_predicted_after_a_pause():
+    chunker = fed("Sure, cats")
+    assert chunker.cut(at_least=2).text == "Sure,"
+    assert chunker.predict(0) is None
 
 
 def test_a_slower_model_gets_a_longer_start():

@@ -120,6 +120,32 @@ async def test_a_wrong_prediction_of_the_first_word_is_not_heard(each_tts, token
     assert len(tokens[0]) not in ends
 
 
+async def test_a_first_word_that_was_said_before_needs_no_model(monkeypatch):
+    def said(rate=1.0):
+        chunk = Chunk([Word("Paris", 5, "en")], open_ended=True)
+        return joined(sum(voice.stream().synthesize(chunk, rate), []))
+
+    voice = load_voice(models.voice_file(DEFAULT_VOICE))
+    first = said()
+    assert len(said(rate=0.5)) > 1.3 * len(first)
+    monkeypatch.delattr(voice, "_model")
+    monkeypatch.delattr(voice, "_vocoder")
+    assert np.array_equal(said(), first)
+
+
+async def test_a_discarded_fork_leaves_the_phrase_as_it_was():
+    the, cat = Word("The", 3, "en"), Word("cat", 7, "en")
+    voice = load_voice(models.voice_file(DEFAULT_VOICE))
+    plain, forked = voice.stream(), voice.stream()
+    for stream in plain, forked:
+        list(stream.synthesize(Chunk([the], open_ended=True), 1.0))
+    fork = forked.fork()
+    list(fork.synthesize(Chunk([cat], [the], open_ended=True), 1.0))
+    fork.cancel()
+    assert np.array_equal(forked.flush(), plain.flush())
+    assert list(forked.synthesize(Chunk([cat], [the]), 1.0))
+
+
 async def test_sound_starts_at_once_with_bounded_pauses_and_marks_each_word(each_tts):
     sounds = await hear(each_tts, at_once(TEXT))
     loud = np.flatnonzero(np.abs(joined(sounds)) > 0.005) / sounds[0].rate

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +46,10 @@ class SynthesisStream(ABC):
     def flush(self) -> Samples:
         """Ends the phrase, and returns the audio that was kept to cross-fade into a next chunk."""
         return np.zeros(0, np.float32)
+
+    def fork(self) -> Self | None:
+        """A copy on which to try a predicted chunk, or None if the engine does not speculate."""
+        return None
 
     def cancel(self) -> None:  # noqa: B027 (optional: not every engine can be stopped)
         """Stops a running step early, from any thread. The stream is not used again."""

@@ -54,7 +54,7 @@ class Chunker:
         self._truncated = False
         self._pending: list[Word] = []
         self._sentence: list[Word] = []  # the last words taken from the sentence under way
-        self._started = False
+        self._taken = 0  # words
 
     def feed(self, token: str) -> None:
         self._normalizer.feed(token)
@@ -89,26 +89,29 @@ class Chunker:
         """The next chunk. A sentence is left unfinished only for `at_least` letters or more."""
         words = self.pending()
         at_least = 0 if at_least <= self._short_start_size() else max(at_least, SHORTEST_SIZE)
-        if self._settings.first_chunk == "sentence" and not self._started:
+        if self._settings.first_chunk == "sentence" and not self._taken:
             count = _count(words, math.inf, LONGEST_SIZE)
         else:
-            count = _count(words, at_least, min(at_most, LONGEST_SIZE), first=not self._started)
+            count = _count(words, at_least, min(at_most, LONGEST_SIZE), first=not self._taken)
         return self._take(count) if count else None
 
-    @property
-    def can_predict(self) -> bool:
-        """Whether the text has begun, and is still short of its first chunk."""
-        return not self._started and 0 < self._length < FIRST_SIZE
+    def predict(self, at_least: float) -> Chunk | None:
+        """What the next chunk will be, if the next token starts a new word.
 
-    def predict_first(self, at_least: float) -> Chunk | None:
-        """What the first chunk will be, if the next token starts a new word."""
+        Only for the reply's first phrase: later there is enough sound to wait for the token.
+        """
+        if not 0 < self._length < FIRST_SIZE:
+            return None
         trial = Chunker(self._settings, self._languages)
         trial.feed(f"{self._recent_text} x")
-        return trial.cut(at_least, FIRST_SIZE)
+        if 0 < self._taken <= len(trial.pending()):
+            trial._take(self._taken)
+        chunk = trial.cut(at_least, FIRST_SIZE)
+        return chunk if chunk and (chunk.continues_phrase or not self._taken) else None
 
     def _short_start_size(self) -> float:
         """How many letters' time the reply's first word lasts; 0 if it cannot be said alone."""
-        if self._started or not self._pending:
+        if self._taken or not self._pending:
             return 0
         word = self._pending[0]
         text = word.text.lower()
@@ -136,7 +139,7 @@ class Chunker:
 
     def _drop_unfinished_sentence(self) -> None:
         whole = self._whole_sentences()
-        if whole or (self._started and not self._sentence):
+        if whole or (self._taken and not self._sentence):
             self._pending = whole
 
     def _take(self, count: int) -> Chunk:
@@ -148,7 +151,7 @@ class Chunker:
         before = _neighbours(reversed(self._sentence), language)[::-1]
         after = [] if mark in FULL_STOPS else _neighbours(self._pending, language)
         self._sentence = [] if mark in FULL_STOPS else sentence[-_INTERJECTION_SIZE:]
-        self._started = True
+        self._taken += count
         if not mark:
             return Chunk(words, before, after, open_ended=bool(after) or not self._pending)
         if not self.pending() and self._normalizer.finished:

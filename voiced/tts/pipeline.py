@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import Executor
 from contextlib import aclosing, suppress
 
@@ -23,10 +23,13 @@ _SHORTEST_WAIT_S = 0.01
 class SynthesisJob:
     """One chunk on the TTS thread. Its first piece starts at once, the others on request."""
 
-    def __init__(self, chunk: Chunk, pieces: Iterator[list[Sound]], thread: Executor) -> None:
+    def __init__(
+        self, chunk: Chunk, stream: SynthesisStream, rate: float, thread: Executor
+    ) -> None:
         self.chunk = chunk
+        self.stream = stream
         self.took_s = 0.0  # for the latest piece
-        self._pieces = pieces
+        self._pieces = stream.synthesize(chunk, rate)
         self._thread = thread
         self.first_piece = self.next_piece()
 
@@ -34,6 +37,7 @@ class SynthesisJob:
         return asyncio.get_running_loop().run_in_executor(self._thread, self._step)
 
     def discard(self) -> None:
+        self.stream.cancel()
         if not self.first_piece.cancel():
             self.first_piece.exception()  # or asyncio would log a failure that no longer matters
 
@@ -86,7 +90,8 @@ class ReplyPipeline:
                 raise failure
         finally:
             self._discard_speculative()
-            self._cancel_streams()
+            for stream in self._streams.values():
+                stream.cancel()
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
 
@@ -121,15 +126,15 @@ class ReplyPipeline:
             if words and self._stream(words[0].language).joins_chunks:
                 at_least = self._scheduler.min_size(lead_s)
                 at_most = self._scheduler.max_size(lead_s)
-            if reading.done():
-                at_least = 0
+            if reading.done() or (self._speculative and self._speculative.chunk.before):
+                at_least = 0  # nothing longer will come, or a short chunk is under way already
             elif slack_s > 0:
                 at_least = math.inf
             chunk = self._chunker.cut(at_least, at_most)
             if chunk or reading.done():
                 return chunk
-            if self._chunker.can_predict:
-                self._speculate(self._chunker.predict_first(self._scheduler.min_size(0)))
+            if slack_s <= 0:
+                self._speculate(self._chunker.predict(self._scheduler.min_size(lead_s)))
             timeout_s = max(slack_s, _SHORTEST_WAIT_S) if words and slack_s > 0 else None
             with suppress(TimeoutError):
                 async with asyncio.timeout(timeout_s):
@@ -138,12 +143,13 @@ class ReplyPipeline:
     async def _synthesize(self, chunk: Chunk) -> AsyncGenerator[list[Sound]]:
         if self._speculative and self._speculative.chunk != chunk:
             self._discard_speculative()
-        if not chunk.continues_phrase and not self._speculative:
+        if not chunk.continues_phrase:
             yield self._end_phrase()
         if chunk.words[0].text:
             await self._wait_for_playback()
-            job = self._speculative or self._start(chunk)
+            job = self._speculative or self._start(chunk, self._stream(chunk.language))
             self._speculative = None
+            self._streams[chunk.language] = job.stream
             piece = await job.first_piece
             self._scheduler.record_synthesis(size(chunk.words), job.took_s)
             while piece is not None:
@@ -160,28 +166,21 @@ class ReplyPipeline:
             self._streams[language] = self._voices.get(language).stream()
         return self._streams[language]
 
-    def _start(self, chunk: Chunk) -> SynthesisJob:
-        pieces = self._stream(chunk.language).synthesize(chunk, self._rate)
-        return SynthesisJob(chunk, pieces, self._thread)
+    def _start(self, chunk: Chunk, stream: SynthesisStream) -> SynthesisJob:
+        return SynthesisJob(chunk, stream, self._rate, self._thread)
 
     def _speculate(self, chunk: Chunk | None) -> None:
-        """Synthesises the first word while the token that confirms it is on its way."""
+        """Synthesises a word while the token that confirms it is on its way."""
         if self._speculative and self._speculative.chunk == chunk:
             return
         self._discard_speculative()
-        if chunk and self._stream(chunk.language).joins_chunks:
-            self._speculative = self._start(chunk)
+        if chunk and (fork := self._stream(chunk.language).fork()):
+            self._speculative = self._start(chunk, fork)
 
     def _discard_speculative(self) -> None:
         if self._speculative:
             self._speculative.discard()
             self._speculative = None
-            self._cancel_streams()
-
-    def _cancel_streams(self) -> None:
-        for stream in self._streams.values():
-            stream.cancel()
-        self._streams.clear()
 
     def _end_phrase(self) -> list[Sound]:
         """Fades out the audio that was kept to join a next chunk to."""

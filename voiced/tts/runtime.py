@@ -1,8 +1,9 @@
 """What the engines that run on ONNX Runtime share."""
 
+import copy
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import onnxruntime
@@ -56,6 +57,14 @@ class OnnxStream(SynthesisStream):
 
     def __init__(self) -> None:
         self._options = RunOptions()
+
+    def fork(self) -> Self | None:
+        """The copy is shallow, so a subclass replaces its state and never changes it in place."""
+        if not self.joins_chunks:
+            return None
+        fork = copy.copy(self)
+        fork._options = RunOptions()
+        return fork
 
     def cancel(self) -> None:
         self._options.log_severity_level = 4  # a cancelled run is no error to log

@@ -6,6 +6,7 @@ _LETTER_S = 0.04  # the least that a letter lasts; short words are said quickly
 _TOKENS_TO_COVER = 1.2  # the next word has begun to arrive by the time this one is confirmed
 _SPEECH_TOKEN_S = 0.25  # a model slower than this cannot keep up with the voice
 _SPARE_S = 0.1
+_UNNOTICED_GAP_S = 0.03  # shorter than the silence before a "p" or a "t"
 _EMPTY_LEAD_S = 0.005  # a lead this small is only what the resampler keeps back
 _FIXED_COST = 30  # in letters: what synthesis costs however short the chunk is
 _SMOOTHING = 0.75
@@ -36,7 +37,9 @@ class ChunkScheduler:
             return LONGEST_SIZE  # stalls are certain, so let them fall between clauses
         if lead_s > _EMPTY_LEAD_S:
             return 0
-        return (_TOKENS_TO_COVER * token_s + self._synthesis_s * _FIXED_COST) / _LETTER_S
+        # The next word is synthesised while the token that confirms it is on its way.
+        next_s = max(_TOKENS_TO_COVER * token_s, self._synthesis_s * _FIXED_COST)
+        return max((next_s - _UNNOTICED_GAP_S) / _LETTER_S, 1)
 
     def max_size(self, lead_s: float) -> float:
         """The size of a chunk that can be started before the lead runs out."""

@@ -162,9 +162,9 @@ class WhisperSTT(STT):
         guess = self._guess_language(hints, seconds, chances)
         language = guess.language
         decoded = self._greedy.decode(state, self._prompt(language, preceding), draft, limit)
-        if guess.is_foreign(decoded):
+        if guess.is_foreign(decoded) or preceding:  # the end of a long utterance is no command
             return guess, decoded
-        if language == "en" and not preceding:
+        if language == "en":
             decoded = self._as_request(state, decoded) or decoded
         return guess, self._as_command(state, language, decoded) or decoded
 

@@ -3,7 +3,8 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -38,6 +39,8 @@ _SHORT_START_FRAMES = 2  # at least, for each id of a short first word, to last 
 _CONTEXT_IDS = 6  # context further away shapes the chunk's sound, but is given no frames
 _JOIN_IDS = 2  # a word's last phoneme already sounds of the next word, so it is left to that chunk
 _SHORT_START_JOIN_IDS = 1  # "The" or "I" would be left with no vowel
+
+_KEPT_OPENINGS = 128  # about 50 kB each
 
 # The extra of piper-tts that a phonemiser needs, and the modules that it brings.
 _EXTRAS = {
@@ -149,6 +152,13 @@ class PiperTTS(IncrementalTTS):
         return list(self._model.run(None, inputs | self._speaker | more_inputs, options))
 
 
+@dataclass(frozen=True, slots=True)
+class _Encoded:
+    latent: Samples
+    bounds: NDArray[np.int64]  # the frames at which the chunk starts and each word ends
+    vocoded: dict[int, Samples] = field(default_factory=dict)  # its pieces, by their first frame
+
+
 class SplitPiperTTS(PiperTTS):
     """Encodes a chunk together with the words around it, and vocodes only its own frames."""
 
@@ -163,14 +173,19 @@ class SplitPiperTTS(PiperTTS):
         self._vocoder = vocoder
         self._latent_name = vocoder.get_inputs()[0].name
         self._stream_vocoder = stream_vocoder
+        self._opening = lru_cache(_KEPT_OPENINGS)(partial(self._encode, options=RunOptions()))
 
     def stream(self) -> SynthesisStream:
         return _SplitModelStream(self, self._stream_vocoder)
 
-    def encode(
-        self, chunk: Chunk, rate: float, options: RunOptions
-    ) -> tuple[Samples, NDArray[np.int64]]:
-        """The latent frames, and the frames at which the chunk starts and each word ends."""
+    def encode(self, chunk: Chunk, rate: float, options: RunOptions) -> _Encoded:
+        """A lone first word is kept, since most replies begin with one of a few."""
+        if len(chunk.words) > 1 or chunk.before or chunk.after or chunk.mark in FULL_STOPS:
+            return self._encode(chunk, rate, options)
+        word = replace(chunk.words[0], end=0)
+        return self._opening(Chunk((word,), open_ended=chunk.open_ended), rate)
+
+    def _encode(self, chunk: Chunk, rate: float, options: RunOptions) -> _Encoded:
         phonemized = phonemes.in_context(chunk, self.phonemize)
         # The ids are a start sign and then the symbols, each of them followed by padding.
         widths = [len(self.config.phoneme_id_map[symbol]) + 1 for symbol in phonemized.symbols]
@@ -194,7 +209,7 @@ class SplitPiperTTS(PiperTTS):
         max_frames[max(bounds[0] - _CONTEXT_IDS, 0) : bounds[-1] + _CONTEXT_IDS] = np.inf
         limits = {MIN_FRAMES_INPUT: min_frames, MAX_FRAMES_INPUT: max_frames}
         latent, durations = self.run(phonemized.symbols, rate, options, noise, **limits)
-        return latent, np.cumsum([0, *durations.ravel()]).astype(np.int64)[bounds]
+        return _Encoded(latent, np.cumsum([0, *durations.ravel()]).astype(np.int64)[bounds])
 
     def vocode(self, latent: Samples, start: int, options: RunOptions) -> Samples:
         """The samples of the frames from `start` on."""
@@ -238,17 +253,22 @@ class _SplitModelStream(OnnxStream):
 
     def synthesize(self, chunk: Chunk, rate: float) -> Iterator[list[Sound]]:
         hop = self._tts.config.hop_length
-        latent, bounds = self._tts.encode(chunk, rate, self._options)
+        encoded = self._tts.encode(chunk, rate, self._options)
+        latent, bounds, vocoded = encoded.latent, encoded.bounds, encoded.vocoded
         overlap = self._overlap
         self._overlap = None
         if overlap:
             latent = np.concatenate([overlap.latent, latent[..., bounds[0] :]], axis=2)
-            bounds += overlap.latent.shape[2] - bounds[0]
+            bounds = bounds + overlap.latent.shape[2] - bounds[0]
+            vocoded = {}  # they sound different after another chunk
         end = int(bounds[-1])
         length = _FIRST_PIECE if self._stream_vocoder else end
         lookahead = _FIRST_LOOKAHEAD if self._stream_vocoder else _VOCODER_CONTEXT
         for start, stop in pieces(int(bounds[0]), end, length, _GROWTH, _LONGEST_PIECE):
-            samples = self._tts.vocode(latent[..., : stop + lookahead], start, self._options)
+            if start not in vocoded:
+                window = latent[..., : stop + lookahead]
+                vocoded[start] = self._tts.vocode(window, start, self._options)
+            samples = vocoded[start].copy()
             if overlap:
                 cross_fade(overlap.samples[:hop], samples)
             samples, beyond = np.split(samples, [(stop - start) * hop])
