@@ -10,6 +10,8 @@ import psutil
 
 _TAKEN = 0.6  # the share of a core from which another program counts as having it
 _SMOOTHING = 0.5  # so that one short burst changes nothing
+_FEW_CPUS = 4
+KOKORO_THREADS = 2  # at least: one, on a core that it shares with the LLM, falls behind the speaker
 
 
 def usable() -> int:
@@ -17,6 +19,13 @@ def usable() -> int:
     allowed = len(os.sched_getaffinity(0))
     physical = psutil.cpu_count(logical=False) or allowed
     return max(1, int(min(allowed, physical, quota())))
+
+
+def beside_kokoro() -> int | None:
+    """The threads for a server that spins while it waits; None if it can have all cores."""
+    cpus = len(os.sched_getaffinity(0))
+    left = max(cpus - KOKORO_THREADS, 1)
+    return left if cpus <= _FEW_CPUS and left < usable() else None
 
 
 def quota(

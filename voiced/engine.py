@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from voiced.config import Settings
 from voiced.config.sections.listen import ListenSettings
+from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus, Failure
 from voiced.tools.toolbox import Toolbox
@@ -147,7 +148,7 @@ class Engine:
             resources = self._open_resources()
             if not self._llm:
                 pool = LLMPool(
-                    self.settings.llm,
+                    _beside_voices(self.settings),
                     self.settings.speed,
                     self.bus,
                     llm=self._custom_llm,
@@ -189,3 +190,15 @@ class Engine:
         if self._resources is None:
             raise VoicedError("The engine is not running; use it in `async with`.")
         return self._resources
+
+
+def _beside_voices(settings: Settings) -> LlmSettings:
+    """On few cores Ollama's spinning threads starve a Kokoro voice, and each other."""
+    from voiced import cores, models
+
+    speak = settings.speak
+    profiles = (profile.voice for profile in settings.profiles.values())
+    voices = filter(None, (speak.voice, *speak.voices.values(), *profiles))
+    if settings.llm.ollama_threads or speak.url or not any(map(models.is_kokoro, voices)):
+        return settings.llm
+    return settings.llm.model_copy(update={"ollama_threads": cores.beside_kokoro()})

@@ -123,7 +123,7 @@ async def test_a_wrong_prediction_of_the_first_word_is_not_heard(each_tts, token
 async def test_a_first_word_that_was_said_before_needs_no_model(monkeypatch):
     def said(rate=1.0):
         chunk = Chunk([Word("Paris", 5, "en")], open_ended=True)
-        return joined(sum(voice.stream().synthesize(chunk, rate), []))
+        return joined(each for piece in voice.stream().synthesize(chunk, rate) for each in piece)
 
     voice = load_voice(models.voice_file(DEFAULT_VOICE))
     first = said()

@@ -14,6 +14,7 @@ __all__ = [
     "Role",
     "base_file",
     "chat_file",
+    "is_kokoro",
     "is_stored",
     "language_of_voice",
     "obtain",
@@ -40,6 +41,14 @@ def whisper_folder(name: str) -> Path:
 def voice_file(name: str) -> Path:
     """A Piper voice's .onnx file; its .onnx.json lies beside it. Or a Kokoro voice's styles."""
     return obtain("voice", name)
+
+
+def is_kokoro(voice: str) -> bool:
+    """False too for a name that is no voice: whatever loads it will say so."""
+    try:
+        return bool(catalogue.sources("voice", voice)[0].base)
+    except VoicedError:
+        return False
 
 
 def base_file(voice: str) -> Path | None:

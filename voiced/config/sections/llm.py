@@ -73,6 +73,8 @@ class LlmSettings(Section):
     """Disk space for the embedded server's KV cache snapshots; 0 turns them off on any server."""
     keep_alive_minutes: float = Field(60, ge=1, le=525_600)
     """How long Ollama keeps the model loaded after each request."""
+    ollama_threads: int | None = Field(None, ge=1, le=1024)
+    """CPU threads for Ollama on this machine; by default its own choice, or fewer beside Kokoro."""
     unload_after_minutes: float | None = Field(None, ge=0, le=525_600)
     """Idle time until the model is unloaded (0: never); by default 120 on battery or low memory."""
     forget_after_minutes: float = Field(120, ge=0, le=525_600)

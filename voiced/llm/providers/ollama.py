@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
+from voiced.config.address import is_loopback
 from voiced.config.sections.llm import LlmSettings
 from voiced.errors import VoicedError
 from voiced.llm.base import Usage
@@ -123,6 +124,8 @@ class Ollama(Backend):
         """Every request is built here, because one with other load options reloads the model."""
         if self._settings.context_tokens:
             options["num_ctx"] = self._settings.context_tokens
+        if self._settings.ollama_threads and is_loopback(self._http.url):
+            options["num_thread"] = self._settings.ollama_threads
         body = {
             "model": self.model,
             "messages": [_message(message) for message in prompt],

@@ -20,7 +20,6 @@ STYLE_SIZE = 256  # the vocoder's half, then the encoder's
 FORMAT_VERSION = 1  # raise it when the graphs or the calibration change
 
 _FILES = ("encoder.onnx", "vocoder.onnx", "mix.npy")
-_MIN_THREADS = 2  # one, on a core that it shares with the LLM, falls behind the speaker
 _MAX_THREADS = 4
 
 Norms = dict[str, Samples]
@@ -36,7 +35,7 @@ class KokoroModel:
         parts.ensure(file, lambda folder: _split(file, folder))
         encoder, vocoder, mix = (parts.folder / name for name in _FILES)
         usable = cores.usable()  # the LLM needs them too
-        threads = min(max(usable // 2, _MIN_THREADS), _MAX_THREADS, usable)
+        threads = min(max(usable // 2, cores.KOKORO_THREADS), _MAX_THREADS, usable)
         self._encoder = load_session(encoder, threads)
         self._vocoder = load_session(vocoder, threads)
         self._mix: Samples = np.load(mix)
