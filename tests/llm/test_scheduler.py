@@ -11,6 +11,8 @@ from tests.support.llm_servers import (
     until,
     warmed,
 )
+from voiced.config import Settings
+from voiced.engine import _beside_voices
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Failure
 from voiced.llm.cache import keep_alive
@@ -102,6 +104,41 @@ async def test_an_idle_model_is_unloaded_until_the_next_key_press(server, chat_o
         await until(lambda: not server.loaded)
         with chat.in_turn():
             await until(lambda: server.loaded)
+
+
+async def test_the_memory_that_unloading_frees_does_not_load_the_model_again(
+    server, chat_on, monkeypatch
+):
+    async with chat_on(server, daemon=True):
+        monkeypatch.setattr(keep_alive, "FRUGAL_IDLE_MINUTES", 0)
+        monkeypatch.setattr(keep_alive, "_must_be_frugal", lambda: server.loaded)
+        loads = len(server.loads)
+        await until(lambda: not server.loaded)
+        await asyncio.sleep(1)
+        assert (len(server.loads) <= loads + 1, server.loaded) == (True, False)
+
+
+async def test_every_request_to_ollama_has_the_same_threads(server, chat_on):
+    async with chat_on(server, ollama_threads=1) as chat:
+        await take_turn(chat, "Hi")
+    assert {body["options"]["num_thread"] for body in server.bodies} == {1}
+
+
+@pytest.mark.parametrize(
+    ("cpus", "cores", "voice", "threads"),
+    [
+        (2, 2, "af_heart", 1),
+        (4, 4, "af_heart", 2),
+        (4, 2, "af_heart", None),
+        (8, 8, "af_heart", None),
+        (2, 2, "en_US-amy-medium", None),
+        (2, 2, "no such voice", None),
+    ],
+)
+def test_ollama_leaves_few_cores_to_kokoro(monkeypatch, cpus, cores, voice, threads):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cpus))
+    monkeypatch.setattr("voiced.cores.usable", lambda: cores)
+    assert _beside_voices(Settings(speak={"voice": voice})).ollama_threads == threads
 
 
 async def test_the_daemon_waits_for_its_server(chat_on):

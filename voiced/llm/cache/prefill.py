@@ -44,8 +44,8 @@ class Prefiller:
         self._tracker = window.client.tracker
         # A partial prompt's end is replaced later, which not every model can do cheaply. Such
         # prompts are also sent while STT has the cores, so they have a breaker of their own.
-        self.partial_breaker = CircuitBreaker("Reading in pieces")
-        self.history_breaker = CircuitBreaker("Re-warming")
+        self.partial_breaker = CircuitBreaker("Prefilling in slices")
+        self.history_breaker = CircuitBreaker("Prefilling the history")
 
     async def warm_up(self) -> None:
         """Load the model and prefill all, unsliced: the server may well hold it already."""

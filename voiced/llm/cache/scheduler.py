@@ -331,6 +331,7 @@ class BackgroundScheduler:
         if self._policy.should_unload:
             log.info("Unloading the idle language model.")
             self.client.mark_unloaded()
+            self._policy.swapped_out()  # or the memory that this frees would have it loaded again
             await backend.unload()
             return True
         if self._policy.should_ping:

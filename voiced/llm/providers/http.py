@@ -15,7 +15,7 @@ import httpx
 
 from voiced.errors import UsageError, VoicedError
 from voiced.llm.providers.backend import Capability, ContextFullError, UnreachableError, unsupported
-from voiced.text import encodable, printable
+from voiced.text import printable
 
 Json = dict[str, Any]
 
@@ -256,7 +256,7 @@ class HttpClient:
         for field in ("error", "message"):
             found = found.get(field, found) if isinstance(found, dict) else found
         words = str(found).replace(self._key, "[key]") if self._key else str(found)
-        return " ".join(printable(encodable(words)).split())[:200].rstrip(".")
+        return " ".join(printable(words).split())[:200].rstrip(".")
 
 
 async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
