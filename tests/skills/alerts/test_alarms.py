@@ -119,6 +119,45 @@ async def test_listing_changing_and_cancelling(last_reply):
     assert {texts: await last_reply(texts) for texts in replies} == replies
 
 
+async def test_one_day_of_a_series_leaves_the_rest(last_reply):
+    only_next = (
+        "I can skip only the next time, which is tomorrow, of the alarm for 7 AM on weekdays."
+    )
+    skipping = "Skipping the alarm for 7 AM on weekdays. It next rings on Thursday, March 6."
+    moved = f"Alarm moved to 8 AM tomorrow. {skipping}"
+    replies = {
+        "cancel my alarm on Wednesday": skipping,
+        "cancel my alarm on Friday": only_next,
+        "skip my alarm on Friday": only_next,
+        "cancel my alarm on Fridays": (
+            "Alarm moved to 7 AM every Monday, Tuesday, Wednesday and Thursday."
+        ),
+        "cancel my weekday alarm": "Cancelled the alarm for 7 AM on weekdays.",
+        "change my alarm to 8 am tomorrow": moved,
+        "move tomorrow's alarm to 8 am": moved,
+        "move Friday's alarm to 8 am": only_next,
+        "cancel Friday's alarm": only_next,
+        "move my alarm on Fridays to 8 am|list my alarms": (
+            "You have 2 alarms, for 7 AM every Monday, Tuesday, Wednesday and Thursday; "
+            "8 AM every Friday."
+        ),
+        "move tomorrow's alarm to 8 am|list my alarms": (
+            "You have 2 alarms, for 8 AM tomorrow; 7 AM on weekdays."
+        ),
+        "move tomorrow's alarm to 8 am|undo that|list my alarms": (
+            "You have 1 alarm, for 7 AM on weekdays."
+        ),
+    }
+    assert {texts: await last_reply(f"{WEEKDAYS}|{texts}") for texts in replies} == replies
+
+
+async def test_only_what_was_meant_is_cancelled(last_reply):
+    assert (await last_reply(f"{THREE}|cancel the alarm|in the morning")).startswith("Which")
+    assert "3 alarms are cancelled" in await last_reply(f"{THREE}|cancel the alarm|all of them")
+    pills = "remind me at 5 pm to take pills|cancel the reminder about the bills"
+    assert (await last_reply(pills)).startswith("There is no such reminder.")
+
+
 async def test_mandarin(last_reply):
     daily = "每天早上七点半叫我起床"
     replies = {

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from functools import partial
 
 from voiced.skills.alerts import schedule
 from voiced.skills.alerts.edit import Edit, action
-from voiced.skills.alerts.model import MAX_NAME, MAX_SECONDS, Alarm
+from voiced.skills.alerts.model import MAX_NAME, MAX_SECONDS, Alarm, Days
 from voiced.skills.alerts.reading import alarms as reading
 from voiced.skills.alerts.reading.alarms import AlarmRequest
 from voiced.skills.alerts.reading.when import When
 from voiced.skills.alerts.schedule import UnclearTimeError
-from voiced.skills.alerts.selection import selected
+from voiced.skills.alerts.selection import one_day, other_weekdays, selected
 from voiced.skills.alerts.store import Alerts
 from voiced.skills.base import Action, FollowUp, Outcome
 from voiced.skills.local_time import conventions
 from voiced.skills.sentence import Sentence
-from voiced.skills.wording import Language
 
 
 class AlarmCommands:
@@ -65,7 +65,17 @@ class AlarmCommands:
         return await edit.change(same, alarms, reply, follow_up)
 
     async def _change(self, request: AlarmRequest, alarm: Alarm, edit: Edit) -> Outcome:
-        when, before = request.times[0], [alarm]
+        when, before, keeps_day = request.times[0], [alarm], request.keeps_day
+        rest = _on_other_days(alarm, request.target.when, edit)  # of a series that is moved in part
+        if rest:
+            days = Days(weekdays=request.target.when.weekdays or ())
+            alarm = Alarm(**alarm.model_dump(exclude={"id", "repeat"}), repeat=days)
+        day = one_day(alarm, request.target.when, edit.now) or one_day(alarm, when, edit.now)
+        if day and request.verb == "change" and not rest:
+            if refusal := _refusal_unless_next(alarm, day, edit):
+                return refusal
+            rest, keeps_day = _after_next([alarm], edit), True
+            alarm = Alarm(**alarm.model_dump(exclude={"id", "repeat"}))
         if request.verb == "copy":  # "and another at seven" is for the same day and purpose
             alarm, before = Alarm(**alarm.model_dump(exclude={"id"})), []
         if request.verb == "name":
@@ -73,30 +83,31 @@ class AlarmCommands:
         elif request.shift_s:
             changed = [schedule.shifted(alarm, request.shift_s, edit.now)]
         else:
-            changed = schedule.moved(alarm, when, edit.now, keeps_day=request.keeps_day)
+            changed = schedule.moved(alarm, when, edit.now, keeps_day=keeps_day)
         if refusal := edit.refusal_of_more(changed):
             return refusal
         reply = _confirmation("moved" if request.verb == "change" else "set", changed, when, edit)
-        return await edit.change(before, changed, reply, self._about(changed, when))
+        reply = edit.words.together(reply, *_skips(rest, edit) if day else ())
+        return await edit.change(before, [*changed, *rest], reply, self._about(changed, when))
 
     async def _cancel(self, request: AlarmRequest, meant: Sequence[Alarm], edit: Edit) -> Outcome:
         """To cancel one day's is only to skip those that repeat."""
-        offset = request.target.when.offset
-        repeating = [alarm for alarm in meant if alarm.repeat]
-        if not repeating or (offset is None and not request.target.is_once):
+        when = request.target.when
+        if len(meant) == 1 and (rest := _on_other_days(meant[0], when, edit)):
+            return await edit.change(meant, rest, _confirmation("moved", rest, When(), edit))
+        repeating = []
+        for alarm in meant:
+            day = one_day(alarm, when, edit.now)
+            if day and (refusal := _refusal_unless_next(alarm, day, edit)):
+                return refusal
+            if day or (alarm.repeat and request.target.is_once):
+                repeating.append(alarm)
+        if not repeating:
             return await edit.cancel(meant)
         words = edit.words
-        for alarm in repeating:
-            day = alarm.shown_at(edit.now).date()
-            if offset is not None and day != schedule.day_meant(offset, alarm, edit.now):
-                return edit.refuse("skips_only_next", label=words.label(alarm), day=words.day(day))
-        kept = list(filter(None, (alarm.following(edit.now) for alarm in repeating)))
-        replies = [
-            words.say("skipped", label=words.label(each), day=words.day(each.local.date()))
-            for each in kept
-            if each.local
-        ]
-        gone = [alarm for alarm in meant if not alarm.repeat]
+        kept = _after_next(repeating, edit)
+        replies = _skips(kept, edit)
+        gone = [alarm for alarm in meant if alarm not in repeating]
         replies += [words.say("alarm_cancelled", label=words.label(alarm)) for alarm in gone]
         return await edit.change(meant, kept, words.together(*replies))
 
@@ -140,11 +151,9 @@ class AlarmCommands:
             target = reading.choice(sentence)
             return selected(alarms, target, edit.now) if target else ()
 
-        def act_on(chosen: Sequence[Alarm], _: Language) -> Action:
-            ids = tuple(alarm.id for alarm in chosen)
-            return self.action(
-                replace(request, target=replace(request.target, ids=ids, is_all=True))
-            )
+        def act_on(chosen: Sequence[Alarm], is_all: bool) -> Action:
+            target = replace(request.target, ids=tuple(each.id for each in chosen), is_all=is_all)
+            return self.action(replace(request, target=target))
 
         return edit.ask_which(alarms, named_by, act_on)
 
@@ -160,6 +169,33 @@ class AlarmCommands:
             return self.action(replace(request, kind=alarms[0].kind, target=target))
 
         return follow_up
+
+
+def _refusal_unless_next(alarm: Alarm, day: date, edit: Edit) -> Outcome | None:
+    """A series stores only its next time, so no later one can be left out."""
+    words = edit.words
+    if (due := alarm.shown_at(edit.now).date()) == day:
+        return None
+    return edit.refuse("skips_only_next", label=words.label(alarm), day=words.day(due))
+
+
+def _on_other_days(alarm: Alarm, when: When, edit: Edit) -> list[Alarm]:
+    """What "on Fridays" leaves of a series; nothing if `when` is not some of its weekdays."""
+    if not (when.cycle and (others := other_weekdays(alarm, when))):
+        return []
+    return schedule.moved(alarm, When(cycle="week", weekdays=others), edit.now, keeps_day=False)
+
+
+def _after_next(alarms: Sequence[Alarm], edit: Edit) -> list[Alarm]:
+    return list(filter(None, (alarm.following(edit.now) for alarm in alarms)))
+
+
+def _skips(kept: Sequence[Alarm], edit: Edit) -> list[str]:
+    words = edit.words
+    return [
+        words.say("skipped", label=words.label(each), day=words.day(each.shown_at(edit.now).date()))
+        for each in kept
+    ]
 
 
 def _is_same(first: Alarm, second: Alarm) -> bool:

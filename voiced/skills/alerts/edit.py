@@ -47,8 +47,10 @@ class Edit:
         self,
         candidates: Sequence[A],
         named_by: Callable[[Sentence], Sequence[A]],
-        act_on: Callable[[Sequence[A], Language], Action],
+        act_on: Callable[[Sequence[A], bool], Action],
     ) -> Outcome:
+        """`act_on` is also told whether the answer was "all of them"."""
+
         def answer(sentence: Sentence) -> Action | None:
             places = {
                 "first": candidates[:1],
@@ -59,7 +61,7 @@ class Edit:
             }
             place = patterns(sentence.language, "alerts").meaning("places", sentence.plain)
             chosen = places[place] if place else named_by(sentence)
-            return act_on(chosen, sentence.language) if chosen else None
+            return act_on(chosen, place == "all") if chosen else None
 
         labels = self.words.listed(map(self.words.label, candidates))
         return self.ask(self.words.say("which", labels=labels), answer)

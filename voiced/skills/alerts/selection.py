@@ -2,9 +2,11 @@
 
 import difflib
 from collections.abc import Sequence
+from datetime import date
+from itertools import count
 
 from voiced.skills.alerts import schedule
-from voiced.skills.alerts.model import Alarm, Days, Now
+from voiced.skills.alerts.model import DAY, Alarm, Days, Now
 from voiced.skills.alerts.reading.alarms import Target
 from voiced.skills.alerts.reading.when import When
 from voiced.words import words
@@ -33,10 +35,34 @@ def selected(alarms: Sequence[Alarm], target: Target, now: Now) -> list[Alarm]:
     return meant[:1] if target.is_next else meant
 
 
+def one_day(alarm: Alarm, when: When, now: Now) -> date | None:
+    """The day that `when` picks out of a repeating alarm's; None if it means them all."""
+    if not alarm.repeat or when.cycle:
+        return None
+    if when.offset is not None:
+        return schedule.day_meant(when.offset, alarm, now)
+    if not (other_weekdays(alarm, when) or (when.day and not alarm.repeat.day)):
+        return None
+    start = alarm.shown_at(now).date()
+    return next(filter(_days(when).includes, (start + n * DAY for n in count())))
+
+
+def other_weekdays(alarm: Alarm, when: When) -> tuple[int, ...]:
+    """Those on which it repeats, besides the ones that `when` names."""
+    if not (when.weekdays and alarm.repeat) or alarm.repeat.day:
+        return ()
+    return tuple(day for day in alarm.repeat.weekdays or range(7) if day not in when.weekdays)
+
+
+def _days(when: When) -> Days:
+    return Days(weekdays=when.weekdays or (), day=when.day, month=when.month)
+
+
 def _has_word(name: str, keyword: str) -> bool:
     if not keyword.isascii():
         return keyword in name.lower()
-    return bool(difflib.get_close_matches(keyword, words(name), 1, _ALIKE))
+    same_start = [word for word in words(name) if word[:3] == keyword[:3]]  # "bills" is no "pills"
+    return bool(difflib.get_close_matches(keyword, same_start, 1, _ALIKE))
 
 
 def _is_at(alarm: Alarm, when: When, now: Now) -> bool:
@@ -48,12 +74,12 @@ def _is_at(alarm: Alarm, when: When, now: Now) -> bool:
 
 
 def _is_on(alarm: Alarm, when: When, now: Now) -> bool:
-    date = alarm.shown_at(now).date()
+    due = alarm.shown_at(now).date()
     if when.offset is not None:
         day = schedule.day_meant(when.offset, alarm, now)
-        return day == date or bool(alarm.repeat and day > date and alarm.repeat.includes(day))
+        return day == due or bool(alarm.repeat and day > due and alarm.repeat.includes(day))
     if when.cycle and not alarm.repeat:
         return False
     if when.weekdays and alarm.repeat and not alarm.repeat.day:
         return bool(set(when.weekdays) & set(alarm.repeat.weekdays or range(7)))
-    return Days(weekdays=when.weekdays or (), day=when.day, month=when.month).includes(date)
+    return _days(when).includes(due)

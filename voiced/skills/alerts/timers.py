@@ -13,7 +13,6 @@ from voiced.skills.alerts.reading.timers import TimerRequest
 from voiced.skills.alerts.store import Alerts
 from voiced.skills.base import Action, FollowUp, Outcome
 from voiced.skills.sentence import Sentence
-from voiced.skills.wording import Language
 
 _ALIKE = 0.8  # "egg" finds "eggs", but "tea" does not find "pea"
 _NEED_LENGTH = ("set", "change", "add", "subtract")
@@ -101,7 +100,7 @@ class TimerCommands:
             choice = reading.choice(sentence)
             return _meant(choice, timers) if choice else ()
 
-        def act_on(chosen: Sequence[Timer], _: Language) -> Action:
+        def act_on(chosen: Sequence[Timer], _is_all: bool) -> Action:
             return self.action(replace(request, ids=tuple(timer.id for timer in chosen)))
 
         return edit.ask_which(timers, named_by, act_on)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import regex
+
 from voiced.skills.alerts.reading import when
 from voiced.skills.alerts.reading.keywords import SLOT, keywords
 from voiced.skills.alerts.reading.lengths import only_length, without_lengths
@@ -14,6 +16,10 @@ from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
 _PART = "alarms"
+# With its apostrophe gone, "Friday's alarm" would read as the one for all Fridays.
+_POSSESSIVE = regex.compile(
+    r"(?<=(?:mon|tues|wednes|thurs|fri|satur|sun)day)s(?= (?:\S+ ){0,3}(?:alarm|reminder))"
+)
 _LONGEST_TIME = 100  # in characters
 
 Kind = Literal["alarm", "reminder"]
@@ -165,6 +171,7 @@ def _change(sentence: Sentence, kind: Kind) -> AlarmRequest:
 
 def _target(text: str, language: Language) -> Target:
     found = patterns(language, _PART)
+    text = _POSSESSIVE.sub("", text)
     parts = when.parts(text, language)
     rest = when.outline(text, parts)
     times = when.combined(parts)
