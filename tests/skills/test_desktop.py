@@ -138,6 +138,7 @@ async def test_any_wording_is_read_under_a_sibling_topic_too(assistant, desktop,
         40: "I'd prefer the music a touch quieter | 能不能把音乐弄得小声一些",
         70: "Robo, take the volume from 50 to 70 | nudge the volume up by twenty | "
         "我想要音量加百分之二十",
+        55: "Robo, nudge the volume up by five",
         "mute": "Robo, put everything on mute | 我要开会了先静音",
         "next": "I'm tired of this song, skip it | 这首不好听换一首",
         "previous": "Robo, I want the song before this one | 我想听上一首",

@@ -197,3 +197,9 @@ async def test_another_request_is_not_the_note(assistant, text):
 async def test_asking_whether_it_was_remembered_stores_nothing(assistant):
     await assistant.hears("记住了吗", "note")
     assert not assistant.outcome.succeeded
+
+
+async def test_a_question_about_the_lists_clears_no_notes(assistant):
+    await assistant.hears("Take a note: ring the vet.")
+    await assistant.hears("What notes list do I have?", "note")
+    assert stored("notes") == ["ring the vet"]

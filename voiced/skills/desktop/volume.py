@@ -105,7 +105,8 @@ class VolumeSkill(DesktopPart):
         number = float(amount["number"])
         is_percent = bool(amount["percent"] or re.search("[%％]", sentence.text))
         # Smart speakers count to ten. A bare ten stays a percentage, which is the quieter mistake.
-        if not is_percent and (number < 10 or amount["of_ten"]):
+        is_step = sign and not amount["to"]  # and nobody means half the scale by "up five"
+        if not is_percent and (number < (5 if is_step else 10) or amount["of_ten"]):
             number *= 10
         return round(number), bool(amount["to"])
 

@@ -176,7 +176,7 @@ class ListSkill(Skill):
                 self._folder.revert(change, keep_added=True)
             return Result(Wording(language, self.name).say("undone"), Context(context.name))
         name = (command.name or (context.name if command.verb == "more" else "")).casefold()
-        if name in (NOTES, MEMORY):
+        if name in (NOTES, MEMORY) and command.verb != "lists":
             editor = NoteEditor(self._folder, language, context, changes)
             return editor.run(replace(command, name=name))
         if context.name in (NOTES, MEMORY):
