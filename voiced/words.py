@@ -19,6 +19,7 @@ _STOP = re.compile(
     r"((stop( it| talking)?|be quiet|quiet|shut up|(that's )?enough|never ?mind|cancel"
     r"|停( 下| 止)?|别 说|不 要 说|安 静|闭 嘴|算 了|够 了) )+((please|thanks|thank you|了|吧) )*"
 )
+_NEVER_MIND = re.compile(r"\b(never ?mind|cancel|算 了)\b")
 
 # How the second part of an utterance may begin.
 _CONJUNCTION = "and|or|so|then|also|plus"
@@ -87,6 +88,11 @@ def is_go_on(text: str) -> bool:
 
 def is_stop(text: str) -> bool:
     return _is_all(_STOP, text)
+
+
+def has_never_mind(text: str) -> bool:
+    """Unlike "stop", that may be about the last request and not about the voice."""
+    return bool(_NEVER_MIND.search(" ".join(words(text))))
 
 
 def is_one_word(text: str) -> bool:

@@ -185,3 +185,15 @@ async def test_dictation_does_not_stand_in_for_the_wake_word():
         await s.hold_and_say("dear sir.", then=1)
         await s.say("not for you.", then=3)
     assert (s.dictated, s.chat.asked) == (["dear sir."], [])
+
+
+@pytest.mark.parametrize(
+    "said",
+    [["Set a timer.", "Never mind.", "Six minutes."], ["Set a timer for an hour.", "Never mind."]],
+)
+async def test_a_spoken_never_mind_reaches_the_skill(said):
+    async with scene() as s:
+        for text in said:
+            await s.hold_and_say(text, then=0.1)
+            await sleep(8)
+        assert s.session.alert_status["alerts"] == []

@@ -46,6 +46,7 @@ class UserTurn:
             self.utterance, stt, self._judge, settings.speed, inbox
         )
         self.endpointer = Endpointer(self.utterance, self._recogniser, self._judge, settings, clock)
+        self._is_command = turn_taking.is_command
         self._wake_phrase = wake_phrase
         self._wake_word_end: int | None = None  # in frames of speech
         self.earlier: Request | None = None  # the question that this utterance continues
@@ -121,7 +122,8 @@ class UserTurn:
     def request(self) -> Request | None:
         """What is asked so far; None if there are no words, or they only say "stop"."""
         said = self.said
-        if words.is_stop(said) and not self.options.dictate:
+        is_stop = words.is_stop(said) and not self.options.dictate
+        if is_stop and not (words.has_never_mind(said) and self._is_command(said)):
             return None
         heard = self._recogniser.transcription
         if earlier := self.earlier:  # its language stays: a few words are easily mistaken
