@@ -89,6 +89,13 @@ def test_words_are_shown_as_they_are():
     assert all(words in shown for words in ("[red]a[/] :smile:", "[/b][2J", "[link=x]"))
 
 
+def test_an_announcement_is_not_added_to_the_last_answer():
+    view = View()
+    view.update({"event": "TurnEnded", "transcript": "Where?", "reply": "Paris."})
+    view.update(Token("Your timer is up.").as_json())
+    assert view._reply == "Paris."
+
+
 def test_a_long_turn_keeps_its_end_and_its_waterfall_on_the_screen():
     stages = {"transcribe": 100, "first_token": 200, "synthesis": 100}
     turn = TurnEnded("why " * 900, "word " * 5000 + "End.", 400, 200, stages)

@@ -10,7 +10,7 @@ from voiced import paths
 from voiced.config.sections.desktop import DesktopSettings
 from voiced.desktop import notifications
 from voiced.desktop.dbus import owner_of, session_bus
-from voiced.desktop.notifications import welcome
+from voiced.desktop.notifications import failures, welcome
 from voiced.desktop.notifications.notifier import Notifier
 from voiced.events import (
     ApprovalEnded,
@@ -31,6 +31,7 @@ def daemon():
 
 @pytest.fixture
 async def showing(daemon, background):
+    background(failures.show(daemon.bus, lambda: True))
     task = background(notifications.show(DesktopSettings(hotkey="none"), daemon, daemon.bus))
     await asyncio.sleep(0.01)
     return task

@@ -51,8 +51,12 @@ async def test_lock_keys_make_no_difference(display, hotkey, controls):
 async def test_a_taken_key_is_reported_and_grabbed_once_free(display, hotkey, controls):
     first = hotkey(hotkey="XF86AudioPlay")
     await first.says("X11 grab")
-    second = hotkey(hotkey="XF86AudioPlay")
-    await second.says("Another program has taken")
+    events = []
+    with controls.bus.subscribed(events.append):
+        second = hotkey(hotkey="XF86AudioPlay")
+        await second.says("Another program has taken")
+    (failure,) = events
+    assert "Another program has taken" in failure.message
     first.task.cancel()
     await second.says("X11 grab")
     await xdotool(display, "key", "XF86AudioPlay")

@@ -1,10 +1,10 @@
 """Asks on the controlling terminal whether a tool may run. Piped input can never say yes."""
 
 import asyncio
-import os
 import termios
 from io import FileIO
 
+from voiced.foreground import in_foreground
 from voiced.text import printable
 
 _TERMINAL = "/dev/tty"
@@ -13,7 +13,7 @@ _TERMINAL = "/dev/tty"
 def can_ask() -> bool:
     try:
         with FileIO(_TERMINAL, "r+") as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+            return in_foreground(terminal.fileno())
     except OSError:
         return False
 

@@ -47,7 +47,7 @@ class View:
                 self._reply = ""
                 self._failure = ""
                 self._turn = {}
-            case "Token":
+            case "Token" if not self._turn:  # after a turn, it is an announcement's
                 self._reply = (self._reply + event["text"])[-KEPT_CHARACTERS:]
             case "TurnEnded":
                 self._transcript = event["transcript"]

@@ -76,14 +76,14 @@ class Remote:
 
 async def owner_of(connection: MessageBus, service: str) -> str:
     """The unique name of the process that provides the service. This does not start it."""
-    (owner,) = await _bus_daemon(connection).call("GetNameOwner", "s", service)
+    (owner,) = await bus_daemon(connection).call("GetNameOwner", "s", service)
     return str(owner)
 
 
 async def add_match(connection: MessageBus, rule: str) -> None:
     """Subscribes to the signals that the rule describes."""
-    await _bus_daemon(connection).call("AddMatch", "s", f"type='signal',{rule}")
+    await bus_daemon(connection).call("AddMatch", "s", f"type='signal',{rule}")
 
 
-def _bus_daemon(connection: MessageBus) -> Remote:
+def bus_daemon(connection: MessageBus) -> Remote:
     return Remote(connection, "org.freedesktop.DBus", "/org/freedesktop/DBus")

@@ -10,6 +10,8 @@ def key_advice(hotkey: str) -> str:
     if hotkey in ("", NONE) or f"{NONE}: " in hotkey:
         return ""
     key = re.split(r", | \(", hotkey)[0]
+    if key == "as set in the desktop":
+        key = "your voiced shortcut"
     if "tap to start" in hotkey:  # the desktop's own shortcut reports no release
         return f"Tap {key} and talk."
     return f"Hold {key} and talk."

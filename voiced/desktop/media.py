@@ -12,7 +12,7 @@ from dbus_fast.aio import MessageBus
 from pydantic import BaseModel, FiniteFloat, TypeAdapter
 
 from voiced import paths
-from voiced.desktop.dbus import Remote, session_bus
+from voiced.desktop.dbus import Remote, bus_daemon, session_bus
 from voiced.events import AT_REST, Bus, Event, StateChanged
 from voiced.skills.desktop.interface import MediaKey, Track
 from voiced.statefile import StateFile
@@ -194,8 +194,7 @@ class _Volumes:
 
 
 async def _players(connection: MessageBus) -> list[Remote]:
-    daemon = Remote(connection, "org.freedesktop.DBus", "/org/freedesktop/DBus")
-    (names,) = await daemon.call("ListNames")
+    (names,) = await bus_daemon(connection).call("ListNames")
     return [
         Remote(connection, name, "/org/mpris/MediaPlayer2")
         for name in sorted(names)

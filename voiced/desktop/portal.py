@@ -9,7 +9,7 @@ from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 from voiced.desktop import entry
-from voiced.desktop.dbus import Remote, session_bus
+from voiced.desktop.dbus import Remote, add_match, bus_daemon, owner_of, session_bus
 from voiced.desktop.environment import APP_ID
 from voiced.errors import VoicedError
 
@@ -43,8 +43,7 @@ async def connected(name: str, *, anonymous: bool = False) -> AsyncIterator[Port
 
 async def is_running(connection: MessageBus) -> bool:
     """Unlike any call to the portal, this does not start it."""
-    bus = Remote(connection, _BUS, "/org/freedesktop/DBus")
-    (running,) = await bus.call("NameHasOwner", "s", _PORTAL)
+    (running,) = await bus_daemon(connection).call("NameHasOwner", "s", _PORTAL)
     return bool(running)
 
 
@@ -87,12 +86,11 @@ class Portal:
             await asyncio.sleep(REGISTER_INTERVAL)
 
     async def subscribe(self) -> None:
-        bus = Remote(self._connection, _BUS, "/org/freedesktop/DBus")
         self._connection.add_message_handler(self._collect)
         for rule in (f"sender='{_PORTAL}'", f"member='NameOwnerChanged',arg0='{_PORTAL}'"):
-            await bus.call("AddMatch", "s", f"type='signal',{rule}")
+            await add_match(self._connection, rule)
         await self._remote.call("Ping", interface=f"{_BUS}.Peer")  # starts the portal if need be
-        (self._owner,) = await bus.call("GetNameOwner", "s", _PORTAL)
+        self._owner = await owner_of(self._connection, _PORTAL)
 
     async def version(self) -> int:
         """Fails where the desktop does not implement this portal."""

@@ -15,6 +15,7 @@ from voiced.desktop import applications, hotkeys, media, notifications, tray
 from voiced.desktop.dictation import Dictation
 from voiced.desktop.host import HostDesktop
 from voiced.desktop.hotkeys import terminal
+from voiced.desktop.notifications import failures
 from voiced.engine import Engine
 from voiced.errors import VoicedError, explained
 from voiced.events import Bus, Event, Failure, State, StateChanged, TurnEnded
@@ -116,6 +117,7 @@ class Daemon(Controls):
                 async with self._dictation, ControlServer(self, bus):
                     await _together(
                         systemd.report(bus, lambda: self._card.alive),
+                        failures.show(bus, lambda: self.settings.desktop.notifications),
                         self._serve_for_ever(),
                         until=self._tty.wait_until_closed(),
                     )

@@ -19,6 +19,7 @@ from voiced.cli.output import add_json_option, emit
 from voiced.cli.watch_view import View
 from voiced.control import client
 from voiced.errors import UsageError
+from voiced.foreground import in_foreground
 
 _STDIN = 0
 _POLL_S = 0.2
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("The live view needs a terminal; use `voiced watch --json`.")
     view = View()
     with Live(view, screen=True, refresh_per_second=10):
-        if not _has_keyboard():
+        if not in_foreground(_STDIN):
             _follow(view)
         failure = _follow_in_background(view)
         with _single_keys():
@@ -65,14 +66,6 @@ def _follow_in_background(view: View) -> Future[None]:
 
     threading.Thread(target=follow, daemon=True).start()
     return failure
-
-
-def _has_keyboard() -> bool:
-    """A background process that touches its terminal is stopped by the kernel."""
-    try:
-        return os.tcgetpgrp(_STDIN) == os.getpgrp()
-    except OSError:
-        return False
 
 
 @contextmanager

@@ -11,7 +11,9 @@ MODIFIERS_TIMEOUT = 3.0
 KEYS_UP_TIMEOUT = 120.0  # the key may be held for the whole of the next dictation
 
 _POLL_INTERVAL = 0.02
-_TERMINALS = re.compile("term|tty|konsole|rxvt|tilix|kgx|console|ptyxis|guake|yakuake|^st-", re.I)
+_TERMINALS = re.compile(  # but not Mattermost
+    "term(?!ost)|tty|konsole|rxvt|tilix|kgx|console|ptyxis|guake|yakuake|^st-", re.I
+)
 _REMEDY = "check DISPLAY."
 
 

@@ -16,7 +16,7 @@ from voiced.config.sections.desktop import DesktopSettings
 from voiced.control.controls import Controls
 from voiced.desktop import environment
 from voiced.desktop.hotkeys import devices, portal, x11
-from voiced.desktop.hotkeys.chord import NONE, Chord, Chords, KeyListener
+from voiced.desktop.hotkeys.chord import NONE, Chord, Chords, KeyListener, KeyTakenError
 from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
 from voiced.request import DEFAULT_OPTIONS, TurnOptions
@@ -58,7 +58,8 @@ async def listen(
             bus.publish(Failure(str(error)))
             return
         except VoicedError as error:
-            relay.lost(str(error))
+            if relay.lost(str(error)) and isinstance(error, KeyTakenError):
+                bus.publish(Failure(str(error)))
         except Exception as error:  # desktops vary, and the daemon is of use without its key
             log.debug("The hotkey failed", exc_info=True)
             relay.lost(f"It failed with {error!r}.")
@@ -160,10 +161,13 @@ class _Relay:
             with _logging_refusals():
                 self._controls.release_unsure(at)
 
-    def lost(self, reason: str) -> None:
+    def lost(self, reason: str) -> bool:
+        """Whether the reason is news."""
         if self._down:
             self.moved(self._down, down=False)
+        before = self._description
         self._announce(f"{NONE}: {reason}")
+        return self._description != before
 
     def next_retry(self) -> float:
         """Seconds to wait, which double until a try succeeds."""

@@ -6,7 +6,7 @@ from typing import Protocol, Self
 
 from Xlib import XK
 
-from voiced.errors import UsageError
+from voiced.errors import UsageError, VoicedError
 from voiced.request import TurnOptions
 
 NONE = "none"  # as a setting, no key; in a description, "none: why" is a key that does not work
@@ -65,3 +65,7 @@ Chords = Mapping[Chord, TurnOptions]
 
 def listed(chords: Chords) -> str:
     return ", ".join(map(str, chords))
+
+
+class KeyTakenError(VoicedError):
+    """Another program has the chord, and may yet let go of it."""

@@ -9,6 +9,7 @@ import termios
 import tty
 from contextlib import suppress
 
+from voiced.foreground import in_foreground
 from voiced.session.session import Session
 
 log = logging.getLogger(__name__)
@@ -63,27 +64,27 @@ class SpaceBar:
 
 async def space_bar(session: Session) -> None:
     """Runs until cancelled; returns at once unless standard input is a foreground terminal."""
-    if not _in_foreground():
+    if not in_foreground(STDIN):
         return
     loop = asyncio.get_running_loop()
     bar = SpaceBar(session)
     original = termios.tcgetattr(STDIN)
 
     def read() -> None:
-        typed = os.read(STDIN, 1024) if _in_foreground() else b""
+        typed = os.read(STDIN, 1024) if in_foreground(STDIN) else b""
         if not typed:
             loop.remove_reader(STDIN)
         elif b" " in typed:
             bar.typed()
 
     def take() -> None:
-        if _in_foreground():
+        if in_foreground(STDIN):
             tty.setcbreak(STDIN, termios.TCSANOW)
             loop.add_reader(STDIN, read)
 
     def give_back() -> None:
         loop.remove_reader(STDIN)
-        if _in_foreground():
+        if in_foreground(STDIN):
             with suppress(termios.error):
                 termios.tcsetattr(STDIN, termios.TCSANOW, original)
 
@@ -101,11 +102,3 @@ async def space_bar(session: Session) -> None:
         loop.remove_signal_handler(signal.SIGTSTP)
         loop.remove_signal_handler(signal.SIGCONT)
         give_back()
-
-
-def _in_foreground() -> bool:
-    """A background process that touches its terminal is stopped by the kernel."""
-    try:
-        return os.tcgetpgrp(STDIN) == os.getpgrp()
-    except OSError:
-        return False

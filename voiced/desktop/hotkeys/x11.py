@@ -12,7 +12,7 @@ from Xlib import X, error
 from Xlib.display import Display
 
 from voiced.desktop import x11
-from voiced.desktop.hotkeys.chord import Chord, Chords, KeyListener, listed
+from voiced.desktop.hotkeys.chord import Chord, Chords, KeyListener, KeyTakenError, listed
 from voiced.errors import UsageError, VoicedError
 
 _MASKS = {"ctrl": X.ControlMask, "alt": X.Mod1Mask, "shift": X.ShiftMask, "super": X.Mod4Mask}
@@ -80,7 +80,9 @@ class _Grab:
                 root.grab_key(keycode, mask, False, X.GrabModeAsync, X.GrabModeAsync, taken)
             self._display.sync()
             if taken.get_error():
-                raise VoicedError(f"Another program has taken {chord}; free it or choose another.")
+                raise KeyTakenError(
+                    f"Another program has taken {chord}; free it or choose another."
+                )
 
     def _events(self) -> Iterator[Any]:
         """Events less autorepeat, which is a release and a press with the same time stamp."""

@@ -1,6 +1,8 @@
 """A notification for each failure."""
 
 import asyncio
+from collections.abc import Callable
+from contextlib import aclosing
 from typing import NoReturn
 
 from voiced.desktop.notifications.notifier import Notification, NotificationId, Notifier
@@ -10,18 +12,19 @@ MAX_CHARACTERS = 1000
 REMEMBERED = 16
 
 
-async def show(notifier: Notifier, bus: Bus) -> NoReturn:
-    """A failure that repeats replaces its earlier notification."""
+async def show(bus: Bus, is_wanted: Callable[[], bool]) -> NoReturn:
+    """Runs between sessions too, where a reload fails. A repeat replaces its notification."""
     waiting: asyncio.Queue[str] = asyncio.Queue(REMEMBERED)
     shown: dict[str, NotificationId | None] = {}
 
     def collect(event: Event) -> None:
-        if isinstance(event, Failure) and not waiting.full():
+        if isinstance(event, Failure) and is_wanted() and not waiting.full():
             waiting.put_nowait(event.message[:MAX_CHARACTERS])
 
-    with bus.subscribed(collect):
-        while True:
-            message = await waiting.get()
-            earlier = shown.pop(message, None)
-            shown[message] = await notifier.show(Notification("voiced", message), earlier)
-            shown = dict(list(shown.items())[-REMEMBERED:])
+    async with aclosing(Notifier()) as notifier:
+        with bus.subscribed(collect):
+            while True:
+                message = await waiting.get()
+                earlier = shown.pop(message, None)
+                shown[message] = await notifier.show(Notification("voiced", message), earlier)
+                shown = dict(list(shown.items())[-REMEMBERED:])
