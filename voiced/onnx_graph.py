@@ -52,6 +52,15 @@ class GraphBuilder:
         return self.ops(1, kind, *inputs, **attributes)[0]
 
 
+def small_model_options() -> onnxruntime.SessionOptions:
+    """For a published 8-bit model that runs while Whisper or the LLM is at work."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    # Without VNNI, its sums would overflow.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return options
+
+
 def session_for(
     model: onnx.ModelProto, options: onnxruntime.SessionOptions
 ) -> onnxruntime.InferenceSession:

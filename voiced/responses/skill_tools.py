@@ -6,6 +6,7 @@ from functools import partial
 
 from voiced.config import Settings
 from voiced.errors import VoicedError
+from voiced.llm.context.prompt import SKILL_TOOLS
 from voiced.llm.providers.http import is_private
 from voiced.skills.base import Skill
 from voiced.skills.sentence import MAX_CHARACTERS, Sentence
@@ -32,7 +33,12 @@ def skill_tools(skills: Iterable[Skill], settings: Settings) -> list[Tool]:
         offer = bool(settings.llm.url and is_private(settings.llm.url))
     return [
         Tool(
-            SKILLS, f"voiced_{each.name}", each.description, _PARAMETERS, True, partial(_bind, each)
+            SKILLS,
+            f"{SKILL_TOOLS}{each.name}",
+            each.description,
+            _PARAMETERS,
+            True,
+            partial(_bind, each),
         )
         for each in skills
         if offer and each.description and each.abilities("en")

@@ -9,6 +9,7 @@ import onnxruntime
 from faster_whisper.feature_extractor import FeatureExtractor
 
 from voiced.errors import VoicedError
+from voiced.onnx_graph import small_model_options
 from voiced.pcm import RATE, Samples
 
 _WINDOW_S = 8
@@ -18,10 +19,7 @@ class SmartTurn:
     """Runs on a thread of its own, and stops at once when cancelled."""
 
     def __init__(self, file: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the LLM is usually at work by now
-        # Without VNNI, its 8-bit sums would overflow, and turn a sure end into a sure pause.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        options = small_model_options()
         self._mel = FeatureExtractor(chunk_length=_WINDOW_S)
         try:
             self._session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])

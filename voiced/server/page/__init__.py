@@ -28,7 +28,6 @@ _HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
     "Permissions-Policy": "microphone=(self), camera=()",
     "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
     # An upgrade must not leave a browser with modules of two versions.
     "Cache-Control": "no-cache",
 }

@@ -13,10 +13,11 @@ from voiced.skills.classifier.heads import (
     softmax,
 )
 from voiced.skills.classifier.ngrams import ngram_hashes
-from voiced.skills.classifier.normalise import Language, language_of, normalise
+from voiced.skills.classifier.normalise import language_of, normalise
 from voiced.skills.context import asks_about_present
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import Topic
+from voiced.skills.wording import Language
 
 if TYPE_CHECKING:
     from voiced.skills.classifier.encoder import Encoder
@@ -54,7 +55,7 @@ class RequestClassifier:
 
     def topic(self, text: str, follows: Topic | None = None) -> Topic | None:
         words = _words(text)
-        if len(words) >= 2 * _OPENING_WORDS:
+        if len(words) >= 2 * _OPENING_WORDS and self._may_be_dictated(words[:_OPENING_WORDS]):
             topic = self._choose(words[:_OPENING_WORDS], _PART_THRESHOLD)
             if topic in _DICTATED:
                 return topic
@@ -66,6 +67,13 @@ class RequestClassifier:
     def may_be_request(self, text: str, *, follows_chat: bool = False) -> bool:
         follows = None if follows_chat else TOPICS[0]  # any topic makes a follow-up count
         return bool(self._choose(_words(text)[:_MAX_WORDS], _DOUBT_THRESHOLD, follows))
+
+    def _may_be_dictated(self, opening: list[str]) -> bool:
+        """By n-grams alone, which spares most long sentences a second run of the encoder."""
+        text = " ".join(opening)
+        if not (language := language_of(text)):
+            return False
+        return likeliest(self._ngrams[language].logits(ngram_hashes(text)))[0] in _DICTATED
 
     def _choose(
         self, words: list[str], threshold: float | None, follows: Topic | None = None

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from tokenizers import Tokenizer
 
 from voiced.errors import VoicedError
-from voiced.onnx_graph import session_for
+from voiced.onnx_graph import session_for, small_model_options
 from voiced.skills.classifier.heads import Floats, read_weights
 
 _MAX_TOKENS = 48  # bounds the time that a sentence takes
@@ -25,19 +24,16 @@ class Encoder:
         weights = weights or read_weights("encoder")
         weights = {name: each.astype(np.float32) for name, each in weights.items()}
         self._output, self._bias = weights["output"], weights["bias"]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Whisper or the LLM is usually at work
-        # Without VNNI, its 8-bit sums would overflow.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         try:
             self._tokenizer = Tokenizer.from_file(str(file.with_name("tokenizer.json")))
             self._tokenizer.no_padding()
             self._tokenizer.enable_truncation(_MAX_TOKENS)
             model = onnx.load(file)
+            makers = {output: node for node in model.graph.node for output in node.output}
             for name in weights:
                 if (layer := name.removesuffix(".down")) != name:
-                    _adapt(model.graph, layer, weights[name], weights[f"{layer}.up"])
-            self._session = session_for(model, options)
+                    _adapt(model.graph, makers, layer, weights[name], weights[f"{layer}.up"])
+            self._session = session_for(model, small_model_options())
             self.logits("warm up")
         except Exception as error:  # no library here raises anything narrower
             raise VoicedError(
@@ -56,10 +52,18 @@ class Encoder:
         return logits
 
 
-def _adapt(graph: onnx.GraphProto, layer: str, down: Floats, up: Floats) -> None:
-    """Add `x @ down @ up` to the result of a quantised linear layer, named as in PyTorch."""
+def _adapt(
+    graph: onnx.GraphProto,
+    makers: Mapping[str, onnx.NodeProto],
+    layer: str,
+    down: Floats,
+    up: Floats,
+) -> None:
+    """Add `x @ down @ up` to the result of a quantised linear layer, named as in PyTorch.
+
+    `makers` gives the node that makes each value.
+    """
     path = "/" + layer.replace(".", "/").replace("layer/", "layer.")
-    makers = {output: node for node in graph.node for output in node.output}
     x = makers[f"{path}/MatMul_output_0_output_quantized"].input[0].removesuffix("_quantized")
     last = makers[result := f"{path}/Add_output_0"]
     last.output[0] = f"{path}/plain"

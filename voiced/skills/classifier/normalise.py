@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from typing import Literal
 
+from voiced.skills.wording import Language
 from voiced.text import encodable
-
-Language = Literal["en", "zh"]
 
 _HAN = r"\u3400-\u9fff"
 _SIGNS = {

@@ -66,7 +66,7 @@ class WhisperSTT(STT):
         hint = "".join(f" {word}." for word in commands.vocabulary) if commands else ""
         self._command_prompt: list[int] = self._tokenizer.encode(hint)
         self._examples: list[int] = []
-        # Fine-tuning can cost a model its ear for languages.
+        # Fine-tuning can make a model's language detection unreliable.
         self._tells_foreign = self.choice.name in catalogue.entries("whisper")
         if "zh" in self._tokenizers:
             _simplifier()  # now, not in the first turn

@@ -10,7 +10,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from voiced.skills.classifier.normalise import Language
+from voiced.skills.wording import Language
 
 _POLITE = (
     r"((hey|ok|okay|please|now|and|just|also|(can|could|would|will) you"
