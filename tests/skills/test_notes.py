@@ -203,3 +203,12 @@ async def test_a_question_about_the_lists_clears_no_notes(assistant):
     await assistant.hears("Take a note: ring the vet.")
     await assistant.hears("What notes list do I have?", "note")
     assert stored("notes") == ["ring the vet"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "items"), [("Milk?", ["milk"]), ("But was it that rope Frankenstein?", [])]
+)
+async def test_a_new_question_is_not_the_item_that_was_asked_for(assistant, answer, items):
+    assert "What should I add" in await assistant.hears("Add something to my shopping list.")
+    await assistant.hears(answer)
+    assert [item.lower() for item in stored("shopping")] == items

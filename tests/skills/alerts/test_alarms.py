@@ -276,3 +276,9 @@ SENTENCES = st.lists(st.sampled_from(WORDS.split("|")), min_size=1, max_size=8).
 async def test_any_words_get_a_reply_and_nothing_is_set_in_the_past(assistant, last_reply, texts):
     assert await last_reply("|".join([WEEKDAYS, *texts]), "alarm")
     assert not assistant.alerts.due
+
+
+async def test_a_lead_in_is_not_the_name_of_the_alarm_to_move(assistant):
+    await assistant.hears(WEEKDAYS)
+    reply = await assistant.hears("On second thoughts, push that alarm back 15 minutes.", "alarm")
+    assert reply == "Alarm moved to 7:15 AM on weekdays."

@@ -32,6 +32,9 @@ class Context:
     waiting: tuple[Command, Literal["name", "text"]] | None = None  # and what it lacks
 
 
+_LONGEST_ASKED_ITEM = 3  # words
+
+
 class Reader:
     def __init__(self, sentence: Sentence) -> None:
         self._patterns = patterns(sentence.language, "lists")
@@ -90,7 +93,9 @@ class Reader:
             is_answer = not self._patterns["not_note"].search(self.text)
         else:
             text = self._patterns["before_item"].sub("", self._trimmed(self.text))
-            is_answer = self._can_be_item(text)
+            # Whisper gives a rising "Milk?" the mark too, but a long one is a new question.
+            is_question = self._said.endswith("?") and len(text.split()) > _LONGEST_ASKED_ITEM
+            is_answer = self._can_be_item(text) and not is_question
         return [replace(command, text=text)] if is_answer and re.search(r"\w", text) else []
 
     def _is_reminiscence(self) -> bool:

@@ -145,13 +145,19 @@ def _request(verb: str, sentence: Sentence, kind: Kind) -> AlarmRequest | None:
         return AlarmRequest(verb, language, kind, times, name, wakes)
     if found["exception"].search(sentence.plain):
         return None
-    if verb == "change":
-        return _change(sentence, kind)
-    target = _target(sentence.plain, language)
+    request = _about_existing(verb, sentence, kind)
     if kind == "alarm" and (clauses := clause_wordings(sentence)):
         # A lead-in may give the day, but seldom an alarm's name: "I'm off tomorrow, so cancel…"
-        target = replace(target, keywords=_target(clauses[-1].plain, language).keywords)
-    return AlarmRequest(verb, language, kind, target=target)
+        names = _about_existing(verb, clauses[-1], kind).target.keywords
+        return replace(request, target=replace(request.target, keywords=names))
+    return request
+
+
+def _about_existing(verb: str, sentence: Sentence, kind: Kind) -> AlarmRequest:
+    if verb == "change":
+        return _change(sentence, kind)
+    language = sentence.language
+    return AlarmRequest(verb, language, kind, target=_target(sentence.plain, language))
 
 
 def _change(sentence: Sentence, kind: Kind) -> AlarmRequest:
