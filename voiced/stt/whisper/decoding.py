@@ -38,9 +38,17 @@ class GreedyDecoder:
         self._punctuation = {*self._full_stops, *_single_tokens(tokenizer, _TRAILING_OFF)}
 
     def decode(
-        self, state: DecoderState, prompt: list[int], draft: Sequence[int], limit: int
+        self,
+        state: DecoderState,
+        prompt: list[int],
+        draft: Sequence[int],
+        limit: int,
+        progress: list[int] | None = None,
     ) -> Decoded:
-        """Decode up to `limit` tokens. The draft fills the cache, so it changes only the speed."""
+        """Decode up to `limit` tokens. The draft fills the cache, so it changes only the speed.
+
+        `progress` gets each token as it is chosen, for a caller that may stop the pass.
+        """
         drafted = state.logits([*prompt, *draft[:limit]])
         at_start = probabilities(drafted[prompt.index(self._tokenizer.sot)])
         tokens: list[int] = []
@@ -55,6 +63,8 @@ class GreedyDecoder:
             if (token := int(steps[-1].argmax())) == self._end:
                 break
             tokens.append(token)
+            if progress is not None:
+                progress.append(token)
         decoded = Decoded(
             tokens,
             ended=len(tokens) < limit,

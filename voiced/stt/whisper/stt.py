@@ -23,7 +23,7 @@ from voiced.stt.whisper.decoding import Decoded, GreedyDecoder, probabilities
 from voiced.stt.whisper.languages import LanguageGuess
 from voiced.stt.whisper.loading import THREADS, check_language, load_chosen, vocabulary_tokens
 from voiced.stt.whisper.onnx_model import DecoderState, ShortWindowModel
-from voiced.stt.whisper.stream import WhisperStream, WhisperTranscription, tokens_of
+from voiced.stt.whisper.stream import WhisperHints, WhisperStream, WhisperTranscription, tokens_of
 
 log = logging.getLogger(__name__)
 
@@ -161,7 +161,9 @@ class WhisperSTT(STT):
 
         guess = self._guess_language(hints, seconds, chances)
         language = guess.language
-        decoded = self._greedy.decode(state, self._prompt(language, preceding), draft, limit)
+        prompt = self._prompt(language, preceding)
+        progress = hints.progress if isinstance(hints, WhisperHints) else None
+        decoded = self._greedy.decode(state, prompt, draft, limit, progress)
         if guess.is_foreign(decoded) or preceding:  # the end of a long utterance is no command
             return guess, decoded
         if language == "en":
