@@ -132,6 +132,9 @@ async def test_one_day_of_a_series_leaves_the_rest(last_reply):
         "cancel my alarm on Fridays": (
             "Alarm moved to 7 AM every Monday, Tuesday, Wednesday and Thursday."
         ),
+        "set an alarm for 9 am on Fridays|cancel all alarms on Fridays|list my alarms": (
+            "You have 1 alarm, for 7 AM every Monday, Tuesday, Wednesday and Thursday."
+        ),
         "cancel my weekday alarm": "Cancelled the alarm for 7 AM on weekdays.",
         "change my alarm to 8 am tomorrow": moved,
         "move tomorrow's alarm to 8 am": moved,

@@ -93,23 +93,25 @@ class AlarmCommands:
     async def _cancel(self, request: AlarmRequest, meant: Sequence[Alarm], edit: Edit) -> Outcome:
         """To cancel one day's is only to skip those that repeat."""
         when = request.target.when
-        if len(meant) == 1 and (rest := _on_other_days(meant[0], when, edit)):
-            return await edit.change(meant, rest, _confirmation("moved", rest, When(), edit))
-        repeating = []
+        skipped, narrowed, gone = [], [], []
         for alarm in meant:
             day = one_day(alarm, when, edit.now)
             if day and (refusal := _refusal_unless_next(alarm, day, edit)):
                 return refusal
             if day or (alarm.repeat and request.target.is_once):
-                repeating.append(alarm)
-        if not repeating:
+                skipped.append(alarm)
+            elif rest := _on_other_days(alarm, when, edit):
+                narrowed += rest
+            else:
+                gone.append(alarm)
+        if not (skipped or narrowed):
             return await edit.cancel(meant)
         words = edit.words
-        kept = _after_next(repeating, edit)
+        kept = _after_next(skipped, edit)
         replies = _skips(kept, edit)
-        gone = [alarm for alarm in meant if alarm not in repeating]
+        replies += [_confirmation("moved", [alarm], When(), edit) for alarm in narrowed]
         replies += [words.say("alarm_cancelled", label=words.label(alarm)) for alarm in gone]
-        return await edit.change(meant, kept, words.together(*replies))
+        return await edit.change(meant, [*kept, *narrowed], words.together(*replies))
 
     def _list(
         self, request: AlarmRequest, meant: Sequence[Alarm], of_kind: Sequence[Alarm], edit: Edit
