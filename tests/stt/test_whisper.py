@@ -217,7 +217,7 @@ async def test_the_draft_keeps_whispers_own_tokens_when_the_text_is_simplified(m
     whisper = WhisperSTT(ListenSettings(model="tiny", language="zh"))
     traditional, drafts = whisper._tokenizer.encode("今天天氣怎麼樣"), []
 
-    def decode(state, prompt, draft, limit):
+    def decode(state, prompt, draft, limit, progress):
         drafts.append(list(draft))
         return Decoded(traditional, True, -0.1, 0.0)
 
