@@ -97,10 +97,11 @@ async def test_a_server_that_prefills_by_word_gets_each_transcription_once():
     assert len(set(prefilled[True])) == len(prefilled[True])
 
 
-async def test_no_prefill_gets_ahead_of_the_answer_to_the_same_words():
+@pytest.mark.parametrize("ending", ["", "<consonant>"])  # which takes one more STT pass
+async def test_no_prefill_gets_ahead_of_the_answer_to_the_same_words(ending):
     async with scene() as s:
         s.chat.by_word = True
-        await s.hold_and_say("what time?", then=4)
+        await s.hold_and_say(f"what time? {ending}", then=4)
     assert (s.chat.asked, s.chat.prefilled) == (["what time?"], [])
 
 

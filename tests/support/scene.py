@@ -27,7 +27,7 @@ from voiced.vad.base import SILENCE, VAD, VADResult
 WORD_S = 0.3
 REPLY = "One two three four five six seven eight nine ten."
 # With how much the detector takes them for speech.
-NOISES = {"<cough>": 0.9, "<tick>": 0.7, "<rustle>": 0.2}
+NOISES = {"<cough>": 0.9, "<tick>": 0.7, "<rustle>": 0.2, "<consonant>": 0.99}
 DISTANT = {"far": 0.7, "away.": 0.7}
 _LEXICON = []
 
@@ -48,7 +48,8 @@ def _word(value):
 class Detector(VAD):
     def process(self, frame):
         word = _word(frame.samples[0])
-        return VADResult((NOISES | DISTANT).get(word, 0.99), True, True, True) if word else SILENCE
+        probability = (NOISES | DISTANT).get(word, 0.99)
+        return VADResult(probability, True, True, word != "<consonant>") if word else SILENCE
 
 
 class WakeWord:

@@ -152,14 +152,14 @@ class UserTurn:
     def text_to_prefill(self, request: Request, *, by_word: bool) -> str:
         """Empty unless a prefill is worthwhile now. `by_word` says that it is cheap.
 
-        A prefill during the last word delays the answer, so a costly one is left to mid-phrase.
+        A prefill beside the last STT pass delays the answer, so a costly one is left to mid-phrase.
         """
         recogniser = self._recogniser
         transcription = recogniser.transcription
         if request.is_foreign or not self._judge.is_current:  # a verdict may start the turn
             return ""
         if by_word:
-            is_due = transcription.text != self._text_prefilled
+            is_due = transcription.text != self._text_prefilled and not self._is_last_pass_next
         else:
             is_mid_phrase = self._judge.end_probability < MID_PHRASE
             enough = _PREFILL_WORDS if is_mid_phrase else 3 * _PREFILL_WORDS
@@ -173,6 +173,13 @@ class UserTurn:
 
     def note_prefilled(self) -> None:
         self._text_prefilled = self._recogniser.transcription.text
+
+    @property
+    def _is_last_pass_next(self) -> bool:
+        endpointer = self.endpointer
+        sounds_finished = self._judge.sounds_finished(keyed=endpointer.is_keyed)
+        is_released = endpointer.key is KeyState.RELEASED
+        return is_released or (sounds_finished and not self._recogniser.is_behind)
 
     def _words_to_judge(self, over_reply: bool) -> Transcription:
         """All parts, less the wake word. No paused reply should wait for more of an "mm-hm"."""
