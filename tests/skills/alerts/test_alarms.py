@@ -265,6 +265,13 @@ async def test_times_follow_the_locale(last_reply, monkeypatch):
     assert await last_reply(WEEKDAYS) == "Alarm set for 07:00 on weekdays. That is in the morning."
 
 
+@pytest.mark.parametrize(("locale", "day"), [("en_GB", "14 May"), ("en_US", "May 14")])
+async def test_dates_follow_the_locale(last_reply, monkeypatch, locale, day):
+    monkeypatch.setenv("LC_ALL", f"{locale}.UTF-8")
+    assert f"day, {day}" in await last_reply("remind me on May 14th at 3 pm to call Sam")
+    assert f"every {day}" in await last_reply("remind me every year on May 14th at 4 pm to pay")
+
+
 WORDS = (
     "remind me|set an alarm|cancel|change|alarm|timer|to|at|for|in|every|on the|and|make it|undo"
     "|0|7|12|24|31st|99|9999|7:30|pm|half past|quarter to|midnight|tonight|tomorrow|Monday|weekends"

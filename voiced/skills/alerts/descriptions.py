@@ -1,15 +1,17 @@
 """Alerts in words: in replies, as they ring, and in `status`."""
 
+from calendar import monthrange
 from collections.abc import Iterable
 from datetime import date, datetime
 
 from voiced.skills.alerts.model import DAY, Alarm, Alert, Days, Now, Timer
 from voiced.skills.alerts.store import Alerts
-from voiced.skills.local_time import spoken_time
-from voiced.skills.wording import Language, Wording, language_file
+from voiced.skills.local_time import spoken_date, spoken_time
+from voiced.skills.wording import Language, Wording
 
 MAX_LISTED = 10
 _LATE_S = {"timer": 5, "alarm": 600, "reminder": 600}  # from then on, a ring says how late it is
+_LEAP_YEAR = 2000  # in which every day exists
 _NAMED_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 _NAMED_REPEATS = {(): "daily", (0, 1, 2, 3, 4): "on_weekdays", (5, 6): "at_weekends"}
 
@@ -48,13 +50,8 @@ class Descriptions(Wording):
         today = self._now.local.date()
         if name := _NAMED_DAYS.get((day - today).days):
             return self.say(name)
-        return self.say(
-            "on_date" if abs(day - today) < 300 * DAY else "on_date_in_year",
-            weekday=self._names("weekdays")[day.weekday()],
-            month=self._names("months")[day.month - 1],
-            day=day.day,
-            year=day.year,
-        )
+        spoken = spoken_date(day, self._language, weekday=False, year=abs(day - today) >= 300 * DAY)
+        return self.say("on_date", date=spoken, weekday=self._weekday(day.weekday()))
 
     def rough_length(self, seconds: float) -> str:
         return self.length(seconds if seconds < 60 else round(seconds / 60) * 60)
@@ -96,16 +93,19 @@ class Descriptions(Wording):
 
     def _repeat(self, days: Days) -> str:
         if days.day and days.month:
-            return self.say("yearly", day=days.day, month=self._names("months")[days.month - 1])
+            _, last = monthrange(_LEAP_YEAR, days.month)
+            day = date(_LEAP_YEAR, days.month, min(days.day, last))
+            spoken = spoken_date(day, self._language, weekday=False, year=False)
+            return self.say("yearly", date=spoken)
         if days.day:
             return self.say("monthly", day=days.day)
         if name := _NAMED_REPEATS.get(days.weekdays):
             return self.say(name)
-        names = [self._names("weekdays")[day] for day in days.weekdays]
+        names = [self._weekday(day) for day in days.weekdays]
         return self.say("weekly", weekdays=self.series(names))
 
-    def _names(self, of: str) -> list[str]:
-        return list(language_file(self._language, "common")["words"][of])
+    def _weekday(self, number: int) -> str:
+        return self._words["weekdays"][number]
 
 
 def status_of(alerts: Alerts) -> dict[str, list[dict[str, object]]]:
