@@ -23,7 +23,7 @@ class NoteEditor(Editor):
         document = self._folder.read(name)
         if not (items := document.items):
             return Result(self._say(f"{name}_empty"), Context(name))
-        if command.verb in ("read", "more"):
+        if command.verb not in ("clear", "delete"):
             return self._read(command, items)
         document.remove(items)
         self._changes.append(self._folder.write(name, document))
@@ -44,7 +44,7 @@ class NoteEditor(Editor):
         page, read = self._page(command, items[::-1], PAGE)
         reply = f"{command.name}_{'several' if len(items) > 1 else 'found'}"
         said = self._quoted(page)
-        if command.verb == "read":
+        if command.verb != "more":
             said = self._say(reply, text=said, count=len(items))
         more = self._say("more", count=len(items) - read) if read else ""
         context = Context(command.name, tuple(page) if len(items) == 1 else (), read=read)
