@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from voiced.skills.classifier.heads import LABELS, NgramHead, softmax
+from voiced.skills.classifier.heads import LABELS, NgramHead
 from voiced.skills.classifier.ngrams import ngram_hashes
+from voiced.softmax import softmax
 
 BATCH = 64
 

@@ -10,7 +10,6 @@ from voiced.skills.classifier.heads import (
     WEIGHTS_FOLDER,
     Floats,
     NgramHead,
-    softmax,
 )
 from voiced.skills.classifier.ngrams import ngram_hashes
 from voiced.skills.classifier.normalise import language_of, normalise
@@ -18,6 +17,7 @@ from voiced.skills.context import asks_about_present
 from voiced.skills.sentence import Sentence
 from voiced.skills.topics import Topic
 from voiced.skills.wording import Language
+from voiced.softmax import softmax
 
 if TYPE_CHECKING:
     from voiced.skills.classifier.encoder import Encoder

@@ -39,12 +39,6 @@ class NgramHead:
         return logits
 
 
-def softmax(logits: Floats) -> Floats:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    shares: Floats = powers / powers.sum(axis=-1, keepdims=True)
-    return shares
-
-
 def read_weights(name: str) -> dict[str, NDArray[Any]]:
     with np.load(WEIGHTS_FOLDER / f"{name}.npz") as stored:
         return dict(stored)

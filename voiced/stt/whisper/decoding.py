@@ -7,6 +7,7 @@ import numpy as np
 from faster_whisper.tokenizer import Tokenizer
 
 from voiced.pcm import Samples
+from voiced.softmax import softmax
 from voiced.stt.whisper.onnx_model import DecoderState
 
 _FULL_STOPS = (".", "?", "!", "。", "%.", "%?", '."', '?"', ").", "।", "؟")
@@ -50,7 +51,7 @@ class GreedyDecoder:
         `progress` gets each token as it is chosen, for a caller that may stop the pass.
         """
         drafted = state.logits([*prompt, *draft[:limit]])
-        at_start = probabilities(drafted[prompt.index(self._tokenizer.sot)])
+        at_start = softmax(drafted[prompt.index(self._tokenizer.sot)])
         tokens: list[int] = []
         steps: list[Samples] = []
         while len(tokens) < limit:
@@ -59,7 +60,7 @@ class GreedyDecoder:
                 state.logits([*so_far, *self._likely_next(tokens, draft)])
             logits = state.logits(so_far)[-1]
             suppress = self._suppress if tokens else self._suppress_first
-            steps.append(probabilities(logits[: self._end + 1] + suppress))
+            steps.append(softmax(logits[: self._end + 1] + suppress))
             if (token := int(steps[-1].argmax())) == self._end:
                 break
             tokens.append(token)
@@ -98,9 +99,3 @@ class GreedyDecoder:
 def _single_tokens(tokenizer: Tokenizer, texts: Sequence[str]) -> list[int]:
     """The token of each text that is one token long."""
     return [tokens[0] for tokens in map(tokenizer.encode, texts) if len(tokens) == 1]
-
-
-def probabilities(logits: Samples) -> Samples:
-    weights: Samples = np.exp(logits - logits.max())
-    weights /= weights.sum()
-    return weights

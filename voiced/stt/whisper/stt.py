@@ -18,8 +18,9 @@ from voiced import models
 from voiced.config.sections.listen import ListenSettings
 from voiced.models import catalogue
 from voiced.pcm import RATE, Samples, normalised
+from voiced.softmax import softmax
 from voiced.stt.base import EMPTY, STT, Commands, STTHints, STTStream, Transcription
-from voiced.stt.whisper.decoding import Decoded, GreedyDecoder, probabilities
+from voiced.stt.whisper.decoding import Decoded, GreedyDecoder
 from voiced.stt.whisper.languages import LanguageGuess
 from voiced.stt.whisper.loading import THREADS, check_language, load_chosen, vocabulary_tokens
 from voiced.stt.whisper.onnx_model import DecoderState, ShortWindowModel
@@ -156,7 +157,7 @@ class WhisperSTT(STT):
             if tokens[0] != start and len(self._tokenizers) > 1:
                 tokens = [start]
             logits = state.logits(tokens)[tokens.index(start)]
-            among_all = probabilities(logits[list(self._language_tokens.values())])
+            among_all = softmax(logits[list(self._language_tokens.values())])
             return dict(zip(self._language_tokens, among_all.tolist(), strict=True))
 
         guess = self._guess_language(hints, seconds, chances)
