@@ -12,7 +12,15 @@ from voiced.control.address import LostDaemonError, NoDaemonError, connect
 from voiced.errors import NotReadyError, OtherSettingsError, UsageError, VoicedError
 from voiced.request import TurnOptions
 
-__all__ = ["NoDaemonError", "decode", "follow", "option_fields", "request", "send"]
+__all__ = [
+    "NoDaemonError",
+    "decode",
+    "follow",
+    "option_fields",
+    "request",
+    "send",
+    "status_if_running",
+]
 
 JsonLine = dict[str, Any]
 RECONNECT_INTERVAL = 0.5
@@ -23,6 +31,13 @@ REFUSAL_KINDS = {"not_ready": NotReadyError, "other_settings": OtherSettingsErro
 def request(command: str, **arguments: object) -> JsonLine:
     with closing(_exchange({"command": command, **arguments})) as answers:
         return next(answers)
+
+
+def status_if_running() -> JsonLine:
+    """Empty if no daemon answers."""
+    with suppress(VoicedError):
+        return request("status")
+    return {}
 
 
 def option_fields(options: TurnOptions) -> JsonLine:

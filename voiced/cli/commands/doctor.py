@@ -7,7 +7,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import AsyncIterator
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 
@@ -46,7 +46,7 @@ async def _examine(settings: Settings) -> list[Finding]:
     from voiced.server.checks import checks as server
     from voiced.service.checks import checks as service
 
-    status = await asyncio.to_thread(_daemon_status)
+    status = await asyncio.to_thread(client.status_if_running)
     # The daemon is asked too, since it may have failed to store its mute.
     muted = bool(status.get("muted")) or state_folder.is_muted()
     parts = {
@@ -66,12 +66,6 @@ async def _examine(settings: Settings) -> list[Finding]:
         except VoicedError as error:  # one broken part must not hide the others
             findings.append(Finding.fault(subject, str(error)))
     return findings
-
-
-def _daemon_status() -> dict[str, object]:
-    with suppress(VoicedError):
-        return client.request("status")
-    return {}
 
 
 async def _tools(settings: ToolsSettings) -> AsyncIterator[Finding]:

@@ -63,7 +63,7 @@ def _install(config: Path | None, shortcut: bool | None) -> None:
         _settle_shortcuts(settings, shortcut)
     except VoicedError as error:  # the service is of use without its key
         _tell(str(error))
-    other_daemon = _daemon_answers() and not unit.is_running()
+    other_daemon = client.status_if_running() and not unit.is_running()
     unit.enable()
     if other_daemon:
         _tell(
@@ -72,14 +72,6 @@ def _install(config: Path | None, shortcut: bool | None) -> None:
         )
     else:
         _tell("voiced is starting, and will at every login. `voiced doctor` checks the set-up.")
-
-
-def _daemon_answers() -> bool:
-    try:
-        client.request("status")
-    except VoicedError:
-        return False
-    return True
 
 
 def _settle_shortcuts(settings: Settings, consent: bool | None) -> None:
