@@ -3,6 +3,7 @@
 import re
 
 from voiced.desktop.hotkeys import NONE
+from voiced.desktop.hotkeys.shortcuts import UNNAMED_KEY
 
 
 def key_advice(hotkey: str) -> str:
@@ -10,7 +11,7 @@ def key_advice(hotkey: str) -> str:
     if hotkey in ("", NONE) or f"{NONE}: " in hotkey:
         return ""
     key = re.split(r", | \(", hotkey)[0]
-    if key == "as set in the desktop":
+    if key == UNNAMED_KEY:
         key = "your voiced shortcut"
     if "tap to start" in hotkey:  # the desktop's own shortcut reports no release
         return f"Tap {key} and talk."

@@ -15,7 +15,7 @@ from voiced.desktop import programs
 from voiced.desktop.dbus import Remote
 from voiced.desktop.hotkeys.chord import Chord, KeyListener
 from voiced.desktop.hotkeys.holds import GnomeHolds, Holds, KeyRepeat
-from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
+from voiced.desktop.hotkeys.shortcuts import DesktopEnvironment, Shortcut
 from voiced.errors import VoicedError
 
 _MEDIA_KEYS = "org.gnome.settings-daemon.plugins.media-keys"
@@ -49,7 +49,7 @@ _SIGNAL_ROUTE = (
 )
 
 
-class Gnome(Desktop):
+class Gnome(DesktopEnvironment):
     name = "GNOME"
     has_custom_shortcuts = True
 

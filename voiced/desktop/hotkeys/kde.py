@@ -13,7 +13,7 @@ from voiced.desktop.dbus import Remote
 from voiced.desktop.environment import APP_ID
 from voiced.desktop.hotkeys.chord import KeyListener
 from voiced.desktop.hotkeys.holds import Holds, KdeHolds
-from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
+from voiced.desktop.hotkeys.shortcuts import UNNAMED_KEY, DesktopEnvironment, Shortcut
 from voiced.errors import VoicedError
 
 # kglobalaccel names an action by its component and id, and then the titles of those two.
@@ -22,7 +22,7 @@ _LAUNCH = "_launch"  # the action that runs a desktop file's command
 _SETTINGS = "System Settings > Keyboard > Shortcuts"
 
 
-class Kde(Desktop):
+class Kde(DesktopEnvironment):
     name = "KDE"
     has_custom_shortcuts = True
 
@@ -62,7 +62,7 @@ class Kde(Desktop):
         """The portal reports the proposed key even where kglobalaccel has refused it."""
         action = [APP_ID, self.portal_id(shortcut), "", ""]
         if await self._keys("shortcutKeys", action):
-            return trigger or "as set in the desktop"
+            return trigger or UNNAMED_KEY
         await self._check_free(shortcut, action)
         raise VoicedError(f'KDE has no key for "{shortcut.description}"; set one in {_SETTINGS}.')
 
@@ -82,7 +82,7 @@ class Kde(Desktop):
             elif proposed and keys == await self._keys("defaultShortcutKeys", action):
                 titles[file.stem] = proposed[1]
             else:
-                titles[file.stem] = "as set in the desktop"
+                titles[file.stem] = UNNAMED_KEY
         return titles
 
     async def add_custom_shortcut(self, shortcut: Shortcut) -> None:

@@ -13,7 +13,7 @@ from voiced.desktop.dbus import session_bus
 from voiced.desktop.hotkeys.chord import NONE, Chords, KeyListener
 from voiced.desktop.hotkeys.gnome import Gnome
 from voiced.desktop.hotkeys.kde import Kde
-from voiced.desktop.hotkeys.shortcuts import Desktop, Shortcut
+from voiced.desktop.hotkeys.shortcuts import DesktopEnvironment, Shortcut
 from voiced.desktop.portal import Portal, PortalUnavailableError, connected, is_running
 from voiced.errors import UsageError, VoicedError
 
@@ -21,7 +21,7 @@ CUSTOM_RECHECK = 60.0  # seconds between looks at the custom shortcuts
 
 _NAME = "GlobalShortcuts"
 _MODIFIERS = {"ctrl": "CTRL", "alt": "ALT", "shift": "SHIFT", "super": "LOGO"}
-_DESKTOPS: dict[str, type[Desktop]] = {"gnome": Gnome, "kde": Kde}
+_DESKTOPS: dict[str, type[DesktopEnvironment]] = {"gnome": Gnome, "kde": Kde}
 
 _Listing = list[tuple[str, dict[str, Variant]]]
 
@@ -59,7 +59,7 @@ def shortcuts_for(chords: Chords) -> list[Shortcut]:
 
 
 @asynccontextmanager
-async def current_desktop() -> AsyncIterator[Desktop]:
+async def current_desktop() -> AsyncIterator[DesktopEnvironment]:
     try:
         async with session_bus() as connection:
             yield _desktop_on(connection)
@@ -67,7 +67,7 @@ async def current_desktop() -> AsyncIterator[Desktop]:
         raise VoicedError(f"The desktop's shortcuts cannot be reached ({error}).") from None
 
 
-async def require_portal(desktop: Desktop) -> None:
+async def require_portal(desktop: DesktopEnvironment) -> None:
     """Opens no session: on KDE, closing one would deactivate a running daemon's keys."""
     try:
         if not desktop.portal_can_bind():
@@ -95,13 +95,13 @@ async def _require_live_desktop() -> None:
         raise VoicedError("There is no graphical session.")
 
 
-def _desktop_on(connection: MessageBus) -> Desktop:
+def _desktop_on(connection: MessageBus) -> DesktopEnvironment:
     known = (_DESKTOPS[name] for name in environment.desktop_names() if name in _DESKTOPS)
-    return next(known, Desktop)(connection)
+    return next(known, DesktopEnvironment)(connection)
 
 
 async def _follow(
-    portal: Portal, desktop: Desktop, shortcuts: list[Shortcut], listener: KeyListener
+    portal: Portal, desktop: DesktopEnvironment, shortcuts: list[Shortcut], listener: KeyListener
 ) -> None:
     by_id = {desktop.portal_id(shortcut): shortcut for shortcut in shortcuts}
     await desktop.remove_stale(shortcuts)
@@ -133,7 +133,7 @@ async def _create_session(portal: Portal) -> str:
 
 
 async def _bind(
-    portal: Portal, desktop: Desktop, session: str, by_id: dict[str, Shortcut]
+    portal: Portal, desktop: DesktopEnvironment, session: str, by_id: dict[str, Shortcut]
 ) -> _Listing:
     if desktop.binds_on_listing():  # KDE opens System Settings at every BindShortcuts
         known = _listing(await portal.request("ListShortcuts", "oa{sv}", session, {}))
@@ -162,7 +162,9 @@ def _listing(results: dict[str, Variant] | None) -> _Listing:
     return list(results["shortcuts"].value) if results and "shortcuts" in results else []
 
 
-async def _describe(desktop: Desktop, by_id: dict[str, Shortcut], listing: _Listing) -> str:
+async def _describe(
+    desktop: DesktopEnvironment, by_id: dict[str, Shortcut], listing: _Listing
+) -> str:
     """The keys as the desktop has them, which may differ from those proposed."""
     keys = []
     faults = []
@@ -175,7 +177,7 @@ async def _describe(desktop: Desktop, by_id: dict[str, Shortcut], listing: _List
     return _description(keys, "portal", faults)
 
 
-async def _describe_custom(desktop: Desktop, shortcuts: list[Shortcut]) -> str:
+async def _describe_custom(desktop: DesktopEnvironment, shortcuts: list[Shortcut]) -> str:
     """Empty if voiced has set no custom shortcut."""
     custom = await desktop.custom_shortcuts()
     if not custom:

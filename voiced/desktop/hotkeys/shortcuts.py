@@ -12,6 +12,7 @@ from voiced.desktop.hotkeys.holds import Holds
 from voiced.errors import VoicedError
 from voiced.request import TurnOptions
 
+UNNAMED_KEY = "as set in the desktop"  # what users read where the desktop does not say
 _DEFAULT = ("talk", Chord.parse(DesktopSettings().hotkey))
 
 
@@ -45,7 +46,7 @@ class Shortcut:
         return self.description.replace("Hold to", "voiced:", 1)
 
 
-class Desktop:
+class DesktopEnvironment:
     """A desktop of which nothing is known but its GlobalShortcuts portal, such as Hyprland."""
 
     name = "The desktop"
@@ -72,7 +73,7 @@ class Desktop:
 
     async def key_in_force(self, shortcut: Shortcut, trigger: str) -> str:
         """The key for users to read, given the portal's description. Raises if it is dead."""
-        return trigger or "as set in the desktop"
+        return trigger or UNNAMED_KEY
 
     async def check_free(self, shortcut: Shortcut) -> None:
         """Raises if the key is known to belong to something else."""
