@@ -30,7 +30,7 @@ from tests.support.llm_servers import (
 from voiced import models, paths
 from voiced.config.sections.llm import LlmSettings
 from voiced.config.sections.speed import SpeedSettings
-from voiced.config.sections.tools import ServerSettings, ToolsSettings
+from voiced.config.sections.tools import MCPServerSettings, ToolsSettings
 from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.llm.base import Usage
@@ -171,7 +171,7 @@ async def tools(args, settings, ollama):
     """Turns behind some 2,500 tokens of MCP schemas, across a restart of the MCP server."""
     settings = settings.model_copy(update={"timeout_seconds": 300, "max_tokens": 60})
     port, turns = mcp_server.free_port(), []
-    server = ServerSettings(url=f"http://127.0.0.1:{port}/mcp")
+    server = MCPServerSettings(url=f"http://127.0.0.1:{port}/mcp")
     async with AsyncExitStack() as stack:
         with mcp_server.over_http(port, "--many"):
             toolbox = await stack.enter_async_context(

@@ -2,6 +2,7 @@ import io
 import os
 import threading
 import tracemalloc
+from contextlib import closing
 
 import av
 import numpy as np
@@ -109,7 +110,7 @@ def test_a_name_is_only_a_path(tmp_path):
 
 
 def test_a_long_file_streams_in_and_out(tmp_path):
-    with WavWriter(tmp_path / "a.wav", RATE) as wav:
+    with closing(WavWriter(tmp_path / "a.wav", RATE)) as wav:
         for _ in range(60):
             wav.write(tone(RATE))
     tracemalloc.start()

@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 
 import av
 import numpy as np
@@ -14,7 +15,7 @@ TONE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(22_050) / 22_050)).astype("f4")
 
 
 def write(path):
-    with open_writer(path, 22_050) as writer:
+    with closing(open_writer(path, 22_050)) as writer:
         for part in np.split(TONE, [0, 7, 5000]):
             writer.write(part)
 

@@ -73,7 +73,7 @@ def test_any_number_and_any_length_that_it_says_is_understood(count, seconds):
     assert understood(f"start a {num2words(count)} minute timer") == ("set_timer", "", 60 * count)
     for language, sentence in (("en", "timer for {}"), ("zh", "计时{}")):
         text = sentence.format(Wording(language, "alerts").length(seconds))
-        assert parse(Sentence(text), "timers") == Command("set_timer", language, "", seconds)
+        assert parse(Sentence(text), "timers") == Command("set_timer", "", seconds)
 
 
 def test_misheard_small_words_do_not_matter():

@@ -65,12 +65,6 @@ class AudioWriter(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:

@@ -42,7 +42,7 @@ class DerivedFiles:
         if not self.damaged_files():
             return
         if self.source():
-            log.warning("The split copy of the voice %s is damaged, and is made again", source.name)
+            log.warning("The files made from %s are damaged, and are made again", source.name)
         with self.rebuilding(source) as scratch:
             make(scratch)
 

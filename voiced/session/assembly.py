@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from voiced.responses.router import Router
     from voiced.session.steering.steering import Steering
     from voiced.skills.desktop.interface import Desktop
-    from voiced.skills.voice import Conversation
+    from voiced.skills.voice import VoiceControls
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Assembly:
         return InputMonitor(engine.new_vad(), wake_word, self._bus)
 
     async def router(
-        self, stack: AsyncExitStack, session: Conversation, answering: Answering
+        self, stack: AsyncExitStack, session: VoiceControls, answering: Answering
     ) -> Router:
         from voiced.responses.reply_cache import ReplyCache
         from voiced.responses.router import Router
@@ -165,7 +165,7 @@ class Assembly:
         )
 
     async def _skills(
-        self, stack: AsyncExitStack, session: Conversation, answering: Answering
+        self, stack: AsyncExitStack, session: VoiceControls, answering: Answering
     ) -> Dispatcher:
         settings = self._settings
         if not (settings.tools.builtin and self._engine.intents):

@@ -10,13 +10,13 @@ from voiced.skills.desktop.interface import Desktop
 from voiced.skills.desktop.skill import DesktopSkill
 from voiced.skills.lists.skill import ListSkill
 from voiced.skills.relayed import RelayedAlertSkill, RelayedVoiceSkill
-from voiced.skills.voice import Conversation, VoiceSkill
+from voiced.skills.voice import VoiceControls, VoiceSkill
 from voiced.skills.weather.skill import WeatherSkill
 
 
 def built_in_skills(
     settings: Settings,
-    session: Conversation,
+    session: VoiceControls,
     alerts: Alerts,
     desktop: Desktop | None,
     *,

@@ -20,7 +20,6 @@ _DURATION = "duration"
 @dataclass(frozen=True)
 class Command:
     intent: str
-    language: Language
     name: str = ""
     seconds: float | None = None
 
@@ -29,7 +28,6 @@ class Grammar:
     def __init__(self, language: Language, part: str) -> None:
         data = language_file(language, "common")
         own = language_file(language, part)
-        self._language = language
         self._name = re.compile(data["name"])
         self._not_in_name = re.compile(data["not_in_name"])
         self._durations = durations(language)
@@ -63,7 +61,7 @@ class Grammar:
         for result in recognize_all(text, self._intents):
             name = str(result.entities["name"].value).strip() if result.entities else ""
             if not name or self.is_name(name):
-                yield Command(result.intent.name, self._language, name, seconds)
+                yield Command(result.intent.name, name, seconds)
             if not name:
                 return  # no reading is shorter, and those with names are the slow ones to try
 

@@ -22,7 +22,7 @@ _CHANGES = {
 _RATE_CUES = {"too_fast": "slower", "too_slow": "faster", "slower": "slower", "faster": "faster"}
 
 
-class Conversation(Protocol):
+class VoiceControls(Protocol):
     """The parts of a session that these commands act on."""
 
     @property
@@ -40,7 +40,7 @@ class Conversation(Protocol):
 class VoiceSkill(Skill):
     name = "voice"
 
-    def __init__(self, session: Conversation) -> None:
+    def __init__(self, session: VoiceControls) -> None:
         self._session = session
 
     def match(self, sentence: Sentence) -> Action | None:

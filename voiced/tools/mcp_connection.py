@@ -14,7 +14,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from voiced.config.address import is_loopback
-from voiced.config.sections.tools import ServerSettings
+from voiced.config.sections.tools import MCPServerSettings
 from voiced.errors import VoicedError
 from voiced.tools.tool import revealed
 
@@ -30,7 +30,7 @@ def cause(error: BaseException) -> str:
 class MCPConnection:
     """Has a task of its own, as the SDK's contexts must be left by the task that entered them."""
 
-    def __init__(self, settings: ServerSettings, environment: dict[str, str]) -> None:
+    def __init__(self, settings: MCPServerSettings, environment: dict[str, str]) -> None:
         self.environment = environment  # of the server's process, if it has one
         self._settings = settings
         self._client: Client | None = None

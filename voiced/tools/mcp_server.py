@@ -12,7 +12,7 @@ from mcp import Client, types
 from pydantic import BaseModel
 
 from voiced import paths
-from voiced.config.sections.tools import ServerSettings
+from voiced.config.sections.tools import MCPServerSettings
 from voiced.errors import VoicedError
 from voiced.statefile import StateFile
 from voiced.tools.mcp_connection import MCPConnection, cause
@@ -35,7 +35,7 @@ class _Listing(BaseModel):
 
 
 class MCPServer:
-    def __init__(self, name: str, settings: ServerSettings, timeout: float) -> None:
+    def __init__(self, name: str, settings: MCPServerSettings, timeout: float) -> None:
         self._name = name
         self._settings = settings
         self._timeout = timeout

@@ -111,7 +111,7 @@ class CommandSettings(Section):
         return self
 
 
-class ServerSettings(Section):
+class MCPServerSettings(Section):
     run: tuple[Argument, ...] = Field((), max_length=100)
     """The program and arguments of a server that uses standard input and output."""
     env: dict[str, SecretStr] = Field({}, max_length=100)
@@ -166,7 +166,7 @@ class ToolsSettings(Section):
     """How many characters of a tool's output the model is given."""
     commands: dict[str, CommandSettings] = Field({}, max_length=200)
     """Programs that the model may run, each in a [tools.commands.NAME] table."""
-    servers: dict[str, ServerSettings] = Field({}, max_length=50)
+    servers: dict[str, MCPServerSettings] = Field({}, max_length=50)
     """MCP servers whose tools the model may call, each in a [tools.servers.NAME] table."""
 
     @model_validator(mode="after")

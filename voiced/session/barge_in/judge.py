@@ -9,7 +9,7 @@ from voiced.request import Request
 from voiced.session.agent_turn.turn import AgentTurn
 from voiced.session.user_turn.turn import UserTurn
 
-_SURELY_SPEECH = 0.8  # the VAD's probability; a sneeze or a clock gets close
+_LIKELY_SPEECH = 0.8  # the VAD's probability; a sneeze or a clock gets close
 _TOO_EARLY_TO_AGREE_S = 0.5  # of the reply: an "okay" before then is the question's last word
 
 
@@ -33,7 +33,7 @@ class BargeInJudge:
         if turn.is_ring:
             return self._judge_over_ring(user)
         # The VAD doubts a distant voice in which the STT still finds words.
-        is_speech = user.utterance.peak_probability > _SURELY_SPEECH or bool(said)
+        is_speech = user.utterance.peak_probability > _LIKELY_SPEECH or bool(said)
         if turn.has_sounded and not (is_speech or turn.is_delivered):
             return BargeIn.NONE
         if not said or not user.is_certain:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-import regex
-
 from voiced.skills.alerts.reading import when
 from voiced.skills.alerts.reading.keywords import SLOT, keywords
 from voiced.skills.alerts.reading.lengths import only_length, without_lengths
@@ -16,13 +14,9 @@ from voiced.skills.sentence import Sentence
 from voiced.skills.wording import Language, language_file
 
 _PART = "alarms"
-# With its apostrophe gone, "Friday's alarm" would read as the one for all Fridays.
-_POSSESSIVE = regex.compile(
-    r"(?<=(?:mon|tues|wednes|thurs|fri|satur|sun)day)s(?= (?:\S+ ){0,3}(?:alarm|reminder))"
-)
 _LONGEST_TIME = 100  # in characters
 
-Kind = Literal["alarm", "reminder"]
+AlarmKind = Literal["alarm", "reminder"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Target:
 class AlarmRequest:
     verb: str  # set, ask, cancel, change, copy or name
     language: Language
-    kind: Kind = "alarm"
+    kind: AlarmKind = "alarm"
     times: tuple[When, ...] = (When(),)
     name: str = ""
     wakes: bool = False  # it is to wake somebody up
@@ -71,7 +65,7 @@ def by_subject(sentence: Sentence) -> AlarmRequest | None:
     return AlarmRequest("cancel", sentence.language, "reminder", target=target)
 
 
-def loose(sentence: Sentence, kind: Kind) -> AlarmRequest | None:
+def loose(sentence: Sentence, kind: AlarmKind) -> AlarmRequest | None:
     """`kind` is what is meant if the words do not say."""
     found = patterns(sentence.language, _PART)
     text = _outline(sentence)
@@ -133,7 +127,7 @@ def choice(sentence: Sentence) -> Target | None:
     return target if target.keywords or target.when.given else None
 
 
-def _request(verb: str, sentence: Sentence, kind: Kind) -> AlarmRequest | None:
+def _request(verb: str, sentence: Sentence, kind: AlarmKind) -> AlarmRequest | None:
     language = sentence.language
     found = patterns(language, _PART)
     if named := found.earliest("kinds", sentence.plain):
@@ -153,14 +147,14 @@ def _request(verb: str, sentence: Sentence, kind: Kind) -> AlarmRequest | None:
     return request
 
 
-def _about_existing(verb: str, sentence: Sentence, kind: Kind) -> AlarmRequest:
+def _about_existing(verb: str, sentence: Sentence, kind: AlarmKind) -> AlarmRequest:
     if verb == "change":
         return _change(sentence, kind)
     language = sentence.language
     return AlarmRequest(verb, language, kind, target=_target(sentence.plain, language))
 
 
-def _change(sentence: Sentence, kind: Kind) -> AlarmRequest:
+def _change(sentence: Sentence, kind: AlarmKind) -> AlarmRequest:
     language = sentence.language
     found = patterns(language, _PART)
     request = AlarmRequest("change", language, kind)
@@ -177,7 +171,7 @@ def _change(sentence: Sentence, kind: Kind) -> AlarmRequest:
 
 def _target(text: str, language: Language) -> Target:
     found = patterns(language, _PART)
-    text = _POSSESSIVE.sub("", text)
+    text = found.rewrite("target", text)
     parts = when.parts(text, language)
     rest = when.outline(text, parts)
     times = when.combined(parts)
