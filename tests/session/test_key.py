@@ -105,6 +105,13 @@ async def test_no_prefill_gets_ahead_of_the_answer_to_the_same_words(ending):
     assert (s.chat.asked, s.chat.prefilled) == (["what time?"], [])
 
 
+async def test_without_speculation_the_wait_for_silence_is_spent_on_a_prefill():
+    async with scene("open", speed={"speculate": False}) as s:
+        s.chat.by_word = True
+        await s.say("it rained all day.", then=4)
+    assert s.chat.prefilled[-1] == "it rained all"
+
+
 @pytest.mark.parametrize("order", [("press", "release"), ("release", "press")])
 async def test_a_tap_listens_until_the_speech_ends_whichever_half_arrives_first(order):
     async with scene() as s:

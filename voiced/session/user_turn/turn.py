@@ -176,9 +176,11 @@ class UserTurn:
 
     @property
     def _is_last_pass_next(self) -> bool:
-        endpointer = self.endpointer
-        sounds_finished = self._judge.sounds_finished(keyed=endpointer.is_keyed)
-        is_released = endpointer.key is KeyState.RELEASED
+        keyed = self.endpointer.is_keyed
+        if self._recogniser.is_current(keyed=keyed):
+            return False
+        sounds_finished = self._judge.sounds_finished(keyed=keyed)
+        is_released = self.endpointer.key is KeyState.RELEASED
         return is_released or (sounds_finished and not self._recogniser.is_behind)
 
     def _words_to_judge(self, over_reply: bool) -> Transcription:
