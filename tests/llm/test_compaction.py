@@ -9,7 +9,7 @@ import pytest
 from tests.support.llm_servers import Answer, contents, rendered, route_of, take_turn, until, warmed
 from voiced import paths
 from voiced.errors import VoicedError
-from voiced.llm.cache import scheduler
+from voiced.llm.cache import steps
 from voiced.llm.context.compaction import REQUEST
 from voiced.llm.context.history import ChatHistory, Exchange
 
@@ -140,7 +140,7 @@ async def test_turns_that_had_no_time_for_a_summary_get_one_later(server, chat_o
             await take_turn(chat, "Next")
             assert "Question 59." in contents(server.questions[0])
             assert "Question 0." not in contents(server.questions[0])
-    monkeypatch.setattr(scheduler, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(steps, "PAUSE_SECONDS", 0)
     server.judge = lambda body: Answer((SUMMARY,)) if asks_for_summary(body) else None
     async with chat_on(server, max_tokens=50, daemon=True) as chat:
         await until(lambda: not route_of(chat).window.history.backlog)

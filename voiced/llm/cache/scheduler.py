@@ -1,4 +1,4 @@
-"""One model's background task: loading, prefill, compaction and keep-alive, in short steps."""
+"""Runs one model's background steps, and holds them back while a turn needs the server."""
 
 import asyncio
 import logging
@@ -10,19 +10,17 @@ from voiced.errors import UsageError, VoicedError
 from voiced.events import Bus, Failure
 from voiced.llm.cache.chat_cache import ChatCache, GiveWay, HoldCounter
 from voiced.llm.cache.keep_alive import KeepAlivePolicy
-from voiced.llm.cache.prefill import Prefiller
+from voiced.llm.cache.steps import BackgroundSteps
 from voiced.llm.client import ModelClient
 from voiced.llm.context.history import Exchange
 from voiced.llm.context.window import ContextWindow
-from voiced.llm.providers.backend import Backend, ToolsRefusedError, UnreachableError
+from voiced.llm.providers.backend import ToolsRefusedError, UnreachableError
 from voiced.llm.providers.http import BrokenStreamError
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 2.0
 RETRY_SECONDS = 60.0
-LULL_SECONDS = 15.0  # after so long, no turn is likely to come in the next moment
-PAUSE_SECONDS = 60.0  # and after so long, the conversation has most likely paused
 
 
 class BackgroundScheduler:
@@ -37,12 +35,13 @@ class BackgroundScheduler:
         self._keep_alive = keep_alive
         self._policy = KeepAlivePolicy(client.settings)
         self._chats: list[ChatCache] = []  # the most recently used first
+        self._steps = BackgroundSteps(
+            client, self._chats, self._policy, speed, bus, keep_alive=keep_alive
+        )
         self._pauses = HoldCounter()
         self._turns_elsewhere = HoldCounter()  # on the pool's other models
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
-        self._summarising: asyncio.Task[None] | None = None
-        self._calibrated = False
         self._last_error = ""
 
     async def aclose(self) -> None:
@@ -77,7 +76,7 @@ class BackgroundScheduler:
                     await chat.prefiller.warm_up()
                 except ToolsRefusedError:  # the window leaves them out from now on
                     await chat.prefiller.warm_up()
-            self._calibrated = True
+            self._steps.is_calibrated = True
         except UsageError:
             raise
         except VoicedError as error:
@@ -98,7 +97,7 @@ class BackgroundScheduler:
     @contextmanager
     def turn_elsewhere(self) -> Iterator[None]:
         """Leave the cores to another model, unless this one has a turn too."""
-        self._stop_summarising()
+        self._steps.stop_summarising()
         try:
             with self._turns_elsewhere.hold():
                 yield
@@ -135,22 +134,14 @@ class BackgroundScheduler:
         self._note_use(chat)
 
     @property
-    def _any_turn(self) -> bool:
-        return any(chat.turns for chat in self._chats)
-
-    @property
     def _is_paused(self) -> bool:
-        return bool(self._pauses or (self._turns_elsewhere and not self._any_turn))
+        return bool(self._pauses or (self._turns_elsewhere and not self._steps.any_turn))
 
     def _note_use(self, chat: ChatCache) -> None:
         self._chats.sort(key=lambda other: other is not chat)
         self._policy.used()
-        self._stop_summarising()
+        self._steps.stop_summarising()
         self._wake.set()
-
-    def _stop_summarising(self) -> None:
-        if self._summarising:
-            self._summarising.cancel()
 
     async def _release(self, closed: ChatCache) -> None:
         """Give a closed chat's slots to windows that share one, and forget what it said."""
@@ -180,7 +171,7 @@ class BackgroundScheduler:
         while True:
             self._wake.clear()
             try:
-                if not self._is_paused and await self._step():
+                if not self._is_paused and await self._steps.take():
                     await asyncio.sleep(0)
                     continue
                 self._last_error = ""
@@ -198,154 +189,12 @@ class BackgroundScheduler:
                 async with asyncio.timeout(pause):
                     await self._wake.wait()
 
-    async def _step(self) -> bool:
-        """Do the most urgent thing. Like each method below, returns whether there was any."""
-        for chat in self._chats:
-            if not chat.turns:
-                self._tidy(chat)
-        if await self._follow_files():
-            return True
-        backend = self.client.backend
-        if not (backend and self.client.loaded):
-            return await self._load()
-        if not backend.allows_prefill:
-            return await self._compact()
-        return (
-            await self._check_loaded(backend)
-            or await self._prefill_current_windows()
-            or await self._calibrate()
-            or await self._compact()
-            or await self._ping_or_unload(backend)
-            or await self._prefill_other_windows()
-        )
-
-    def _tidy(self, chat: ChatCache) -> None:
-        chat.expire_histories()
-        if self.client.loaded and self._policy.idle_seconds >= LULL_SECONDS:
-            chat.compactor.apply()
-
-    async def _follow_files(self) -> bool:
-        if not self._keep_alive:
-            return False
-        for window in [each for chat in self._chats if not chat.turns for each in chat.windows]:
-            try:
-                if await window.follow_files():
-                    return True
-            except UsageError as error:
-                self._bus.publish(Failure(str(error)))
-                return True
-        return False
-
-    async def _load(self) -> bool:
-        if not (self._any_turn or (self._keep_alive and self._policy.may_load)):
-            return False
-        await self.client.ready()
-        self._policy.pinged()
-        return True
-
-    async def _check_loaded(self, backend: Backend) -> bool:
-        if not (self._policy.should_check and (self._keep_alive or self._any_turn)):
-            return False
-        self._policy.checked()
-        try:
-            loaded = await backend.is_loaded()
-        except UnreachableError:
-            self.client.mark_unloaded()
-            raise
-        if not loaded:
-            log.info("The language model is no longer loaded.")
-            self.client.mark_unloaded()
-            if backend.swaps_models:
-                self._policy.swapped_out()
-            else:
-                self._policy.evicted()
-        return True
-
-    def _slot_owners(self) -> list[tuple[ChatCache, ContextWindow]]:
-        """The window that each slot can be warmed for now, the most urgent first."""
-        chats = sorted(self._chats, key=lambda chat: not chat.turns)
-        current = [(chat, chat.current) for chat in chats]
-        slots = self.client.tracker.slots
-        others = [(chat, each) for chat in chats for each in chat.windows if each.slot < slots]
-        owners: dict[int, tuple[ChatCache, ContextWindow]] = {}
-        for chat, window in current + others:
-            owners.setdefault(min(window.slot, slots - 1), (chat, window))
-        return [(chat, window) for chat, window in owners.values() if self._may_prefill(chat)]
-
-    def _may_prefill(self, chat: ChatCache) -> bool:
-        is_outranked = chat.give_way and any(c.turns and not c.give_way for c in self._chats)
-        return not (chat.completions or is_outranked)
-
-    async def _prefill_current_windows(self) -> bool:
-        for chat, window in self._slot_owners():
-            if window is chat.current and (
-                await self._prefill_slice(chat.prefiller) or await chat.prefill_interim()
-            ):
-                return True
-        return False
-
-    async def _prefill_other_windows(self) -> bool:
-        if self._any_turn or not self._keep_alive:
-            return False
-        for chat, window in self._slot_owners():
-            if await self._prefill_slice(chat.prefillers[window]):
-                return True
-        return False
-
-    async def _prefill_slice(self, prefiller: Prefiller) -> bool:
-        if due := prefiller.is_due(history=self._speed.rewarm and prefiller.history_breaker.allows):
-            await prefiller.step()
-        return due
-
-    async def _calibrate(self) -> bool:
-        """Make up for a warm-up that found no server."""
-        if self._calibrated or self._any_turn or not self._chats:
-            return False
-        await self._chats[0].prefiller.calibrate()
-        self._calibrated = True
-        return True
-
-    async def _compact(self) -> bool:
-        if self._any_turn:
-            return False
-        compactors = [chat.compactor for chat in self._chats]
-        work = [each.write for each in compactors if each.is_due]
-        if self._policy.idle_seconds >= PAUSE_SECONDS:
-            work += [each.clear_backlog for each in compactors if each.has_backlog]
-        if not work:
-            return False
-        self._summarising = task = asyncio.create_task(work[0]())
-        try:
-            await asyncio.wait([task])
-        finally:
-            self._summarising = None
-            task.cancel()
-            await asyncio.wait([task])
-        if not task.cancelled():
-            task.result()
-        return True
-
-    async def _ping_or_unload(self, backend: Backend) -> bool:
-        if self._any_turn or not self._keep_alive:
-            return False
-        if self._policy.should_unload:
-            log.info("Unloading the idle language model.")
-            self.client.mark_unloaded()
-            self._policy.swapped_out()  # or the memory that this frees would have it loaded again
-            await backend.unload()
-            return True
-        if self._policy.should_ping:
-            self._policy.pinged()
-            await (self._chats[0].prefiller.ping() if self._chats else backend.load())
-            return True
-        return False
-
     def _report(self, error: VoicedError) -> None:
         """Report each error once. An absent server is no failure until a turn needs it."""
         if str(error) == self._last_error:
             return
         self._last_error = str(error)
-        if not (self._keep_alive or self._calibrated):
+        if not (self._keep_alive or self._steps.is_calibrated):
             log.debug("No language model: %s", error)  # a question for it fails in the same words
         elif isinstance(error, UnreachableError | BrokenStreamError):
             log.warning("%s Waiting for it.", error)
