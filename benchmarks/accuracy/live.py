@@ -19,7 +19,7 @@ from voiced.session.user_turn.endpointer import KeyState
 from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import InputMonitor
 from voiced.session.user_turn.turn import UserTurn
-from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
+from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES
 from voiced.stt.base import STT
 from voiced.turn_detection.fused import FusedTurnDetector
 from voiced.turn_detection.patience import LearntPatience
@@ -82,7 +82,7 @@ class _Listener:
 
     def on_frame(self, frame, *, is_open):
         vad = self._monitor.process(frame, run_vad=is_open or bool(self.turn))
-        if not self.turn and vad.speech and vad.probability > SPEECH_PROBABILITY:
+        if not self.turn and vad.is_onset:
             self._start(PRE_ROLL_FRAMES)
         if not (turn := self.turn):
             return

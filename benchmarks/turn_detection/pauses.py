@@ -9,7 +9,7 @@ import numpy as np
 from voiced.audio import files
 from voiced.pcm import FRAME_S, FRAME_SAMPLES, RATE, Frame, normalised
 from voiced.session.user_turn.recogniser import PAUSE_S, SECOND_PASS_S
-from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY, Utterance
+from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, Utterance
 from voiced.turn_detection.base import Pause
 from voiced.turn_detection.silence import LOOKS_S
 from voiced.vad.silero import SileroVAD
@@ -114,7 +114,7 @@ def _find(audio):
     ):
         frame = Frame(samples, (number + 1) * FRAME_S - _LEAD_S)
         result = vad.process(frame)
-        if not utterance and result.speech and result.probability > SPEECH_PROBABILITY:
+        if not utterance and result.is_onset:
             begin = max(number - PRE_ROLL_FRAMES, 0) * FRAME_SAMPLES
             utterance = Utterance([frame] * PRE_ROLL_FRAMES)  # only its length is read
         if not utterance:

@@ -21,7 +21,7 @@ from voiced.session.user_turn.endpointer import NO_SPEECH_S, KeyState
 from voiced.session.user_turn.judge import TurnTaking
 from voiced.session.user_turn.monitor import WAKE_PRE_ROLL_FRAMES, InputMonitor
 from voiced.session.user_turn.turn import UserTurn
-from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES, SPEECH_PROBABILITY
+from voiced.session.user_turn.utterance import PRE_ROLL_FRAMES
 from voiced.stt.base import STT
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ class Listener:
         elif woken and not awake:
             self._start(WAKE_PRE_ROLL_FRAMES).note_wake_word()
             self._turns.cue(cues.LISTENING)
-        elif vad.speech and vad.probability > SPEECH_PROBABILITY:
+        elif vad.is_onset:
             self._start(PRE_ROLL_FRAMES).add(frame, vad)
 
     def on_key(self, key: KeyMoved) -> None:

@@ -6,6 +6,8 @@ from typing import Self
 
 from voiced.pcm import Frame
 
+SPEECH_PROBABILITY = 0.5  # from which a sound counts as speech
+
 
 @dataclass(frozen=True, slots=True)
 class VADResult:
@@ -19,8 +21,13 @@ class VADResult:
     @classmethod
     def from_probability(cls, probability: float) -> Self:
         """For a VAD that knows only a probability: over one half counts as speech."""
-        speech = probability > 0.5
+        speech = probability > SPEECH_PROBABILITY
         return cls(probability, loud=speech, speech=speech, vowel=speech)
+
+    @property
+    def is_onset(self) -> bool:
+        """Whether an utterance may begin with this frame."""
+        return self.speech and self.probability > SPEECH_PROBABILITY
 
 
 SILENCE = VADResult()

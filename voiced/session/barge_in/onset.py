@@ -2,7 +2,6 @@
 
 import math
 
-from voiced.session.user_turn.utterance import SPEECH_PROBABILITY
 from voiced.vad.base import VADResult
 
 _HINT = 0.15  # the VAD's probability; the echo that the canceller leaves stays below it
@@ -20,9 +19,8 @@ class VoiceOnset:
 
     def update(self, vad: VADResult, at: float, played_s: float) -> None:
         """Take a frame that was captured at `at`, when `played_s` of the reply had been played."""
-        is_speech = vad.speech and vad.probability > SPEECH_PROBABILITY
         is_hint = vad.loud and vad.probability > _HINT and played_s > _SETTLING_S
-        if is_speech or (is_hint and at > self._ignore_hints_until):
+        if vad.is_onset or (is_hint and at > self._ignore_hints_until):
             self._until = at + _HOLD_S
         if is_hint:
             self._ignore_hints_until = at + _BACK_OFF_S

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from voiced.pcm import FRAME_S, Frame, Samples
-from voiced.vad.base import VADResult
+from voiced.vad.base import SPEECH_PROBABILITY, VADResult
 
 PRE_ROLL_FRAMES = 60  # Silero can be this late in noise; the first syllable must not be lost
-SPEECH_PROBABILITY = 0.5  # the VAD's, from which a sound counts as speech
-SURELY_SPEECH = 0.85
+SURELY_SPEECH = 0.85  # the VAD's probability
 _TAIL_FRAMES = 30
 _LONGEST_SILENCE_FRAMES = 2000  # audio that comes faster than real time outruns the time-outs
 _FAINT_START_FRAMES = 150  # for how long the VAD may doubt the first words of a faint voice
