@@ -94,7 +94,7 @@ def test_nothing_is_predicted_after_a_pause():
 
 def test_a_slower_model_gets_a_longer_start():
     sizes = []
-    for tokens_a_second in (45, 6, 5, 2):
+    for tokens_a_second in (45, 4.8, 4.2, 2):
         scheduler = ChunkScheduler()
         scheduler.record_token(1 / tokens_a_second)
         sizes.append(scheduler.min_size(lead_s=0))

@@ -59,15 +59,15 @@ OPENINGS = {
 }
 
 
-@pytest.mark.parametrize("token_s", [0.02, 0.045, 0.1])
+@pytest.mark.parametrize("token_s", [0.02, 0.045, 0.14])
 def test_tokens_before_the_first_sound(token_s):
     assert {tokens: opening(tokens, token_s) for tokens in OPENINGS} == OPENINGS
 
 
 def test_a_short_word_waits_for_the_next_on_a_model_too_slow_to_follow_it():
-    assert opening("The| door| is", token_s=0.12) == ("The door", 2, 3)
-    assert opening("I|'m| sorry", token_s=0.12) == ("I'm", 2, 2)
-    assert opening("I|'m| very| sorry", token_s=0.18) == ("I'm very", 3, 4)
+    assert opening("The| door| is", token_s=0.16) == ("The door", 2, 3)
+    assert opening("I|'m| sorry", token_s=0.16) == ("I'm", 2, 2)
+    assert opening("I|'m| very| sorry", token_s=0.22) == ("I'm very", 3, 4)
 
 
 @pytest.mark.parametrize(
