@@ -4,7 +4,10 @@ import re
 from difflib import SequenceMatcher
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['’.,:][^\W\u3400-\u9fff]+)*")
-_CRY = r"m+|u+h+|h+m+|u+m+|w?a+h+|o+[hw]+|(h[aeu]h?)+|ugh|pf+t|ahem|achoo|coughs?|[哦噢啊呃哼咳哇]"
+_CRY = (
+    r"m+|u+h+|h+m+|u+m+|w?a+h+|o+[hw]+|(wh)?oo+ps?|(h[aeu]h?)+|ugh|pf+t|ahem|achoo|coughs?"
+    r"|[哦噢啊呃哼咳哇]"
+)
 _EXCLAMATION = re.compile(rf"(({_CRY}) )+")
 _HUM = rf"{_CRY}|m+h+m+|aha|erm?|嗯"
 _FILLER = re.compile(rf"(({_HUM}) )+")

@@ -125,6 +125,14 @@ async def test_the_thanks_that_whisper_writes_for_a_sneeze_get_no_reply(text, co
     assert questions(s) == ([text] if answered else [])
 
 
+@pytest.mark.parametrize("text", ["Oh!", "Oop!", "Whoops.", "Ahem."])
+async def test_what_whisper_writes_for_a_cough_or_an_echo_is_not_joined_to_the_question(text):
+    async with scene("open") as s:
+        await s.say("count.", then=1.2)
+        await s.say(text, then=6)
+    assert questions(s) == s.chat.asked == ["count."]
+
+
 @pytest.mark.parametrize("pause_s", [0, 0.3, 2])
 async def test_the_request_may_follow_the_wake_word_at_once_or_later(pause_s):
     async with scene("wake") as s:
