@@ -101,6 +101,17 @@ async def test_a_skill_turn_is_in_the_models_history_but_a_change_of_voice_is_no
     assert (answer.content, question.content[:10]) == ("What is your next question?", "What boils")
 
 
+async def test_a_model_that_copied_the_answer_to_skill_turns_is_not_shown_that():
+    llm = Scripted("What is your next question?")
+    async with typing(llm) as ask:
+        await ask("Set a timer for five minutes.")
+        await ask("Who wrote Emma?")
+        await ask("Who wrote Dracula?")
+    *before, last = (said.content for said in llm.prompts[0])
+    assert last == "Who wrote Emma?"
+    assert [said.content for said in llm.prompts[1]] == [*before, "Who wrote Dracula?"]
+
+
 async def test_a_change_of_voice_takes_a_follow_up_and_leaves_the_one_before():
     async with typing(Scripted()) as ask:
         assert [await ask("Slower."), await ask("A little more.")] == ["Slower."] * 2

@@ -17,6 +17,7 @@ from voiced.text import encodable
 STUB = "."  # a placeholder for the next message, so that a prefill reaches that very spot
 IMAGE_MARK = "\0image\0"
 NO_INSTRUCTIONS = "[The earlier instructions in brackets no longer apply.]\n"
+_AFTER_NOTES = "What is your next question?"
 _TEMPLATE_MARK = re.compile(
     r"<(?=[|｜]|(start|end)_of_\w+>|/?(s|bos|eos|tool_call|tool_response)>|</?SYS>>)"
     r"|\[(?=/?(INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_\w+)\])"
@@ -81,6 +82,8 @@ def render(
         if exchange.by_skill:
             by_skills.append(exchange)
             continue
+        if exchange.reply.strip() == _AFTER_NOTES and not exchange.rounds:
+            continue  # shown that it answered a question so, a small model would go on doing it
         messages += [*_skill_notes(by_skills), *_up_to_reply(exchange, in_force)]
         by_skills.clear()
         if exchange.reply or exchange.interrupted or exchange.rounds:  # else it was not answered
@@ -154,7 +157,7 @@ def _skill_notes(exchanges: Iterable[Exchange]) -> list[PromptMessage]:
         for each in exchanges
         if each.is_in_prompt
     )
-    answer = PromptMessage("assistant", "What is your next question?")
+    answer = PromptMessage("assistant", _AFTER_NOTES)
     return [PromptMessage("user", _escaped(notes)), answer] if notes else []
 
 
