@@ -9,6 +9,7 @@ from voiced.skills.wording import language_file
 
 TIMES = {
     "What time is it in Tokyo?": "It is 23:05 in Tokyo.",
+    "Is it still morning in New York?": "It is 09:05 in New York.",
     "what time is it >> And in Tokyo? >> What about São Paulo?": "It is 11:05 in São Paulo.",
     "the time in Sydney, Australia": "It is 01:05 on Wednesday in Sydney.",
     "what's the time in Nepal": "It is 19:50 in Nepal.",
