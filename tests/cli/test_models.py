@@ -76,7 +76,7 @@ def test_verify_finds_damage_and_pull_mends_it(models, hub):
 
 
 def split(voice):
-    parts = derived.split_voice(Path(voice))
+    parts = derived.for_model(Path(voice))
     with parts.rebuilding(Path(voice)) as folder:
         (folder / "front.onnx").write_bytes(b"front")
     return parts.folder
@@ -92,6 +92,12 @@ def test_remove_takes_the_split_voice_and_no_other(models, tmp_path):
     models("remove", str(own))
     assert set(unrecorded.parent.iterdir()) == {chinese}
     assert own.exists()
+
+
+def test_remove_takes_what_was_made_from_a_whisper_model(models):
+    made = split(Path(models("pull", "tiny")[0]["path"], "model.bin"))
+    models("remove", "tiny")
+    assert not made.exists()
 
 
 def test_a_new_split_replaces_the_old_one(tmp_path):

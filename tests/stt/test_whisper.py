@@ -24,6 +24,7 @@ from voiced.stt import recording
 from voiced.stt.base import EMPTY, STTHints
 from voiced.stt.whisper import loading
 from voiced.stt.whisper.decoding import Decoded
+from voiced.stt.whisper.onnx_model import ShortWindowModel
 from voiced.stt.whisper.stt import WhisperSTT
 from voiced.stt.whisper.weights import Weights
 from voiced.words import words
@@ -272,6 +273,28 @@ async def test_a_model_in_half_precision_as_publishers_ship_it(tmp_path):
 def own_model(tmp_path):
     shutil.copytree(models.whisper_folder("tiny"), tmp_path / "model")
     return tmp_path / "model"
+
+
+async def test_the_silence_is_stored_and_computed_again_only_if_damaged(own_model, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(own_model.parent))
+    encode, computed = ShortWindowModel._encode_silence, []
+    monkeypatch.setattr(
+        ShortWindowModel, "_encode_silence", lambda *args: computed.append(1) or encode(*args)
+    )
+
+    async def start():
+        whisper = WhisperSTT(ListenSettings(model=str(own_model)))
+        assert whisper.cancellable
+        return await hear(whisper, clip("capital"))
+
+    first = await start()
+    assert (await start(), len(computed)) == (first, 1)
+    [file] = own_model.parent.rglob("silence.npy")
+    file.write_bytes(file.read_bytes()[:-4000] + bytes(4000))
+    assert (await start(), len(computed)) == (first, 2)
+    shutil.rmtree(file.parents[1])
+    file.parents[1].touch()  # so that nothing can be stored
+    assert (await start(), len(computed)) == (first, 3)
 
 
 @pytest.mark.parametrize(("offset", "cause"), [(0, "format version 9"), (18, "revision 9")])

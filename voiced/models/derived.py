@@ -73,8 +73,8 @@ class DerivedFiles:
             return None
 
 
-def split_voice(file: Path, *versions: object) -> DerivedFiles:
-    """The place for a voice's parts. It changes with the file, and with any of `versions`."""
+def for_model(file: Path, *versions: object) -> DerivedFiles:
+    """The place for what is made from `file`. It changes with that, and with any of `versions`."""
     stat = file.stat()
     identity = (file.resolve(), stat.st_size, stat.st_mtime_ns, *versions)
     return DerivedFiles(_root() / hashlib.sha256(repr(identity).encode()).hexdigest()[:16])
@@ -96,7 +96,7 @@ def _all() -> list[DerivedFiles]:
 
 
 def _root() -> Path:
-    return paths.cache_dir() / "split-voices"
+    return paths.cache_dir() / "split-voices"  # users have files there, so the name stays
 
 
 def _crc32(file: Path) -> int | None:

@@ -59,9 +59,8 @@ def remove(model: CachedModel) -> None:
     A user's own files are never deleted.
     """
     with _locked(model, "remove"):
-        if model.role in ("voice", "tts"):
-            for files in {*model.derived_files(), *derived.orphans()}:
-                files.remove()
+        for files in {*model.derived_files(), *derived.orphans()}:
+            files.remove()
         if model.role == "chat":  # a snapshot's name does not tell which model made it
             for snapshot in paths.snapshots_dir().glob("*.kv"):
                 snapshot.unlink(missing_ok=True)

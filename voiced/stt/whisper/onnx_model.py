@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
+from voiced.models import derived
 from voiced.pcm import RATE, Samples, normalised
 from voiced.stt.whisper import graphs
 from voiced.stt.whisper.weights import Weights
@@ -15,6 +17,8 @@ from voiced.stt.whisper.weights import Weights
 _POSITIONS = 1500  # in the full window
 _POSITION_SAMPLES = 320
 _POOL = 10  # cached positions are averaged in groups of this many
+_FORMAT_VERSION = 1  # raise it when the encoder or `_vowel` changes, or the stored silence is used
+_SILENCE_FILE = "silence.npy"
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,8 @@ class ShortWindowModel:
         self._embeddings, self._embedding_scales = weights.quantised("decoder/embeddings/weight")
         self._sound_positions = weights.floats("encoder/position_encodings/encodings")
         self._token_positions = weights.floats("decoder/position_encodings/encodings")
-
-        # What Whisper makes of the silence after a clip hardly depends on the clip.
-        shape = 1, heads, -1, _POOL, graphs.HEAD_SIZE
         self._encoder_tensors = 2 * len(graphs.layers(weights, "encoder"))
-        no_past = [np.zeros((*shape[:2], 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_tensors
-        window = self._run_encoder(_vowel(), _POSITIONS, no_past, onnxruntime.RunOptions())
-        if not all(np.isfinite(tensor).all() for tensor in window):
-            raise ValueError("its encoder gives NaN")
-        self._silence = [tensor.reshape(shape).mean(axis=3) for tensor in window]
+        self._silence = _stored(folder / "model.bin", cache(lambda: self._encode_silence(heads)))
 
     def encode(self, samples: Samples, run: onnxruntime.RunOptions) -> DecoderState:
         """Encode at most 30 seconds. Setting `run.terminate` stops this and the decoding."""
@@ -81,6 +78,15 @@ class ShortWindowModel:
         embedded = self._embeddings[ids] * self._embedding_scales[ids, None]
         embedded += self._token_positions[start : start + len(ids)]
         return list(self._decoder.run(None, {"tokens": embedded[None], **feed}, run))
+
+    def _encode_silence(self, heads: int) -> Samples:
+        """What Whisper makes of the silence after a clip hardly depends on the clip."""
+        no_past = [np.zeros((1, heads, 0, graphs.HEAD_SIZE), np.float32)] * self._encoder_tensors
+        window = self._run_encoder(_vowel(), _POSITIONS, no_past, onnxruntime.RunOptions())
+        if not all(np.isfinite(tensor).all() for tensor in window):
+            raise ValueError("its encoder gives NaN")
+        shape = 1, heads, -1, _POOL, graphs.HEAD_SIZE
+        return np.stack([tensor.reshape(shape).mean(axis=3) for tensor in window])
 
     def _run_encoder(
         self, samples: Samples, positions: int, past: list[Samples], run: onnxruntime.RunOptions
@@ -130,6 +136,17 @@ class DecoderState:
             self._seen = list(tokens)
             self._logits = [*self._logits[:kept], *fresh[0]]
         return self._logits[: len(tokens)]
+
+
+def _stored(model: Path, silence: Callable[[], Samples]) -> Samples:
+    """The silence is kept on disk, since it takes seconds to compute. A full disk is no failure."""
+    files = derived.for_model(model, _FORMAT_VERSION, onnxruntime.__version__)
+    try:
+        files.ensure(model, lambda folder: np.save(folder / _SILENCE_FILE, silence()))
+        stored: Samples = np.load(files.folder / _SILENCE_FILE)
+    except OSError:
+        return silence()
+    return stored
 
 
 def _shared_length(first: Sequence[int], second: Sequence[int]) -> int:

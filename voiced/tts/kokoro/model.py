@@ -30,7 +30,7 @@ class KokoroModel:
     def __init__(self, file: Path) -> None:
         tokenizer = json.loads(file.with_name("tokenizer.json").read_bytes())
         self.vocabulary: dict[str, int] = tokenizer["model"]["vocab"]
-        parts = derived.split_voice(file, FORMAT_VERSION, onnxruntime.__version__)
+        parts = derived.for_model(file, FORMAT_VERSION, onnxruntime.__version__)
         self.version = parts.folder.name
         parts.ensure(file, lambda folder: _split(file, folder))
         encoder, vocoder, mix = (parts.folder / name for name in _FILES)

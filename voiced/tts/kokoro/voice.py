@@ -59,7 +59,7 @@ class KokoroTTS(IncrementalTTS):
         self.phonemize = Phonemizer(accent, model.vocabulary)
         self._stream_vocoder = stream_vocoder
         self._styles = np.fromfile(file, "<f4").reshape(MAX_SYMBOLS, STYLE_SIZE)
-        stored = derived.split_voice(file, model.version)
+        stored = derived.for_model(file, model.version)
         stored.ensure(file, lambda folder: self._calibrate(accent.sample, folder))
         with np.load(stored.folder / _NORMS_FILE) as norms:
             self._norms: Norms = dict(norms)

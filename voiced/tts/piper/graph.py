@@ -22,7 +22,7 @@ _FILES = ("front.onnx", "vocoder.onnx")
 
 def load_split(file: Path) -> tuple[InferenceSession, InferenceSession]:
     """The encoder, which also gives durations, and the vocoder. Raises if it cannot be split."""
-    parts = derived.split_voice(file, _FORMAT_VERSION, onnxruntime.__version__)
+    parts = derived.for_model(file, _FORMAT_VERSION, onnxruntime.__version__)
     parts.ensure(file, lambda folder: _split(file, folder))
     encoder, vocoder = (load_session(parts.folder / name) for name in _FILES)
     return encoder, vocoder
