@@ -1,4 +1,5 @@
 import asyncio
+import fcntl
 import logging
 import math
 import os
@@ -37,6 +38,21 @@ def private_folders(folders, monkeypatch):
     nowhere = folders / "none"
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={nowhere}")
     monkeypatch.setenv("PULSE_SERVER", f"unix:{nowhere}")
+
+
+@pytest.fixture(autouse=True)
+def share_of_the_cores(request, folders):
+    """A `realtime` test waits for the other workers' tests to end, and holds up their next."""
+    if not hasattr(request.config, "workerinput"):
+        yield
+        return
+    shared = folders.parents[1]
+    with (shared / "cores").open("w") as cores:
+        with (shared / "queue").open("w") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            alone = request.node.get_closest_marker("realtime")
+            fcntl.flock(cores, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -120,6 +120,7 @@ def test_the_other_modes(reply, mode, echo_s):
     assert sum(frame.echo for frame in frames) / 100 == pytest.approx(echo_s, abs=0.03)
 
 
+@pytest.mark.realtime
 async def test_a_live_loop(reply, monkeypatch):
     with SoundServer(echo_db=-3) as server:
         monkeypatch.setenv("PULSE_SERVER", server.env["PULSE_SERVER"])

@@ -21,7 +21,7 @@ from voiced.errors import VoicedError
 from voiced.events import Bus
 from voiced.pcm import RATE, Sound
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.realtime]
 on_both = pytest.mark.parametrize("server", ["pulseaudio", "pipewire"], indirect=True)
 
 

@@ -95,6 +95,7 @@ def test_a_day_in_the_life_of_the_service(room, tmp_path):
             assert not psutil.wait_procs(children, 30)[1]
 
 
+@pytest.mark.realtime
 def test_on_loudspeakers_it_neither_interrupts_nor_answers_itself():
     env = SMALL | {"VOICED_LISTEN__MODE": "open", "VOICED_LLM__MAX_TOKENS": "20"}
     with SoundServer(echo_db=-3) as room, Daemon(room.env | env) as daemon:

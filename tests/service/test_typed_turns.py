@@ -69,6 +69,7 @@ async def test_typed_turns_keep_to_their_own_answers_settings_and_history(tmp_pa
 
 
 @pytest.mark.parametrize("given", [{}, {"VOICED_SPEAK__RATE": "1.1"}], ids=["daemon", "own"])
+@pytest.mark.realtime
 def test_say_is_not_obeyed_on_loudspeakers_and_stop_ends_it(given):
     env = SMALL | QUIET | {"VOICED_LISTEN__MODE": "open"}
     with SoundServer(echo_db=-3) as room, Daemon(room.env | env) as daemon:
@@ -88,6 +89,7 @@ def test_say_is_not_obeyed_on_loudspeakers_and_stop_ends_it(given):
             speaker.wait_for_sound(then_quiet_s=1)
 
 
+@pytest.mark.realtime
 async def test_the_stages_add_up_to_the_latency_that_the_room_hears():
     """The model is held up for a while, so that a stage that is missed or doubled would show."""
 

@@ -26,6 +26,7 @@ def trimmed(name):
     return samples[loud[0] : loud[-1]]
 
 
+@pytest.mark.realtime
 async def test_a_second_sentence_arrives_and_the_reply_is_not_taken_for_one(monkeypatch):
     two = np.concatenate([trimmed("capital"), np.zeros(RATE * 6 // 10, "f4"), trimmed("weather")])
     settings = Settings(speak={"cues": False}, audio={"buffer_ms": 200})
