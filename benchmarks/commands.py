@@ -172,7 +172,7 @@ def main():
     daemon.PROGRAM = server.PROGRAM = args.voiced
     with tempfile.TemporaryDirectory() as folder, SoundServer() as room:
         homes = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR")
-        os.environ |= room.env | dict.fromkeys(homes, folder)
+        os.environ |= room.env | {home: tempfile.mkdtemp(dir=folder) for home in homes}
         paths.config_file().parent.mkdir()
         paths.config_file().write_text(CONFIG)
         bench = Bench(Path(folder), room, args.recordings, args.runs)

@@ -62,7 +62,7 @@ class Daemon:
             wait_until(lambda: self.state != "starting" or self.process.poll() is not None, 300)
             assert self.process.poll() is None, "".join(self.log)
         except BaseException:
-            self.process.kill()
+            self.__exit__()
             raise
         return self
 
