@@ -66,6 +66,7 @@ def is_running(pattern):
 @dataclass(frozen=True)
 class Exchange:
     transcript: str
+    reply: str
     heard: str  # what the speakers played, transcribed
     listening_ms: float  # from the `mark` step until voiced stopped listening
     speaking_ms: float  # and until it began to speak
@@ -141,6 +142,7 @@ class Login:
         last_listening = max(n for n, (_, state) in enumerate(states) if state == "listening")
         return Exchange(
             said[0],
+            "".join(event["text"] for _, event in events if event["event"] == "Token"),
             lab("run", VOICED, "transcribe", "/tmp/heard.wav"),
             1000 * (states[last_listening + 1][0] - mark),
             1000 * (speaking[0] - mark),
