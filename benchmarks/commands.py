@@ -144,8 +144,7 @@ def _turns(count):
 
 
 def _usage(running):
-    processes = {running.process, *running.process.children()}
-    processes -= set(running.child("embedded_process"))
+    processes = [running.process, *running.child("voiced.audio")]
 
     def cpu_s():
         return sum(sum(process.cpu_times()[:2]) for process in processes)
