@@ -1,4 +1,4 @@
-"""Times each command and HTTP endpoint, and the daemon at rest. Prints a line of JSON for each.
+"""Times most commands, the HTTP endpoints and the daemon at rest. Prints a line of JSON for each.
 
 python -m benchmarks.commands RECORDING... [--parts alone daemon endpoints rest] [--voiced PATH]
 
@@ -117,12 +117,16 @@ class Bench:
             request(f"speech, {count} words", "POST", "/v1/audio/speech", json=body)
 
     def _command(self, *arguments, name="", runs=None):
+        name = name or " ".join(arguments)
+
         def run():
             done = daemon.voiced(*arguments, check=False)
             if done.returncode == 2:  # a usage error; 1 may only say that no daemon runs
                 raise LookupError(done.stderr.strip().splitlines()[-1][:80])
+            if done.returncode:  # or a command that fails early would pass for a quick one
+                _report(name, status=done.returncode, said=done.stderr.strip()[-100:])
 
-        self._time(name or " ".join(arguments), run, runs)
+        self._time(name, run, runs)
 
     def _time(self, name, work, runs=None):
         """The median. What takes over ten seconds runs once."""
