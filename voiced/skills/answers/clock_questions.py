@@ -58,7 +58,7 @@ def match(sentence: Sentence) -> Question | None:
     rules, text = patterns(sentence.language, "clock"), question_in(sentence)
     if not rules.search("cue", text):
         return None
-    slots = Slots(text, sentence.language, with_places=bool(rules.search("place_cue", text)))
+    slots = Slots(text, sentence.language, needs_place_cue=True)
     if not slots.all and not rules.fullmatch("plain", slots.outline):
         return None
     if rules.search("statement", slots.outline):
@@ -72,7 +72,7 @@ def match(sentence: Sentence) -> Question | None:
 def interpret(sentence: Sentence) -> Question | None:
     language = sentence.language
     rules = patterns(language, "clock")
-    slots = Slots(question_in(sentence), language, with_places=True)
+    slots = Slots(question_in(sentence), language)
     outline = rules.rewrite("loose", slots.outline)
     if question := _question(outline, slots.all, language):
         return question
@@ -94,7 +94,7 @@ def follow_up(question: Question, sentence: Sentence) -> Question | None:
     if sentence.language != question.language or len(text) > _MAX_FOLLOW_UP:
         return None
     rules = patterns(question.language, "clock")
-    slots = Slots(text, question.language, with_places=True)
+    slots = Slots(text, question.language)
     if len(slots.all) != 1 or not rules.fullmatch("follow_up", slots.outline):
         return None
     match slots.all[0]:

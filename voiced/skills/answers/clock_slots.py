@@ -39,11 +39,12 @@ _LETTERS = {Place: "P", Day: "D", Time: "T", Span: "S", Period: "Y"}
 class Slots:
     """`outline` is the sentence with a letter for each slot: P, D, T, S, or Y for a period."""
 
-    def __init__(self, text: str, language: Language, *, with_places: bool) -> None:
+    def __init__(self, text: str, language: Language, *, needs_place_cue: bool = False) -> None:
         self._rules = patterns(language, "clock")
         self._meanings = language_file(language, "clock")["meanings"]
         self._found: list[Slot] = []
         text = self._rules.rewrite("phrases", _MARK.sub("?", text))
+        with_places = not needs_place_cue or self._rules.search("place_cue", text)
         names, holidays = _holidays(language)
         text = names.sub(lambda found: self._mark(holidays[found[0]]), text)
         text = self._take("here", lambda _: HERE, text)
