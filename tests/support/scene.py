@@ -226,6 +226,9 @@ class Voice:
                 samples = np.full(int(WORD_S * 22_050), 0.2 * volume, "f4")
                 yield Sound(samples, 22_050, len(text.rstrip()))
 
+    def prepare_openings(self):
+        pass
+
 
 class Speaker(ReplayOutput):
     def __init__(self):

@@ -28,6 +28,9 @@ OPENINGS = {
     "The| Queen| is": ("The", 1, 2),
     "I| don|'t| know": ("I", 1, 2),
     "It| is| late": ("It", 1, 2),
+    "To| open| it": ("To", 1, 2),
+    "The| oven| is": ("The", 2, 2),
+    "The| Egyptian| king": ("The", 2, 2),
     "You| can| go": ("You", 1, 2),
     "Of| course|,": ("Of", 1, 2),
     "No| problem| at": ("No", 1, 2),
@@ -50,18 +53,21 @@ OPENINGS = {
     '"|Hello|"| is': ("Hello", 2, 3),
     "**|Paris|**| is": ("Paris", 2, 4),
     # These sound right only with the next word.
-    "The| oven| is": ("The oven", 2, 3),
     "The| hour| is": ("The hour", 2, 3),
     "The| FBI| is": ("The FBI", 2, 3),
-    "A| large| one": ("A large", 2, 3),
     "An| apple| a": ("An apple", 2, 3),
-    "To| open| it": ("To open", 2, 3),
+    "A| is| first": ("A is", 2, 3),
 }
 
 
 @pytest.mark.parametrize("token_s", [0.02, 0.045, 0.14])
 def test_tokens_before_the_first_sound(token_s):
     assert {tokens: opening(tokens, token_s) for tokens in OPENINGS} == OPENINGS
+
+
+def test_the_shortest_word_goes_alone_only_on_a_quicker_model():
+    assert opening("A| large| one", token_s=0.1) == ("A", 1, 2)
+    assert opening("A| large| one", token_s=0.12) == ("A large", 2, 3)
 
 
 def test_a_short_word_waits_for_the_next_on_a_model_too_slow_to_follow_it():

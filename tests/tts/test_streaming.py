@@ -21,7 +21,7 @@ from voiced.config.sections.speed import SpeedSettings
 from voiced.errors import VoicedError
 from voiced.pcm import RATE, level_db
 from voiced.tts.base import TruncatedTextError
-from voiced.tts.piper.voice import load_voice
+from voiced.tts.piper.voice import SplitPiperTTS, load_voice
 from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.streaming import StreamingTTS
 from voiced.tts.voices import voice_names
@@ -90,7 +90,7 @@ async def test_a_reply_spoken_as_it_is_written_is_understood(each_tts):
     assert jiwer.wer(expected, found) < 0.3
 
 
-@pytest.mark.parametrize("word", ["The", "I", "It", "He", "In", "You", "I'm"])
+@pytest.mark.parametrize("word", ["The", "A", "To", "I", "It", "He", "In", "You", "I'm"])
 async def test_a_short_first_word_is_heard_alone(each_tts, word, monkeypatch):
     async def tokens():
         yield f"{word} do"
@@ -131,6 +131,20 @@ async def test_a_first_word_that_was_said_before_needs_no_model(monkeypatch):
     monkeypatch.delattr(voice, "_model")
     monkeypatch.delattr(voice, "_vocoder")
     assert np.array_equal(said(), first)
+
+
+@pytest.mark.parametrize("start", ["The oven", "The door", "A door", "I'm", "No,"])
+async def test_a_prepared_opening_sounds_without_the_model(tts, start, monkeypatch):
+    async def tokens():
+        yield start
+        await asyncio.Future()
+
+    tts.prepare_openings()
+    await hear(tts, at_once("Done."))  # it queues behind them
+    monkeypatch.setattr(ChunkScheduler, "min_size", lambda self, lead_s: 1)
+    monkeypatch.delattr(SplitPiperTTS, "vocode")
+    async with aclosing(speak(tts, tokens(), lambda: 0)) as sounds, asyncio.timeout(10):
+        assert level_db((await anext(sounds)).samples) > -35
 
 
 async def test_a_discarded_fork_leaves_the_phrase_as_it_was():

@@ -131,6 +131,8 @@ class Assembly:
         )
         listener = None
         if monitor and router:
+            if voices:
+                voices[None].prepare_openings()  # while the STT loads
             stt = await engine.stt()
             stt = LowPrioritySTT(stt, self._priority) if self._priority else stt
             turn_taking = TurnTaking(

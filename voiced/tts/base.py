@@ -19,6 +19,9 @@ class TruncatedTextError(Exception):
 class TTS(ABC):
     """A text-to-speech engine. A subclass needs only `synthesize`."""
 
+    # Whether it remembers the sound of a reply's first word.
+    keeps_openings = False
+
     @abstractmethod
     def synthesize(self, text: str, language: str, rate: float) -> tuple[Samples, int]:
         """Returns mono float32 samples, from -1 to 1, and their sample rate.

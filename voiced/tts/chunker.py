@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Literal
 
 import regex
 
@@ -21,11 +22,11 @@ LONGEST_SIZE = 240
 _INTERJECTION_SIZE = 14
 _SAFE_SIZE = 8  # lasts long enough to leave a word for the next chunk
 _WEAK_WORD_SIZE = 2.5  # "The" or "It" lasts only as long as this many letters
+_A_SIZE = 1.25  # drawn out any longer, "A" is heard as "All"
 _CONTEXT_WORDS = 2
 
-_NOT_ALONE = frozenset({"a", "an", "to"})  # without the next word, they are misheard
-# Before a vowel it is "thee". A word in capitals may be spelt out, and so start with one.
-_THE_BEFORE_CONSONANT = regex.compile(r"\W*\w+ (?i:(?![aeiou]|ho[nu]|heir))(?:[a-z]|[A-Z][a-z])")
+# A word in capitals may be spelt out, and an h may be silent.
+_SECOND_WORD = regex.compile(r"\W*\w+ (?!(?i:ho[nu]|heir))(?P<initial>[a-z]|[A-Z](?=[a-z]))")
 
 # Where a text was cut, this may be the dot of "3.5", "e.g.", an initial or a list's number.
 _AMBIGUOUS_DOT = regex.compile(r"(?:\d|(?<![\w'’])(?!I)[\p{Ll}\p{Lu}])\.\Z")
@@ -115,11 +116,19 @@ class Chunker:
             return 0
         word = self._pending[0]
         text = word.text.lower()
-        if word.language != "en" or text in _NOT_ALONE:
+        if word.language != "en" or text == "an":  # alone, it is heard as "and"
             return 0
-        if text == "the":
-            return _WEAK_WORD_SIZE if _THE_BEFORE_CONSONANT.match(self._recent_text) else 0
+        if text == "a":  # before a vowel, it is the letter
+            return _A_SIZE if self._second_word_start() == "consonant" else 0
+        if text == "the":  # before a vowel, it is "thee"
+            return _WEAK_WORD_SIZE if self._second_word_start() else 0
         return word.size if len(text) > 2 else _WEAK_WORD_SIZE
+
+    def _second_word_start(self) -> Literal["vowel", "consonant"] | None:
+        """None unless its first letters tell."""
+        if not (start := _SECOND_WORD.match(self._recent_text)):
+            return None
+        return "vowel" if start["initial"].lower() in "aeiou" else "consonant"
 
     def _add(self, word: Word) -> None:
         if not word.text and self._pending:
@@ -153,7 +162,14 @@ class Chunker:
         self._sentence = [] if mark in FULL_STOPS else sentence[-_INTERJECTION_SIZE:]
         self._taken += count
         if not mark:
-            return Chunk(words, before, after, open_ended=bool(after) or not self._pending)
+            is_lone_the = self._taken == 1 and not after and words[0].text.lower() == "the"
+            return Chunk(
+                words,
+                before,
+                after,
+                open_ended=bool(after) or not self._pending,
+                before_vowel=is_lone_the and self._second_word_start() == "vowel",
+            )
         if not self.pending() and self._normalizer.finished:
             return Chunk(words, before, after)
         is_long_pause = mark in FULL_STOPS and size(sentence) > _INTERJECTION_SIZE

@@ -16,7 +16,9 @@ from voiced.tts.words import FULL_STOPS, Chunk, Word, as_text
 # Stands in for words that have not come yet. An h colours the sound before it least.
 _FILLERS = {"en": "here", "zh": "还有"}
 _FILLER = "hier"
-_FILLER_AFTER_THE = "bus"  # before an h it is heard as "they", before a k or a d as "that"
+# Before an h, a k or a d, "the" is heard as "they" or "that"; before an h or an s, "a" as "the".
+_FILLERS_AFTER = {"the": "bus", "a": "bus", "to": "be"}
+_FILLER_WITH_VOWEL = "end"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +53,18 @@ def symbols_of(voice: PiperVoice, text: str) -> list[str]:
 def in_context(chunk: Chunk, phonemize: Callable[[str], list[str]]) -> Phonemes:
     words = [*chunk.before, *chunk.words, *chunk.after]
     if words[-1].mark not in FULL_STOPS and len(chunk.after) < 2:
-        words.append(Word(_filler(words), 0, chunk.language))
+        words.append(Word(_filler(chunk, words), 0, chunk.language))
     symbols = phonemize(as_text(words))
     ends = _ends([phonemize(as_text([word])) for word in words], symbols)
     first = len(chunk.before)
     return Phonemes(symbols, [0, *ends][first : first + len(chunk.words) + 1])
 
 
-def _filler(words: Sequence[Word]) -> str:
-    if as_text(words).lower() == "the":
-        return _FILLER_AFTER_THE
+def _filler(chunk: Chunk, words: Sequence[Word]) -> str:
+    if chunk.before_vowel:
+        return _FILLER_WITH_VOWEL
+    if chunk.language == "en" and (filler := _FILLERS_AFTER.get(as_text(words).lower())):
+        return filler
     return _FILLERS.get(words[-1].language, _FILLER)
 
 

@@ -7,7 +7,7 @@ from voiced.tts.chunker import COMMA_S
 
 _QUIET = 0.008  # peak level
 _BLOCK = 64  # samples
-_SHORTEST_START_S = 0.06  # less would run out before anything could follow it
+_SHORTEST_START_S = 0.05  # less would run out before anything could follow it
 
 
 class SilenceTrimmer:

@@ -20,6 +20,12 @@ from voiced.tts.pipeline import ReplyPipeline
 from voiced.tts.scheduler import ChunkScheduler
 from voiced.tts.voices import VoiceRegistry
 
+# How English replies commonly begin, up to the next word's first letter.
+_OPENINGS = (
+    *("The b", "The e", "A b", "To b", "I b", "I'm b", "It b", "It's b"),
+    *("That b", "That's b", "There b", "You b", "Yes, b", "No, b", "Sure, b"),
+)
+
 
 class StreamingTTS:
     """Turns streams of tokens into audio, for any number of sessions, on one thread.
@@ -83,6 +89,15 @@ class StreamingTTS:
                         yield replace(sound, samples=np.clip(sound.samples * volume, -1, 1))
         finally:
             self._scheduler = scheduler
+
+    def prepare_openings(self) -> None:
+        """Synthesises the commonest first words in the background, for a voice that keeps them."""
+        voice = self._voices.get("en")
+        for text in _OPENINGS if voice.keeps_openings else ():
+            chunker = self._chunker("en")
+            chunker.feed(text)
+            if chunk := chunker.cut(at_least=0):
+                self._thread.submit(list, voice.stream().synthesize(chunk, self._settings.rate))
 
     def _chunker(self, language: str | None) -> Chunker:
         return Chunker(self._settings, [language or self._languages[0], *self._languages])

@@ -33,6 +33,7 @@ class Chunk:
     after: Sequence[Word] = ()
     pause_s: float = 0.0
     open_ended: bool = False  # the next chunk is expected to follow without a pause
+    before_vowel: bool = False  # the next word has not come whole, but begins with a vowel
 
     @property
     def text(self) -> str:

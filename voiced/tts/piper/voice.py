@@ -162,6 +162,8 @@ class _Encoded:
 class SplitPiperTTS(PiperTTS):
     """Encodes a chunk together with the words around it, and vocodes only its own frames."""
 
+    keeps_openings = True
+
     def __init__(
         self,
         config: PiperConfig,
@@ -183,7 +185,7 @@ class SplitPiperTTS(PiperTTS):
         if len(chunk.words) > 1 or chunk.before or chunk.after or chunk.mark in FULL_STOPS:
             return self._encode(chunk, rate, options)
         word = replace(chunk.words[0], end=0)
-        return self._opening(Chunk((word,), open_ended=chunk.open_ended), rate)
+        return self._opening(replace(chunk, words=(word,), before=(), after=(), pause_s=0), rate)
 
     def _encode(self, chunk: Chunk, rate: float, options: RunOptions) -> _Encoded:
         phonemized = phonemes.in_context(chunk, self.phonemize)
