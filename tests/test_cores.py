@@ -47,12 +47,11 @@ def test_affinity_and_quota_limit_the_cores(monkeypatch, allowed, quota, usable)
 
 def test_only_lasting_load_of_others_on_our_cpus_takes_a_thread(monkeypatch):
     *cpus, child, daemon = (SimpleNamespace(user=0, nice=0, system=0) for _ in range(5))
-    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now, process_time=lambda: daemon.user)
     monkeypatch.setattr(cores, "time", clock)
     monkeypatch.setattr(cores, "usable", lambda: 2)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
     monkeypatch.setattr(psutil, "cpu_times", lambda percpu: cpus)
-    monkeypatch.setattr(psutil, "Process", lambda: SimpleNamespace(cpu_times=lambda: daemon))
     free = cores.FreeCores(SimpleNamespace(cpu_times=lambda: child))
 
     def after_a_second(*working):

@@ -56,7 +56,7 @@ class FreeCores:
 
     def __init__(self, child: psutil.Process) -> None:
         self._cores = usable()
-        self._ours = (psutil.Process(), child)
+        self._child = child
         self._load = 0.0
         self._measured_at = time.monotonic()
         self._others_s = self._others_cpu_s()
@@ -75,5 +75,5 @@ class FreeCores:
         allowed = os.sched_getaffinity(0)
         cpus = (cpu for index, cpu in enumerate(psutil.cpu_times(percpu=True)) if index in allowed)
         all_s = sum(cpu.user + cpu.nice + cpu.system for cpu in cpus)
-        ours = (process.cpu_times() for process in self._ours)
-        return all_s - sum(times.user + times.system for times in ours)
+        child = self._child.cpu_times()
+        return all_s - time.process_time() - child.user - child.system

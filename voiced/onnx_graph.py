@@ -56,6 +56,7 @@ def small_model_options() -> onnxruntime.SessionOptions:
     """For a published 8-bit model that runs while Whisper or the LLM is at work."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # it would keep 30 MB, and saves no time
     # Without VNNI, its sums would overflow.
     options.add_session_config_entry("session.x64quantprecision", "1")
     return options

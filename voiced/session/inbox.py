@@ -137,6 +137,10 @@ class Inbox:
         self._refusal = "voiced is still loading its models; try again in a moment."
         self.is_open = False
 
+    @property
+    def is_empty(self) -> bool:
+        return self._queue.empty()
+
     def open(self) -> None:
         self.is_open = True
 

@@ -96,7 +96,7 @@ class Listener:
         if self._turns.is_played_elsewhere:
             self._monitor.discard_until(frame.at + _OWN_VOICE_S)
             return
-        if self._is_push_to_talk and not self._turns.foreground:
+        if frame.echo and self._is_push_to_talk and not self._turns.foreground:
             frame = replace(frame, echo=False)  # whoever pressed the key is heard at once
         user = self._user
         awake = self._is_awake(frame.at)

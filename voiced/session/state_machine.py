@@ -83,7 +83,14 @@ class StateMachine:
         else:
             if outcome:
                 messages.settle(outcome, result)
-        self._advance()
+        if not (isinstance(message, Frame) and self._is_amid_idle_batch):
+            self._advance()
+
+    @property
+    def _is_amid_idle_batch(self) -> bool:
+        """Frames come in batches. Advancing after each would take much of an idle daemon's CPU."""
+        is_listening = self._listener and self._listener.is_listening
+        return self.state in AT_REST and not is_listening and not self._inbox.is_empty
 
     def _handle(self, message: SessionMessage) -> object:
         if isinstance(message, messages.UserMessage):
