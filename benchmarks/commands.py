@@ -1,25 +1,33 @@
-"""Times most commands, the HTTP endpoints and the daemon at rest. Prints a line of JSON for each.
+"""Times the commands, the HTTP and Wyoming endpoints and the daemon at rest, as lines of JSON.
 
-python -m benchmarks.commands RECORDING... [--parts alone daemon endpoints rest] [--voiced PATH]
+python -m benchmarks.commands RECORDING... [--parts PART...] [--voiced PATH]
 
 The recordings are joined, and repeated as needed, for the longer inputs. `--voiced` measures
-another version, and a command that it lacks gets no time.
+another version, and a command that it lacks gets no time. `service` is left out, since it would
+change the user's own.
 """
 
 import argparse
+import asyncio
 import json
 import os
+import socket
 import statistics
+import subprocess
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
 import soundfile
+from wyoming.info import Describe
+from wyoming.tts import Synthesize
 
-from tests.support import daemon, server
+from tests.support import daemon, server, wyoming_client
 from tests.support.clips import TEXTS, clip
+from tests.support.desktop_session import SESSION_VARIABLES, xvfb
 from tests.support.sound_server import SoundServer
 from voiced import paths
 from voiced.audio import files
@@ -36,11 +44,13 @@ TURNS = (100, 10_000, 100_000)
 REST_S = 20
 ALONE = (
     *("--version", "status", "config", "models", "cache", "devices", "history"),
-    *("completion bash", "models verify", "doctor", "replay", "ask --silent Why is snow white?"),
+    *("completion bash", "models verify", "doctor", "replay", "bench --turns 1"),
+    "ask --silent Why is snow white?",
 )
 WITH_DAEMON = (
     *("status", "history", "press", "release", "toggle", "stop", "mute", "unmute", "reset"),
     *("ask --silent What is 15 percent of 80?", "ask --silent Why is snow white?"),
+    *("copy", "address", "confirm"),
 )
 
 
@@ -75,9 +85,10 @@ class Bench:
                 pass
 
         self._time("run, until it is ready", start)
-        with daemon.Daemon({}):
+        with daemon.Daemon({"VOICED_SERVER__ENABLED": "true", "VOICED_SERVER__PORT": "0"}):
             for command in WITH_DAEMON:
                 self._command(*command.split(), name=f"{command}, with a daemon")
+            self._time("watch, until its first event", _watch_once)
             for count, text in self._texts.items():
                 question = "ask", "--silent", f"Sum this up: {text}"
                 self._command(*question, name=f"ask, {count} words, with a daemon", runs=1)
@@ -89,6 +100,32 @@ class Bench:
             headers = {"Authorization": f"Bearer {served.token}"}
             with httpx.Client(base_url=served.url, headers=headers, timeout=600) as http:
                 self._requests(http)
+
+    def wyoming(self):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        section = "VOICED_SERVER__WYOMING__"
+        address = SimpleNamespace(wyoming=SimpleNamespace(port=port))
+
+        def request(name, exchange, *arguments):
+            async def once():
+                async with wyoming_client.Client(address) as client:
+                    await exchange(client, *arguments)
+
+            self._time(f"wyoming, {name}", lambda: asyncio.run(once()))
+
+        async def until(client, event, kind):
+            await client.send(event)
+            await client.until(kind)
+
+        env = {"ENABLED": "true", "PORT": str(port), "DETECT_END": "false"}
+        with server.Served({section + name: value for name, value in env.items()}):
+            request("describe", until, Describe(), "info")
+            request("handle", wyoming_client.Client.ask, "Why is snow white?")
+            for seconds, file in self._audio.items():
+                request(f"asr, {seconds} s", wyoming_client.Client.transcribe, files.read(file))
+            for count, text in self._texts.items():
+                request(f"tts, {count} words", until, Synthesize(text), "audio-stop")
 
     def rest(self):
         """After one turn. The language model's process is left out."""
@@ -124,7 +161,7 @@ class Bench:
             if done.returncode == 2:  # a usage error; 1 may only say that no daemon runs
                 raise LookupError(done.stderr.strip().splitlines()[-1][:80])
             if done.returncode:  # or a command that fails early would pass for a quick one
-                _report(name, status=done.returncode, said=done.stderr.strip()[-100:])
+                _report(name, status=done.returncode, said=(done.stderr or done.stdout)[-200:])
 
         self._time(name, run, runs)
 
@@ -136,10 +173,17 @@ class Bench:
                 began = time.monotonic()
                 work()
                 seconds.append(time.monotonic() - began)
-        except (LookupError, httpx.HTTPStatusError) as error:
+        except (LookupError, AssertionError, httpx.HTTPStatusError) as error:  # each a refusal
             _report(name, error=str(error).splitlines()[0])
         else:
             _report(name, ms=round(1000 * statistics.median(seconds)), runs=len(seconds))
+
+
+def _watch_once():
+    command = [daemon.PROGRAM, "watch", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
+        assert watch.stdout.readline(), "it printed nothing"
+        watch.terminate()
 
 
 def _turns(count):
@@ -165,7 +209,7 @@ def _report(name, **figures):
 
 
 def main():
-    parts = ("alone", "daemon", "endpoints", "rest")
+    parts = ("alone", "daemon", "endpoints", "wyoming", "rest")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", nargs="+", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -173,7 +217,10 @@ def main():
     parser.add_argument("--voiced", type=Path, default=daemon.PROGRAM)
     args = parser.parse_args()
     daemon.PROGRAM = server.PROGRAM = args.voiced
-    with tempfile.TemporaryDirectory() as folder, SoundServer() as room:
+    with tempfile.TemporaryDirectory() as folder, SoundServer() as room, xvfb() as display:
+        for name in SESSION_VARIABLES:  # or it would take the user's key and clipboard
+            os.environ.pop(name, None)
+        os.environ["DISPLAY"] = display
         homes = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR")
         os.environ |= room.env | {home: tempfile.mkdtemp(dir=folder) for home in homes}
         paths.config_file().parent.mkdir()
