@@ -11,7 +11,6 @@ import argparse
 import asyncio
 import json
 import os
-import socket
 import statistics
 import subprocess
 import tempfile
@@ -28,6 +27,7 @@ from wyoming.tts import Synthesize
 from tests.support import daemon, server, wyoming_client
 from tests.support.clips import TEXTS, clip
 from tests.support.desktop_session import SESSION_VARIABLES, xvfb
+from tests.support.llm_servers import free_port
 from tests.support.sound_server import SoundServer
 from voiced import paths
 from voiced.audio import files
@@ -102,8 +102,7 @@ class Bench:
                 self._requests(http)
 
     def wyoming(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         section = "VOICED_SERVER__WYOMING__"
         address = SimpleNamespace(wyoming=SimpleNamespace(port=port))
 
@@ -173,7 +172,7 @@ class Bench:
                 began = time.monotonic()
                 work()
                 seconds.append(time.monotonic() - began)
-        except (LookupError, AssertionError, httpx.HTTPStatusError) as error:  # each a refusal
+        except (LookupError, AssertionError, httpx.HTTPStatusError) as error:
             _report(name, error=str(error).splitlines()[0])
         else:
             _report(name, ms=round(1000 * statistics.median(seconds)), runs=len(seconds))

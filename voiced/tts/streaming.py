@@ -47,6 +47,7 @@ class StreamingTTS:
         self._voices = VoiceRegistry(settings, languages, speed.stream_voice, override=tts)
         self._scheduler = ChunkScheduler()
         self._thread = ThreadPoolExecutor(1, "tts")
+        self._unprepared_openings = iter(_OPENINGS)  # so that only the first session does the work
 
     async def __aenter__(self) -> Self:
         try:
@@ -93,7 +94,7 @@ class StreamingTTS:
     def prepare_openings(self) -> None:
         """Synthesises the commonest first words in the background, for a voice that keeps them."""
         voice = self._voices.get("en")
-        for text in _OPENINGS if voice.keeps_openings else ():
+        for text in self._unprepared_openings if voice.keeps_openings else ():
             chunker = self._chunker("en")
             chunker.feed(text)
             if chunk := chunker.cut(at_least=0):
